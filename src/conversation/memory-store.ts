@@ -1,0 +1,148 @@
+import type { Json } from "../json.ts";
+import { CONVERSATION_SPACE, type Store, type StoreEntry, type StoreRead, type StoreWrite } from "./store.ts";
+
+export interface MemoryStoreOptions {
+  /** How many entries it holds before it refuses to add more. Default: 1,000,000. */
+  readonly maxEntries?: number;
+}
+
+interface Space {
+  readonly values: Map<string, Json>;
+  readonly unsettled: Set<string>;
+  writtenAt: number;
+  /** The number of the last transaction that read or wrote it. */
+  usedIn: number;
+}
+
+/** A store in this process. It never forgets a prohibition to make room: when full, it refuses. */
+export function memoryStore({ maxEntries = 1_000_000 }: MemoryStoreOptions = {}): Store {
+  return new MemoryStore(maxEntries);
+}
+
+/** The default beside a host's checkpointer. It may forget idle conversations, as their checkpoints hold their prohibitions too. */
+export function besideCheckpointStore({ maxEntries = 200_000 }: MemoryStoreOptions = {}): Store {
+  return new EvictingStore(maxEntries);
+}
+
+class MemoryStore implements Store {
+  protected readonly spaces = new Map<string, Space>();
+  protected readonly maxEntries: number;
+  protected size = 0;
+  protected transactions = 0;
+
+  constructor(maxEntries: number) {
+    if (!(maxEntries >= 1)) throw new RangeError(`maxEntries must be at least 1, not ${maxEntries}.`);
+    this.maxEntries = maxEntries;
+  }
+
+  async transact(work: (read: StoreRead) => readonly StoreWrite[]): Promise<void> {
+    this.transactions++;
+    const writes = work(this.read);
+    if (writes.length === 0) return;
+    if (this.size + writes.length > this.maxEntries) {
+      const growth = this.growth(writes);
+      if (this.size + growth > this.maxEntries) this.makeRoom(growth);
+    }
+    const now = Date.now();
+    for (const write of writes) this.apply(write, now);
+  }
+
+  async unsettled(): Promise<StoreEntry[]> {
+    return [...this.spaces].flatMap(([space, { values, unsettled }]) =>
+      [...unsettled].map((key) => ({ space, key, value: values.get(key) ?? null })),
+    );
+  }
+
+  async expire(before: Date): Promise<number> {
+    const cutoff = expiryTime(before);
+    const old = this.conversations().filter(([, space]) => space.writtenAt < cutoff && space.unsettled.size === 0);
+    for (const [name, space] of old) this.drop(name, space);
+    return old.length;
+  }
+
+  protected makeRoom(_growth: number): void {
+    throw new Error(
+      `The in-memory store is full (${this.maxEntries} entries). Delete old conversations with store.expire(date), ` +
+        "pass memoryStore({ maxEntries }) with a higher limit, or use toolrail/sqlite or toolrail/postgres.",
+    );
+  }
+
+  protected conversations(): [string, Space][] {
+    return [...this.spaces].filter(([name]) => name.startsWith(CONVERSATION_SPACE));
+  }
+
+  protected drop(name: string, space: Space): void {
+    this.spaces.delete(name);
+    this.size -= space.values.size;
+  }
+
+  private readonly read: StoreRead = (name, key) => {
+    const space = this.spaces.get(name);
+    if (!space) return undefined;
+    space.usedIn = this.transactions;
+    return space.values.get(key);
+  };
+
+  private growth(writes: readonly StoreWrite[]): number {
+    let growth = 0;
+    for (const { space, key, value } of lastWrites(writes)) {
+      growth += Number(value !== undefined) - Number(this.read(space, key) !== undefined);
+    }
+    return growth;
+  }
+
+  private apply({ space: name, key, value, unsettled }: StoreWrite, now: number): void {
+    let space = this.spaces.get(name);
+    if (!space) {
+      space = { values: new Map(), unsettled: new Set(), writtenAt: now, usedIn: 0 };
+      this.spaces.set(name, space);
+    }
+    space.writtenAt = now;
+    space.usedIn = this.transactions;
+    this.size -= space.values.size;
+    if (value === undefined) space.values.delete(key);
+    else space.values.set(key, value);
+    this.size += space.values.size;
+    if (unsettled && value !== undefined) space.unsettled.add(key);
+    else space.unsettled.delete(key);
+    if (space.values.size === 0) this.spaces.delete(name);
+  }
+}
+
+class EvictingStore extends MemoryStore {
+  private warned = false;
+
+  protected override makeRoom(growth: number): void {
+    const idle = this.conversations()
+      .filter(([, space]) => space.usedIn < this.transactions)
+      .sort(([, a], [, b]) => a.usedIn - b.usedIn);
+    const spare = idle.reduce((total, [, space]) => total + space.values.size, 0);
+    if (this.size - spare + growth > this.maxEntries) super.makeRoom(growth);
+    // Freeing a tenth at once spreads the cost of the sort over many calls.
+    for (const [name, space] of idle) {
+      if (this.size + growth <= this.maxEntries * 0.9) break;
+      this.drop(name, space);
+    }
+    if (this.warned) return;
+    this.warned = true;
+    console.warn(
+      "toolrail: the in-process store is full and now forgets the least recently used conversations. Their checkpoints " +
+        "still hold their limits and bans, but rewinding one gives back what it spent after that point. " +
+        "To keep everything, pass a `store` from toolrail/sqlite or toolrail/postgres.",
+    );
+  }
+}
+
+/** The writes that count when a transaction writes one entry more than once. */
+export function lastWrites(writes: readonly StoreWrite[]): StoreWrite[] {
+  return [...new Map(writes.map((write) => [entryId(write.space, write.key), write])).values()];
+}
+
+export function entryId(space: string, key: string): string {
+  return `${space.length}:${space}${key}`;
+}
+
+export function expiryTime(before: Date): number {
+  if (before instanceof Date && !Number.isNaN(before.getTime())) return before.getTime();
+  throw new TypeError(`expire() takes a valid Date, not ${String(before)}.`);
+}
