@@ -1,0 +1,112 @@
+import { isRecord } from "../../json.ts";
+import { UnreadableError } from "../recording.ts";
+import { timeOf } from "../time-of.ts";
+import type { Transcript } from "../transcript.ts";
+import { readAiSdkModelPart } from "./ai-sdk-model.ts";
+import { isUiMessage, readUiMessage } from "./ai-sdk-ui.ts";
+import { readAnthropicPart } from "./anthropic.ts";
+import { readBedrockPart } from "./bedrock.ts";
+import { readGeminiPart } from "./gemini.ts";
+import { fromLangChain, isLangChainMessage } from "./langchain.ts";
+import { type Fields, hitTokenLimit, type PartReader, textOfPart } from "./message-format.ts";
+import { readChatCalls, readChatResult } from "./openai-chat.ts";
+import { isResponsesItem, readResponsesItem } from "./openai-responses.ts";
+import { readOtelPart } from "./otel-messages.ts";
+
+const PART_READERS: readonly PartReader[] = [
+  readAnthropicPart,
+  readAiSdkModelPart,
+  readGeminiPart,
+  readOtelPart,
+  readBedrockPart,
+];
+
+const ROLES = new Map<unknown, "user" | "assistant" | "tool" | "system">([
+  ["user", "user"],
+  ["human", "user"],
+  ["assistant", "assistant"],
+  ["model", "assistant"],
+  ["ai", "assistant"],
+  ["tool", "tool"],
+  ["function", "tool"],
+  ["system", "system"],
+  ["developer", "system"],
+]);
+
+export function isMessage(value: unknown): value is Fields {
+  if (!isRecord(value)) return false;
+  return (
+    typeof value.role === "string" || Array.isArray(value.parts) || isLangChainMessage(value) || isResponsesItem(value)
+  );
+}
+
+/** The format is told message by message, since real histories mix them. `name` is the list's place, for errors. */
+export function readMessages(messages: readonly unknown[], name: string, into: Transcript): void {
+  let index = 0;
+  try {
+    for (; index < messages.length; index++) readMessage(messages[index], into);
+  } catch (error) {
+    throw error instanceof UnreadableError ? new UnreadableError(`${name}[${index}]: ${error.message}`) : error;
+  }
+}
+
+function readMessage(message: unknown, into: Transcript): void {
+  if (!isMessage(message)) throw new UnreadableError('this is not a message: it has no "role", and no known "type"');
+  into.at = timeOf(message.timestamp ?? message.created_at ?? message.createdAt);
+  if (typeof message.role === "string") readByRole(message, into);
+  else if (isLangChainMessage(message)) readByRole(fromLangChain(message), into);
+  else if (isResponsesItem(message)) readResponsesItem(message, into);
+  else readByRole({ ...message, role: "user" }, into);
+}
+
+function readByRole(message: Fields, into: Transcript): void {
+  const role = ROLES.get(message.role) ?? ROLES.get(String(message.role).trim().toLowerCase());
+  if (role === undefined) throw new UnreadableError(`unknown role ${JSON.stringify(message.role)}`);
+  // In tau2 the simulated user has tools too. Their calls and results are not the agent's.
+  if (role === "system" || message.requestor === "user") return;
+  const content = message.parts ?? message.content;
+  if (role === "assistant") readResponse(message, content, into);
+  else if (role === "tool") {
+    const inParts = message.tool_call_id === undefined && Array.isArray(content) && readToolParts(content, into);
+    if (!inParts) readChatResult(message, into);
+  } else if (message.summary === true || (!content && message.tool_calls)) return;
+  else if (!Array.isArray(content)) into.user(textOfPart(content) ?? "");
+  // Results travel in user messages, at times with a note from the application. That is not a new turn.
+  else if (!readToolParts(content, into)) into.user(content.flatMap((part) => textOfPart(part) ?? []).join("\n"));
+}
+
+function readResponse(message: Fields, content: unknown, into: Transcript): void {
+  if (isUiMessage(message)) {
+    readUiMessage(message, into);
+    return;
+  }
+  // In the Responses API a message is one item of a response, which may have begun with calls.
+  const isItem = message.type === "message" && message.stop_reason === undefined;
+  if (!isItem) into.respond();
+  const callsAreListed = Array.isArray(message.tool_calls) && message.tool_calls.length > 0;
+  for (const part of Array.isArray(content) ? content : [content ?? message.refusal]) {
+    const text = textOfPart(part);
+    if (text !== undefined) into.text(text);
+    else if (!callsAreListed && isRecord(part)) readToolPart(part, into);
+  }
+  readChatCalls(message, into);
+  into.endResponse(hitTokenLimit(message) || hitTokenLimit(message.raw_data) || message.status === "incomplete");
+}
+
+function readToolParts(parts: readonly unknown[], into: Transcript): boolean {
+  let found = false;
+  for (const part of parts) if (isRecord(part) && readToolPart(part, into)) found = true;
+  return found;
+}
+
+function readToolPart(part: Fields, into: Transcript): boolean {
+  if (PART_READERS.some((read) => read(part, into))) return true;
+  // Skipping a call in a form not known here would pass its conversation as clean.
+  if (
+    typeof part.type === "string" &&
+    /^(?:tool|function)[-_]?(?:call|use|invocation|request|result|response)/i.test(part.type)
+  ) {
+    throw new UnreadableError(`unknown kind of content ${JSON.stringify(part.type)}`);
+  }
+  return false;
+}

@@ -1,0 +1,51 @@
+/** What came back from a call. `error` is an error result; `threw` leaves the outcome to the policy's `failure`. */
+export interface RecordedResult {
+  readonly status: "returned" | "error" | "threw";
+  readonly text: string;
+}
+
+export interface RecordedCall {
+  readonly id: string | undefined;
+  readonly tool: string;
+  readonly args: Record<string, unknown>;
+  result: RecordedResult | undefined;
+}
+
+/** Times are milliseconds since 1970. */
+interface Timed {
+  at: number | undefined;
+}
+
+export interface UserEvent extends Timed {
+  readonly type: "user";
+  text: string;
+}
+
+/** One model response: a batch of calls or, with none, an answer. */
+export interface StepEvent extends Timed {
+  readonly type: "step";
+  text: string;
+  calls: RecordedCall[];
+  truncated?: boolean;
+}
+
+/** The moment a call finished, which can be several steps after it began. A call with no result has none. */
+export interface ResultEvent extends Timed {
+  readonly type: "result";
+  readonly call: RecordedCall;
+}
+
+export type RecordedEvent = UserEvent | StepEvent | ResultEvent;
+
+/** One conversation, in the shape that every format is read into. */
+export interface Recording {
+  /** The recording's own name for it: a task, thread or trace id. */
+  readonly label: string | undefined;
+  readonly events: readonly RecordedEvent[];
+}
+
+/** Input that can't be audited. Whoever catches it adds the file and the line. */
+export class UnreadableError extends Error {}
+
+export const MAX_CONVERSATION_BYTES: number = 32 * 1024 * 1024;
+export const TOO_LARGE = "is over the limit of 32 MB for one conversation";

@@ -1,0 +1,59 @@
+import { readAiSdkSpan } from "../formats/ai-sdk-spans.ts";
+import { readOpenInferenceSpan } from "../formats/openinference.ts";
+import { readGenAiSpan } from "../formats/otel-genai.ts";
+import { readMessages } from "../formats/read-messages.ts";
+import { type RecordedResult, UnreadableError } from "../recording.ts";
+import { argumentsOf, nameOf, Transcript } from "../transcript.ts";
+import type { RawSpan, Span } from "./span.ts";
+
+const CONVENTIONS = [readOpenInferenceSpan, readAiSdkSpan, readGenAiSpan];
+
+/** Keeps what an audit needs of a span. Prompts repeat the whole history, so that is kept only on request. */
+export function reduceSpan(raw: RawSpan, keepHistory: boolean): Span {
+  const place = { id: raw.id, parent: raw.parent, start: raw.start, end: raw.end };
+  const meanings = CONVENTIONS.flatMap((read) => read(raw) ?? []);
+  // A span can follow two conventions, with its content in only one of them.
+  const meaning =
+    meanings.find((m) => (m.kind === "model" ? m.output.length > 0 : m.kind === "tool" && m.args)) ?? meanings[0];
+  if (meaning?.kind === "tool") {
+    const tool = nameOf(meaning.tool);
+    if (tool === undefined) throw new UnreadableError(`tool span ${raw.id} has no name`);
+    const result = withStatus(meaning.result, raw);
+    return { kind: "tool", ...place, tool, callId: nameOf(meaning.id), args: argumentsOf(meaning.args), result };
+  }
+  if (meaning?.kind !== "model") return { kind: meaning?.kind ?? "other", ...place };
+
+  const input = new Transcript();
+  readMessages(meaning.input, `span ${raw.id}: input`, input);
+  const { results } = input;
+  const history = input.finish();
+  const last = history.at(-1);
+  const output = new Transcript();
+  readMessages(meaning.output, `span ${raw.id}: output`, output);
+  const steps = output.finish().filter((event) => event.type === "step");
+  const response =
+    steps.length === 0
+      ? undefined
+      : {
+          text: steps.map((step) => step.text).join("\n"),
+          calls: steps.flatMap((step) => step.calls),
+          truncated: steps.at(-1)?.truncated,
+        };
+  return {
+    kind: "model",
+    ...place,
+    response,
+    user: last?.type === "user" ? last.text : undefined,
+    results,
+    history: keepHistory ? history.filter((event) => event.type !== "result") : undefined,
+  };
+}
+
+/** A recorded exception means that the tool threw, so its side effect may have happened. */
+function withStatus(result: RecordedResult, { error, attributes, events }: RawSpan): RecordedResult {
+  const errorType = nameOf(attributes["error.type"]);
+  if (error === undefined && errorType === undefined) return result;
+  const exception = events.find((event) => event.name === "exception")?.attributes;
+  if (exception) return { status: "threw", text: nameOf(exception["exception.message"]) ?? error ?? "" };
+  return { status: "error", text: result.text || error || errorType || "" };
+}

@@ -1,0 +1,53 @@
+import { Groups } from "../input/groups.ts";
+import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
+import { nameOf } from "../transcript.ts";
+import { eventsOfTraces } from "./events-of-traces.ts";
+import { reduceSpan } from "./reduce-span.ts";
+import type { RawSpan, Span } from "./span.ts";
+
+const CONVERSATION_KEYS = ["gen_ai.conversation.id", "session.id", "traceloop.association.properties.session_id"];
+
+/** Gathers the spans of a file, which come in any order, into conversations: by conversation id, else by trace. */
+export class SpanCollector {
+  readonly #spans = new Groups<Span>();
+  readonly #traces = new Map<string, { conversation: string | undefined; namedAt: number; firstPrompt: number }>();
+
+  get isEmpty(): boolean {
+    return this.#traces.size === 0;
+  }
+
+  add(raw: RawSpan): void {
+    const trace = this.#traces.get(raw.trace) ?? { conversation: undefined, namedAt: Infinity, firstPrompt: Infinity };
+    this.#traces.set(raw.trace, trace);
+    const start = raw.start ?? 0;
+    const conversation = CONVERSATION_KEYS.map((key) => nameOf(raw.attributes[key])).find(Boolean);
+    // A subagent may have an id of its own. The span that starts first names the conversation.
+    if (conversation !== undefined && start < trace.namedAt) Object.assign(trace, { conversation, namedAt: start });
+    const span = reduceSpan(raw, start <= trace.firstPrompt);
+    if (span.kind === "model" && span.history?.length) trace.firstPrompt = start;
+    this.#spans.add(raw.trace, span, span.kind === "model" || span.kind === "tool" ? JSON.stringify(span).length : 100);
+  }
+
+  /** Each conversation is built on demand, so that one which is too large costs only itself. */
+  *conversations(): Iterable<() => Recording | undefined> {
+    const conversations = new Map<string, string[]>();
+    for (const [id, { conversation }] of this.#traces) {
+      const label = conversation ?? `trace ${id}`;
+      const traces = conversations.get(label);
+      if (traces) traces.push(id);
+      else conversations.set(label, [id]);
+    }
+    for (const [label, traces] of conversations) yield () => this.#recording(label, traces);
+  }
+
+  close(): void {
+    this.#spans.close();
+  }
+
+  #recording(label: string, traces: readonly string[]): Recording | undefined {
+    const bytes = traces.reduce((sum, trace) => sum + this.#spans.bytesOf(trace), 0);
+    if (bytes > MAX_CONVERSATION_BYTES) throw new UnreadableError(`${label} ${TOO_LARGE}`);
+    const events = eventsOfTraces(traces.map((trace) => this.#spans.itemsOf(trace)));
+    return events.length > 0 ? { label, events } : undefined;
+  }
+}

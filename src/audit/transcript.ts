@@ -1,0 +1,161 @@
+import { isRecord, parseJsonOrText } from "../json.ts";
+import {
+  type RecordedCall,
+  type RecordedEvent,
+  type RecordedResult,
+  type StepEvent,
+  UnreadableError,
+} from "./recording.ts";
+
+/** A result as a message gives it, before it is paired with a call. */
+export interface LooseResult extends RecordedResult {
+  readonly id: string | undefined;
+  readonly tool: string | undefined;
+  readonly at: number | undefined;
+}
+
+/** Message formats write here what they read, in order. It finds the steps, and pairs results with calls. */
+export class Transcript {
+  /** The time of the message being read. */
+  at: number | undefined;
+  /** The results since the model last spoke. */
+  results: LooseResult[] = [];
+  readonly #events: RecordedEvent[] = [];
+  /** The responses since the last result or user message. Only the last can be without calls. */
+  #steps: StepEvent[] = [];
+  #responseEnded = true;
+
+  user(text: string): void {
+    this.#settle();
+    this.#events.push({ type: "user", text, at: this.at });
+  }
+
+  /** A new model response begins. Text that no user replied to is no answer, so it joins what follows. */
+  respond(): void {
+    this.#responseEnded = this.#steps.at(-1)?.calls.length !== 0;
+  }
+
+  /** The response so far was empty, but it was a response. */
+  endResponse(truncated: boolean): void {
+    const step = this.#responseEnded ? this.#step() : this.#steps.at(-1);
+    if (step && truncated) step.truncated = true;
+  }
+
+  text(text: string): void {
+    if (text === "") return;
+    const step = this.#step();
+    step.text = step.text === "" ? text : `${step.text}\n${text}`;
+  }
+
+  /** `result` is for formats that keep it with the call. */
+  call(id: unknown, tool: unknown, args: unknown, result?: RecordedResult): void {
+    if (typeof tool !== "string" || tool === "") throw new UnreadableError("a tool call has no name");
+    const step = this.#step();
+    step.at = this.at ?? step.at;
+    step.calls.push({ id: nameOf(id), tool, args: argumentsOf(args) ?? {}, result });
+  }
+
+  result(id: unknown, tool: unknown, text: string, isError: boolean): void {
+    this.results.push({
+      id: nameOf(id),
+      tool: nameOf(tool),
+      text,
+      status: isError ? "error" : "returned",
+      at: this.at,
+    });
+  }
+
+  finish(): RecordedEvent[] {
+    this.#settle();
+    return this.#events;
+  }
+
+  /** Results came before any call did: the calls are elsewhere, or in a form that was not understood. */
+  strayResults = false;
+
+  #step(): StepEvent {
+    if (this.results.length > 0) this.#settle();
+    const open = this.#steps.at(-1);
+    if (open && !this.#responseEnded) return open;
+    const step: StepEvent = { type: "step", text: "", calls: [], at: this.at };
+    this.#steps.push(step);
+    this.#responseEnded = false;
+    return step;
+  }
+
+  #settle(): void {
+    const { results } = this;
+    if (this.#steps.length === 0 && results.length === 0) return;
+    const steps = this.#steps.length > 1 ? joinSplitBatch(this.#steps, results) : this.#steps;
+    for (const step of steps) {
+      this.#events.push(step);
+      for (const call of step.calls) if (call.result) this.#events.push({ type: "result", call, at: step.at });
+    }
+    if (results.length > 0) this.#pair(results);
+    this.#steps = [];
+    this.results = [];
+    this.#responseEnded = true;
+  }
+
+  #pair(results: readonly LooseResult[]): void {
+    const step = this.#events.findLast((event): event is StepEvent => event.type === "step" && event.calls.length > 0);
+    if (!step) {
+      this.strayResults = true;
+      return;
+    }
+    const give = (result: LooseResult, call: RecordedCall | undefined): void => {
+      if (!call) return;
+      call.result = result;
+      this.#events.push({ type: "result", call, at: result.at });
+    };
+    const byId = groupById(step.calls);
+    const unmatched: LooseResult[] = [];
+    for (const result of results) {
+      const sameId = result.id === undefined ? undefined : byId.get(result.id);
+      // A second result for one id must not become the evidence of another call.
+      if (sameId) give(result, openCall(sameId, result));
+      else unmatched.push(result);
+    }
+    for (const result of unmatched) give(result, openCall(step.calls, result));
+  }
+}
+
+function groupById(calls: readonly RecordedCall[]): Map<string | undefined, RecordedCall[]> {
+  const groups = new Map<string | undefined, RecordedCall[]>();
+  for (const call of calls) {
+    const group = groups.get(call.id);
+    if (group) group.push(call);
+    else groups.set(call.id, [call]);
+  }
+  return groups;
+}
+
+function openCall(calls: readonly RecordedCall[], result: LooseResult): RecordedCall | undefined {
+  return calls.find((call) => !call.result && call.tool === result.tool) ?? calls.find((call) => !call.result);
+}
+
+/** Some recorders write one message for each call of a batch. The results, which all come afterwards, give it away. */
+function joinSplitBatch(steps: StepEvent[], results: readonly LooseResult[]): StepEvent[] {
+  const wanted = new Set(results.map((result) => result.id));
+  wanted.delete(undefined);
+  let first = steps.length - 1;
+  for (let index = first; index >= 0 && wanted.size > 0; index--) {
+    for (const call of steps[index]?.calls ?? []) if (wanted.delete(call.id)) first = index;
+  }
+  const [head, ...rest] = steps.slice(first);
+  if (!head) return steps;
+  head.calls = [head, ...rest].flatMap((step) => step.calls);
+  head.text = [head, ...rest].flatMap((step) => step.text || []).join("\n");
+  return steps.slice(0, first + 1);
+}
+
+export function nameOf(value: unknown): string | undefined {
+  if (typeof value === "number") return String(value);
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+/** Arguments given as an object or as its JSON. */
+export function argumentsOf(value: unknown): Record<string, unknown> | undefined {
+  const args = typeof value === "string" ? parseJsonOrText(value) : value;
+  return isRecord(args) ? args : undefined;
+}
