@@ -20,10 +20,15 @@ export class Transcript {
   at: number | undefined;
   /** The results since the model last spoke. */
   results: LooseResult[] = [];
+  /** Results came before any call did: the calls are elsewhere, or in a form that was not understood. */
+  strayResults = false;
   readonly #events: RecordedEvent[] = [];
   /** The responses since the last result or user message. Only the last can be without calls. */
   #steps: StepEvent[] = [];
   #responseEnded = true;
+  /** The last step with calls, and by id the calls before it that got no result in time. */
+  #batch: StepEvent | undefined;
+  #unanswered: Map<string, RecordedCall[]> | undefined;
 
   user(text: string): void {
     this.#settle();
@@ -70,9 +75,6 @@ export class Transcript {
     return this.#events;
   }
 
-  /** Results came before any call did: the calls are elsewhere, or in a form that was not understood. */
-  strayResults = false;
-
   #step(): StepEvent {
     if (this.results.length > 0) this.#settle();
     const open = this.#steps.at(-1);
@@ -89,6 +91,9 @@ export class Transcript {
     const steps = this.#steps.length > 1 ? joinSplitBatch(this.#steps, results) : this.#steps;
     for (const step of steps) {
       this.#events.push(step);
+      if (step.calls.length === 0) continue;
+      if (this.#batch) this.#noteUnanswered(this.#batch);
+      this.#batch = step;
       for (const call of step.calls) if (call.result) this.#events.push({ type: "result", call, at: step.at });
     }
     if (results.length > 0) this.#pair(results);
@@ -98,25 +103,39 @@ export class Transcript {
   }
 
   #pair(results: readonly LooseResult[]): void {
-    const step = this.#events.findLast((event): event is StepEvent => event.type === "step" && event.calls.length > 0);
+    const step = this.#batch;
     if (!step) {
       this.strayResults = true;
       return;
     }
-    const give = (result: LooseResult, call: RecordedCall | undefined): void => {
-      if (!call) return;
-      call.result = result;
-      this.#events.push({ type: "result", call, at: result.at });
-    };
+    const [only] = step.calls;
+    if (results.length === 1 && step.calls.length === 1 && only?.id === results[0]?.id) {
+      this.#give(results[0] as LooseResult, only);
+      return;
+    }
     const byId = groupById(step.calls);
     const unmatched: LooseResult[] = [];
     for (const result of results) {
-      const sameId = result.id === undefined ? undefined : byId.get(result.id);
-      // A second result for one id must not become the evidence of another call.
-      if (sameId) give(result, openCall(sameId, result));
+      const sameId = result.id === undefined ? undefined : (byId.get(result.id) ?? this.#unanswered?.get(result.id));
+      // A second or a late result for one id must not become the evidence of another call.
+      if (sameId) this.#give(result, openCall(sameId, result));
       else unmatched.push(result);
     }
-    for (const result of unmatched) give(result, openCall(step.calls, result));
+    for (const result of unmatched) this.#give(result, openCall(step.calls, result));
+  }
+
+  #give(result: LooseResult, call: RecordedCall | undefined): void {
+    if (!call || call.result) return;
+    call.result = result;
+    this.#events.push({ type: "result", call, at: result.at });
+  }
+
+  #noteUnanswered(step: StepEvent): void {
+    for (const call of step.calls) {
+      if (call.result || call.id === undefined) continue;
+      this.#unanswered ??= new Map();
+      this.#unanswered.set(call.id, [call]);
+    }
   }
 }
 

@@ -35,7 +35,8 @@ export function fromLangChain(message: Fields): Fields {
   // A summary is stored as a human message, but no user sent it.
   const role = extra.lc_source === "summarization" ? "system" : (ROLES.get(kindOf(message) ?? "") ?? body.role);
   if (role !== "assistant") return { ...body, role };
-  const calls = [...listOf(body.tool_calls, "tool_calls"), ...listOf(body.invalid_tool_calls, "invalid_tool_calls")];
+  const invalid = listOf(body.invalid_tool_calls, "invalid_tool_calls").filter((call) => call.name);
+  const calls = [...listOf(body.tool_calls, "tool_calls"), ...invalid];
   const finish_reason = hitTokenLimit(body.response_metadata) || hitTokenLimit(extra) ? "length" : undefined;
   // The provider's own copy of the calls stays in `additional_kwargs` or the content; older messages have only that.
   if (calls.length > 0) return { role, content: body.content, tool_calls: calls, finish_reason };
