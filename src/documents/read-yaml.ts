@@ -1,0 +1,110 @@
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import type { z } from "zod";
+import { errorMessage } from "../json.ts";
+import { ShapeChecker } from "./check-shape.ts";
+import { InputError, type Locate, type Path, type Place, type Problem } from "./problems.ts";
+
+export const MAX_DOCUMENT_LENGTH = 1_000_000;
+export const MAX_DEPTH = 32;
+const MAX_ALIASES = 10_000;
+
+export interface YamlDocument {
+  readonly value: unknown;
+  readonly locate: Locate;
+}
+
+/** Reads YAML or JSON, keeping where each value stands. Throws an `InputError`. */
+export function readYaml(text: string, file?: string): YamlDocument {
+  const named = file === undefined ? {} : { file };
+  const refuse = (message: string, place: Place = named): InputError =>
+    new InputError([{ ...place, path: [], message }]);
+  if (text.length > MAX_DOCUMENT_LENGTH)
+    throw refuse(`This is longer than the limit of ${MAX_DOCUMENT_LENGTH} characters.`);
+
+  const lineCounter = new LineCounter();
+  // The library's own check for repeated keys takes quadratic time.
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false });
+  const placeOf = (offset = 0): Place => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { ...named, line, column: col };
+  };
+  const syntax = [...document.errors, ...document.warnings];
+  if (syntax.some(({ code }) => code === "RESOURCE_EXHAUSTION")) throw refuse(TOO_DEEP);
+  const problems: Problem[] = syntax.map(({ pos, code, message }) => ({
+    ...placeOf(pos[0]),
+    path: [],
+    message: `${message.split("\n")[0]}.${SYNTAX_HINTS[code] ?? ""}`,
+  }));
+  if (problems.length === 0) problems.push(...structureProblems(document, placeOf));
+  if (problems.length > 0) throw new InputError(problems);
+  try {
+    const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+    return { value, locate: (path, key) => placeOf(offsetOf(document, path, key)) };
+  } catch (error) {
+    throw refuse(errorMessage(error));
+  }
+}
+
+/** Reads a file's text and checks its shape. Throws an `InputError` with every problem. */
+export function readDocument<Schema extends z.ZodType>(schema: Schema, text: string, file?: string): z.output<Schema> {
+  const { value, locate } = readYaml(text, file);
+  const checker = new ShapeChecker(locate);
+  const checked = checker.check(schema, value);
+  if (checker.problems.length > 0) throw new InputError(checker.problems);
+  return checked as z.output<Schema>;
+}
+
+const TOO_DEEP = `This is nested deeper than the limit of ${MAX_DEPTH} levels.`;
+const QUOTE_IT = " If this is an expression or a glob, put it in quotes.";
+const SYNTAX_HINTS: Partial<Record<string, string>> = {
+  TAG_RESOLVE_FAILED: ` YAML reads a leading ! as a tag.${QUOTE_IT}`,
+  BAD_ALIAS: QUOTE_IT,
+  BLOCK_AS_IMPLICIT_KEY: ` Check the indentation.${QUOTE_IT}`,
+  TAB_AS_INDENT: " Indent with spaces.",
+};
+
+function structureProblems(document: Document, placeOf: (offset?: number) => Place): Problem[] {
+  const problems: Problem[] = [];
+  const report = (node: unknown, message: string): void => {
+    problems.push({ ...placeOf(isNode(node) ? node.range?.[0] : 0), path: [], message });
+  };
+  const anchors = new Set<string>();
+  visit(document, (_, node, ancestors) => {
+    if (ancestors.length > MAX_DEPTH * 2) {
+      report(node, TOO_DEEP);
+      return visit.BREAK;
+    }
+    if (isAlias(node)) {
+      if (!anchors.has(node.source))
+        report(node, `YAML reads *${node.source} as an alias, and it has no anchor.${QUOTE_IT}`);
+    } else if (isNode(node) && node.anchor) anchors.add(node.anchor);
+    // `allow: ! context.banned` would otherwise lose its `!` without a word.
+    if (isScalar(node) && node.tag === "!") report(node, `YAML reads a leading ! as a tag.${QUOTE_IT}`);
+    const seen = new Set<string>();
+    for (const { key } of isMap(node) ? node.items : []) {
+      const name = String(key);
+      if (seen.has(name)) report(key, `The key "${name}" stands twice in this map.`);
+      seen.add(name);
+    }
+    return undefined;
+  });
+  return problems;
+}
+
+/** The offset of the deepest node on the path that exists. */
+function offsetOf(document: Document, path: Path, atKey = false): number | undefined {
+  let node: unknown = document.contents;
+  let key: unknown;
+  for (const step of path) {
+    const parent = isAlias(node) ? node.resolve(document) : node;
+    const pair = isMap(parent) ? parent.items.find((item) => String(item.key) === String(step)) : undefined;
+    const child = pair ? (pair.value ?? pair.key) : isSeq(parent) ? parent.items[Number(step)] : undefined;
+    if (!child) return startOf(key) ?? startOf(node);
+    [node, key] = [child, pair?.key];
+  }
+  return (atKey ? startOf(key) : undefined) ?? startOf(node);
+}
+
+function startOf(node: unknown): number | undefined {
+  return isNode(node) ? node.range?.[0] : undefined;
+}
