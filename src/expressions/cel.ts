@@ -1,0 +1,149 @@
+import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-js";
+import { RE2JS } from "re2js";
+import { nearest } from "../documents/nearest.ts";
+import { normalizePath } from "./normalize-path.ts";
+
+export type Variable = "tool" | "args" | "context" | "now" | "prior" | "text" | "result";
+export type ValueType = "boolean" | "number" | "key";
+
+const VARIABLE_TYPES: Record<Variable, string> = {
+  tool: "string",
+  args: "map",
+  context: "map",
+  now: "google.protobuf.Timestamp",
+  prior: "map",
+  text: "string",
+  result: "dyn",
+};
+const PRIOR_FIELDS = ["tool", "args", "text", "result"];
+const FITTING_TYPES: Record<ValueType, RegExp> = {
+  boolean: /^(bool|dyn)$/,
+  number: /^(int|uint|double|dyn)$/,
+  key: /^(string|int|uint|double|bool|dyn|list.*)$/,
+};
+const ARITHMETIC: Record<string, (left: number, right: number) => number> = {
+  "+": (left, right) => left + right,
+  "-": (left, right) => left - right,
+  "*": (left, right) => left * right,
+  "/": (left, right) => left / nonZero(right),
+  "%": (left, right) => left % nonZero(right),
+};
+/** The library's own `matches` backtracks, and the text comes from a model. */
+const LINEAR_MATCHES = "linearMatches";
+const MAX_CACHED_PATTERNS = 500;
+
+export interface CelProgram {
+  readonly run: (variables: object) => unknown;
+  /** Each variable it reads, with the fields that follow it: `["prior", "args", "id"]`. */
+  readonly paths: readonly (readonly string[])[];
+  /** Set when the whole expression is one such path. */
+  readonly path: readonly string[] | undefined;
+}
+
+/** Parses and type-checks. Throws an error whose message says what to mend. */
+export function compileCel(source: string, variables: readonly Variable[], type: ValueType): CelProgram {
+  const program = parse(source, variables);
+  const paths: string[][] = [];
+  visit(program.ast, (node) => {
+    if (node.op === "rcall" && node.args[0] === "matches") useLinearMatching(node.args);
+    const path = pathOf(node);
+    if (path && variables.includes(path[0] as Variable)) paths.push(path);
+    return path === undefined;
+  });
+  for (const [root, field] of paths) {
+    if (root !== "prior" || field === undefined || PRIOR_FIELDS.includes(field)) continue;
+    throw new Error(`\`prior\` has no \`${field}\`: it has tool, args, text and result, as in prior.result.${field}.`);
+  }
+  const checked = program.check();
+  if (checked.error) throw new Error(explain(checked.error, variables));
+  if (!FITTING_TYPES[type].test(checked.type ?? "dyn")) {
+    const wanted = { boolean: "true or false", number: "a number", key: "a string, number or boolean" }[type];
+    throw new Error(`This expression gives a ${checked.type}, and must give ${wanted}.`);
+  }
+  return { run: program, paths, path: pathOf(program.ast) };
+}
+
+function parse(source: string, variables: readonly Variable[]): ParseResult {
+  try {
+    return environmentFor(variables).parse(source);
+  } catch (error) {
+    throw new Error(`This is not valid CEL: ${celMessage(error)}.${syntaxHint(source)}`);
+  }
+}
+
+function syntaxHint(source: string): string {
+  if (/===|!==/.test(source)) return " Compare with == or !=.";
+  if (/[^=!<>]=[^=]/.test(source)) return " Compare with ==.";
+  return /\b(and|or|not)\b/i.test(source) ? " Write &&, || and ! for and, or and not." : "";
+}
+
+function explain(error: Error & { code: string }, variables: readonly Variable[]): string {
+  const message = celMessage(error);
+  if (error.code !== "unknown_variable") return `${message}.`;
+  const name = message.split(" ").at(-1) ?? "";
+  const guess = nearest(name, [...variables, "true", "false"]);
+  const hint = guess ? ` Did you mean \`${guess}\`?` : "";
+  return `There is no \`${name}\` here: this expression sees ${variables.join(", ")}.${hint}`;
+}
+
+export function celMessage(error: unknown): string {
+  const { summary, message } = Object(error) as { summary?: string; message?: string };
+  return String(summary ?? message ?? error).replaceAll(LINEAR_MATCHES, "matches");
+}
+
+const environments = new Map<string, Environment>();
+
+function environmentFor(variables: readonly Variable[]): Environment {
+  const known = environments.get(variables.join());
+  if (known) return known;
+  const environment = new Environment({ homogeneousAggregateLiterals: false });
+  for (const variable of variables) environment.registerVariable(variable, VARIABLE_TYPES[variable]);
+  // JSON numbers are doubles and CEL's literals are integers.
+  for (const [operator, apply] of Object.entries(ARITHMETIC)) {
+    environment.registerOperator(`double ${operator} int`, (left, right) => apply(left, Number(right)));
+    environment.registerOperator(`int ${operator} double: double`, (left, right) => apply(Number(left), right));
+  }
+  environment.registerOperator("double % double", (left, right) => left % nonZero(right));
+  environment.registerOperator("double == int", (left, right) => left === Number(right));
+  environment.registerFunction("normalizePath(string): string", normalizePath);
+  environment.registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pattern: string) =>
+    compilePattern(pattern).matcher(text).find(),
+  );
+  environments.set(variables.join(), environment);
+  return environment;
+}
+
+function nonZero(divisor: number): number {
+  if (divisor === 0) throw new RangeError("division by zero");
+  return divisor;
+}
+
+const patterns = new Map<string, RE2JS>();
+
+function compilePattern(pattern: string): RE2JS {
+  const compiled = patterns.get(pattern) ?? RE2JS.compile(pattern);
+  if (patterns.size < MAX_CACHED_PATTERNS) patterns.set(pattern, compiled);
+  return compiled;
+}
+
+function useLinearMatching(call: [string, ASTNode, ASTNode[]]): void {
+  call[0] = LINEAR_MATCHES;
+  const [pattern] = call[2];
+  if (pattern?.op === "value" && typeof pattern.args === "string") compilePattern(pattern.args);
+}
+
+function pathOf(node: ASTNode): string[] | undefined {
+  if (node.op === "id") return [node.args];
+  if (node.op !== "." && node.op !== "[]") return undefined;
+  const [parent, member] = node.args;
+  const field = typeof member === "string" ? member : member.op === "value" ? member.args : undefined;
+  const path = pathOf(parent);
+  return path && typeof field === "string" ? [...path, field] : undefined;
+}
+
+function visit(value: unknown, enter: (node: ASTNode) => boolean): void {
+  if (Array.isArray(value)) for (const item of value) visit(item, enter);
+  else if (typeof value === "object" && value !== null && "op" in value && enter(value as ASTNode)) {
+    visit((value as ASTNode).args, enter);
+  }
+}

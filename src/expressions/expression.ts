@@ -1,0 +1,107 @@
+import { type CelProgram, celMessage, compileCel, type ValueType, type Variable } from "./cel.ts";
+
+export type Args = Readonly<Record<string, unknown>>;
+export type Context = Readonly<Record<string, unknown>>;
+
+export interface Prior {
+  readonly tool: string;
+  readonly args: Args;
+  readonly text: string;
+  readonly result: unknown;
+}
+
+export interface Variables {
+  readonly tool?: string;
+  readonly args?: Args;
+  readonly context?: Context;
+  readonly now?: Date;
+  readonly prior?: Prior;
+  readonly text?: string;
+  readonly result?: unknown;
+}
+
+/** An expression threw, or gave the wrong type. The message may quote `context`, so it is never shown to a model. */
+export class Fault {
+  readonly message: string;
+
+  constructor(message: string) {
+    this.message = message;
+  }
+}
+
+/** What a plan gets from an expression that can't be answered without the call's arguments. */
+export const NEEDS_ARGS: unique symbol = Symbol("needs args");
+
+/** CEL or a function. It never throws: what goes wrong is a `Fault`. */
+export class Expression {
+  /** The CEL text. A function has none. */
+  readonly source: string | undefined;
+  readonly paths: CelProgram["paths"];
+  readonly path: CelProgram["path"];
+  /** Known for CEL only: a function shows it when it runs. */
+  readonly needsArgs: boolean;
+  private readonly run: (variables: Variables) => unknown;
+
+  constructor(written: string | ((variables: Variables) => unknown), variables: readonly Variable[], type: ValueType) {
+    if (typeof written === "string") {
+      ({ run: this.run, paths: this.paths, path: this.path } = compileCel(written, variables, type));
+      this.source = written.trim().replace(/\s*\n\s*/g, " ");
+    } else {
+      this.run = written;
+      this.paths = [];
+    }
+    this.needsArgs = this.reads("args");
+  }
+
+  /** Whether it is known to read a variable, or a field of one. */
+  reads(variable: Variable, field?: string): boolean {
+    return this.paths.some(([root, next]) => root === variable && (!field || !next || next === field));
+  }
+
+  mayRead(variable: Variable, field?: string): boolean {
+    return this.source === undefined || this.reads(variable, field);
+  }
+
+  /** The text for a model, unless it would give away what `context` holds. */
+  get shown(): string | undefined {
+    return this.mayRead("context") ? undefined : this.source;
+  }
+
+  evaluate(variables: Variables): unknown {
+    try {
+      return this.run(variables);
+    } catch (error) {
+      return new Fault(celMessage(error));
+    }
+  }
+
+  test(variables: Variables): boolean | Fault {
+    return asBoolean(this.evaluate(variables));
+  }
+
+  evaluateWithoutArgs({ tool, context, now }: Variables): unknown {
+    if (this.needsArgs) return NEEDS_ARGS;
+    if (this.source !== undefined) return this.evaluate({ tool, context, now });
+    let asked = false;
+    const value = this.evaluate({
+      tool,
+      context,
+      now,
+      get args() {
+        asked = true;
+        return {};
+      },
+    });
+    return asked ? NEEDS_ARGS : value;
+  }
+
+  testWithoutArgs(variables: Variables): boolean | Fault | typeof NEEDS_ARGS {
+    const value = this.evaluateWithoutArgs(variables);
+    return value === NEEDS_ARGS ? NEEDS_ARGS : asBoolean(value);
+  }
+}
+
+function asBoolean(value: unknown): boolean | Fault {
+  if (typeof value === "boolean" || value instanceof Fault) return value;
+  return new Fault(`expected true or false, got ${value instanceof Promise ? "a promise" : typeof value}`);
+}
