@@ -1,0 +1,58 @@
+import { appendFileSync } from "node:fs";
+import { resolve } from "node:path";
+import type { DecisionEvent } from "../conversation/events.ts";
+import { errorMessage, outputText } from "../json.ts";
+import { LOG_FORMAT, type LogLine } from "./log-format.ts";
+
+export interface DecisionLogOptions {
+  /** Gets a copy of each event, which it may change, and returns what to write. */
+  readonly redact?: (event: DecisionEvent) => DecisionEvent;
+}
+
+/** Lines hold arguments, results and context, so a new file is for its owner only. */
+const FILE_OPTIONS = { mode: 0o600 };
+
+/**
+ * A listener for `onDecision` that appends each event to a file, as a line of JSON. A line is written before its call
+ * runs, so a crash loses none. The file is opened for each line: processes can share it, and it can be rotated.
+ */
+export function decisionLog(path: string, { redact }: DecisionLogOptions = {}): (event: DecisionEvent) => void {
+  if (typeof path !== "string" || path === "") {
+    throw new TypeError('decisionLog() takes the path of a file, such as "decisions.jsonl".');
+  }
+  const file = resolve(path);
+  try {
+    appendFileSync(file, "", FILE_OPTIONS);
+  } catch (cause) {
+    throw new Error(`Cannot write the decision log ${file}: ${errorMessage(cause)}`, { cause });
+  }
+
+  let failing = false;
+  return (event) => {
+    const line = outputText(redact ? redactedLine(event, redact) : { toolrail: LOG_FORMAT, ...event });
+    try {
+      // A write that failed may have left half a line.
+      appendFileSync(file, `${failing ? "\n" : ""}${line}\n`, FILE_OPTIONS);
+      failing = false;
+    } catch (error) {
+      if (!failing) console.warn(`toolrail: the decision log ${file} is losing events: ${errorMessage(error)}`);
+      failing = true;
+    }
+  };
+}
+
+function redactedLine(event: DecisionEvent, redact: (event: DecisionEvent) => DecisionEvent): LogLine {
+  // The hook gets a copy, since the event's arguments are the ones that the tool is about to get.
+  const original = outputText(event);
+  try {
+    const redacted = redact(JSON.parse(original));
+    if (redacted.type === event.type) {
+      return { toolrail: LOG_FORMAT, ...(outputText(redacted) !== original && { redacted: true }), ...redacted };
+    }
+  } catch {
+    // What it threw may quote what it was meant to hide.
+  }
+  const { conversation, turn, at, policy, mode } = event;
+  const message = `A ${event.type} event was left out, because redact() threw or did not return the event.`;
+  return { toolrail: LOG_FORMAT, redacted: true, type: "error", conversation, turn, at, policy, mode, message };
+}
