@@ -1,0 +1,90 @@
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { Step } from "../../conversation/step.ts";
+import { errorMessage } from "../../json.ts";
+import { askPerson } from "./ask-person.ts";
+import { type Ending, endingOf } from "./ending-of.ts";
+import type { Exchange } from "./exchanges.ts";
+import { errorReply, type Fields, fields, INVALID_REQUEST, plainJson, type Reply } from "./json-rpc.ts";
+import type { Peer } from "./peer.ts";
+import { canShowForm, textResult } from "./revisions.ts";
+import type { RunningTasks } from "./running-tasks.ts";
+
+export interface Gate {
+  readonly client: Peer;
+  readonly server: Peer;
+  readonly tasks: RunningTasks;
+  readonly conversation: Conversation;
+  readonly thinkTool: string | undefined;
+  readonly clientCapabilities: Fields;
+}
+
+/** What the server gave, or the client first sent, in order to go on with a call. */
+type Continuation = Pick<Fields, "requestState" | "inputResponses">;
+
+/** Takes one `tools/call` through the policy, as a step of its own. */
+export async function gateCall(gate: Gate, exchange: Exchange): Promise<Reply> {
+  const { name, arguments: args, requestState, inputResponses } = exchange.params;
+  const call = { tool: String(name), args: plainJson(fields(args)) };
+  const step = await gate.conversation.step([call], { overlap: true });
+  const unasked = await seekApproval(gate, exchange, step);
+  if (unasked) {
+    await step.decline(0, unasked);
+    await step.end();
+    return ownReply(exchange, unasked, true);
+  }
+  if (name !== gate.thinkTool) return forward(gate, exchange, step, { requestState, inputResponses });
+  const { text, isError } = await step.run(0, () => {});
+  await step.end();
+  return ownReply(exchange, text, isError);
+}
+
+/** Gives the refusal if a person had to be asked, and could not be. */
+async function seekApproval(gate: Gate, exchange: Exchange, step: Step): Promise<string | undefined> {
+  const [waiting] = step.waiting;
+  if (!waiting) return undefined;
+  const refusal = `${waiting.tool} was not run: it needs a person's approval (${waiting.rules.join(", ")}).`;
+  if (!canShowForm(exchange.params, gate.clientCapabilities)) {
+    return `${refusal} This MCP client cannot ask for it, as it has no elicitation. Do not retry; tell the user.`;
+  }
+  try {
+    await step.approve({ id: waiting.id, approved: await askPerson(gate.client, exchange, waiting.message) });
+    return undefined;
+  } catch (error) {
+    return `${refusal} ${errorMessage(error)}`;
+  }
+}
+
+async function forward(gate: Gate, exchange: Exchange, step: Step, continuation: Continuation): Promise<Reply> {
+  const finish = async (ending: Ending): Promise<void> => {
+    await step.finish(0, ending);
+    await step.end();
+  };
+  for (;;) {
+    const { verdict, message, idempotencyKey } = await step.begin(0);
+    if (verdict !== "allow") {
+      await step.end();
+      return ownReply(exchange, message, true);
+    }
+    const _meta = { ...fields(exchange.params._meta), "toolrail/idempotencyKey": idempotencyKey };
+    try {
+      const params = { ...exchange.params, ...continuation, _meta };
+      const reply = await gate.server.request("tools/call", params, exchange.signal);
+      if ("error" in reply || reply.result.resultType !== "input_required") {
+        // Recorded before the client hears of it, so that its next call finds the evidence.
+        if (!gate.tasks.watch(reply, finish)) await finish(endingOf(reply));
+        return reply;
+      }
+      await exchange.requireInput(reply.result);
+      await step.suspend(0);
+      continuation = { requestState: reply.result.requestState, inputResponses: exchange.params.inputResponses };
+    } catch (thrown) {
+      await finish({ thrown });
+      throw new Error(`${errorMessage(thrown)} The call may or may not have taken effect.`);
+    }
+  }
+}
+
+function ownReply({ params }: Exchange, text: string, isError: boolean): Reply {
+  // A client that asked for a task can read only a task or an error.
+  return params.task && isError ? errorReply(INVALID_REQUEST, text) : { result: textResult(params, text, isError) };
+}

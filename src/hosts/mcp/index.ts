@@ -1,0 +1,1 @@
+export { type McpProxyOptions, runMcpProxy } from "./run-mcp-proxy.ts";
