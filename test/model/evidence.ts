@@ -1,0 +1,71 @@
+import { evaluate, link, list, milliseconds, names, ownKeys, priorKeys } from "./expressions.ts";
+import { callsIn, callsOf, covers, stands, succeeded } from "./history.ts";
+
+/** The successes of an `after` rule's tool for a key, oldest first. */
+function lookups(chat, rule, key) {
+  const { tool, same, scope } = link(rule.after);
+  return callsOf(chat, tool, scope).filter((call) => succeeded(call) && priorKeys(same, call)?.includes(key));
+}
+
+/** Whether `until` or `consume` struck a key, from one step to another, both included. */
+function struck(chat, rule, key, from, to = Infinity) {
+  const { same, until, consume } = link(rule.after);
+  return callsIn(chat).some((call) => {
+    if (call.step < from || call.step > to) return false;
+    const keys = ownKeys(same, call);
+    if (names(until, call.tool) && stands(call) && (keys?.includes(key) ?? true)) return true;
+    return consume && call.admitted && covers(rule, call) && keys?.includes(key);
+  });
+}
+
+function unsettled(chat, rule, key, evidence) {
+  const { tool, same } = link(rule.after);
+  return callsOf(chat, tool).some(
+    (call) =>
+      call !== evidence &&
+      call.step >= evidence.step &&
+      stands(call) &&
+      (priorKeys(same, call) ?? ownKeys(same, call))?.includes(key),
+  );
+}
+
+/** The evidence for a key, unless it is missing or void. */
+function evidenceFor(chat, rule, key, now) {
+  const { where, maxAge } = link(rule.after);
+  const evidence = lookups(chat, rule, key).at(-1);
+  if (!evidence || struck(chat, rule, key, evidence.step)) return undefined;
+  if (maxAge && now - evidence.finishedAt > milliseconds(maxAge)) return undefined;
+  return where && unsettled(chat, rule, key, evidence) ? undefined : evidence;
+}
+
+/** The turn in which the wait for `earlierTurn` began. */
+function waitingSince(chat, rule, key) {
+  const restarts = (lookup, previous) =>
+    !previous || previous.text !== lookup.text || struck(chat, rule, key, previous.step, lookup.step);
+  return lookups(chat, rule, key).findLast((lookup, index, all) => restarts(lookup, all[index - 1])).turn;
+}
+
+/** The calls that mend a breach of an `after` rule, or `undefined` if there is no breach. */
+export function breachOfAfter(chat, rule, call) {
+  const { tool, same, where, earlierTurn } = link(rule.after);
+  const keys = ownKeys(same, call);
+  if (!keys) return [];
+  const missing = keys.filter((key) => !evidenceFor(chat, rule, key, call.at));
+  if (missing.length > 0) {
+    const told = same?.as ? list(same.as.match(/^prior\.args\.(\w+)$/)?.[1]) : list(same);
+    return missing.map((key) => ({
+      tool: chat.firstOf(tool),
+      args: Object.fromEntries(told.map((name, index) => [name, JSON.parse(key)[index]])),
+    }));
+  }
+  const holds = (key) =>
+    (!where || evaluate(where, { ...call, prior: evidenceFor(chat, rule, key, call.at) }) === true) &&
+    (!earlierTurn || waitingSince(chat, rule, key) < chat.turn);
+  return keys.every(holds) ? undefined : [];
+}
+
+export function hasAnyEvidence(chat, rule, now) {
+  const { tool, same } = link(rule.after);
+  const keys = callsOf(chat, tool).flatMap((call) => priorKeys(same, call) ?? []);
+  return keys.some((key) => evidenceFor(chat, rule, key, now));
+}

@@ -1,0 +1,82 @@
+/** Every expression that the random policies use, each with its meaning written out, so the model needs no CEL. */
+const MEANINGS = {
+  true: () => true,
+  false: () => false,
+  "context.ok": ({ context }) => context.ok,
+  "context.user": ({ context }) => context.user,
+  "tool != 'pay'": ({ tool }) => tool !== "pay",
+  "args.id": ({ args }) => args.id,
+  "args.n": ({ args }) => args.n,
+  "args.n < 1": ({ args }) => number(args.n) < 1,
+  "prior.args.id": ({ prior }) => prior.args.id,
+  "prior.result.id": ({ prior }) => prior.result.id,
+  "prior.result.ok": ({ prior }) => prior.result.ok,
+  "args.n <= prior.args.n": ({ args, prior }) => number(args.n) <= number(prior.args.n),
+  "result.ok": ({ result }) => result.ok,
+  "!result.ok": ({ result }) => !boolean(result.ok),
+  "text.startsWith('Error')": ({ text }) => text.startsWith("Error"),
+  "text.startsWith('DONE')": ({ text }) => text.startsWith("DONE"),
+};
+
+function number(value) {
+  if (typeof value !== "number") throw new TypeError("not a number");
+  return value;
+}
+
+function boolean(value) {
+  if (typeof value !== "boolean") throw new TypeError("not a boolean");
+  return value;
+}
+
+/** The expression's value, or `undefined` for an error. */
+export function evaluate(source, variables) {
+  if (!Object.hasOwn(MEANINGS, source)) throw new Error(`The model does not know the expression ${source}`);
+  try {
+    return MEANINGS[source](variables);
+  } catch {
+    return undefined;
+  }
+}
+
+export const needsArgs = (source) => source !== undefined && /(?<!\.)\bargs\b/.test(source);
+
+export const list = (value) => (value === undefined ? [] : [value].flat());
+
+/** `after: x` is short for `after: { tool: x }`. */
+export const link = (spec) => (typeof spec === "string" ? { tool: spec } : spec);
+
+export const milliseconds = (duration) => Number.parseFloat(duration) * { s: 1e3, m: 6e4 }[duration.at(-1)];
+
+export const THINK = "think";
+
+export function names(patterns, tool) {
+  return list(patterns).some((pattern) =>
+    pattern.includes("*")
+      ? tool !== THINK && new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(tool)
+      : pattern === tool,
+  );
+}
+
+const isKey = (value) => ["string", "number", "boolean"].includes(typeof value);
+
+/** The keys that some values stand for, or `undefined` for a missing key. */
+function keysFrom(values) {
+  const [only] = values;
+  if (values.length === 1 && Array.isArray(only)) {
+    return only.length > 0 && only.every(isKey) ? only.map((item) => JSON.stringify([String(item)])) : undefined;
+  }
+  return values.every(isKey) ? [JSON.stringify(values.map(String))] : undefined;
+}
+
+const valuesOf = (same, call) =>
+  same?.value ? [evaluate(same.value, call)] : list(same).map((name) => call.args[name]);
+
+/** A call's keys, "worked out like this call's". With no `same`, every call has the one same key. */
+export const ownKeys = (same, call) => keysFrom(valuesOf(same, call));
+
+export const perKey = (per, call) => (valuesOf(per, call).every(isKey) ? ownKeys(per, call)[0] : undefined);
+
+/** An earlier call's keys. */
+export function priorKeys(same, call) {
+  return same?.as ? keysFrom([evaluate(same.as, { prior: call, context: call.context })]) : ownKeys(same, call);
+}

@@ -1,0 +1,111 @@
+import fc from "fast-check";
+import { THINK } from "./expressions.ts";
+import { SIGNAL } from "./model.ts";
+
+export const TOOLS = ["get_a", "get_b", "pay", "send"];
+
+const { constantFrom: pick, constant } = fc;
+
+/** Present about one time in `odds`. */
+export const sometimes = (arbitrary, odds = 3) =>
+  fc.oneof({ weight: odds - 1, arbitrary: constant(undefined) }, { weight: 1, arbitrary });
+
+/** A plain object with no undefined values. */
+const object = (fields) => fc.record(fields).map((value) => JSON.parse(JSON.stringify(value)));
+
+const tool = pick(...TOOLS);
+const oneName = pick(...TOOLS, ...TOOLS, "get_*");
+const tools = fc.oneof(
+  { weight: 8, arbitrary: oneName },
+  { weight: 2, arbitrary: fc.shuffledSubarray(TOOLS, { minLength: 2, maxLength: 2 }) },
+  { weight: 1, arbitrary: constant("*") },
+);
+const condition = pick("context.ok", "args.n < 1", "tool != 'pay'", "false", "true");
+const scope = sometimes(pick("turn", "conversation"));
+const same = sometimes(
+  pick("id", "id", ["id", "n"], { value: "args.id", as: "prior.args.id" }, { value: "args.id", as: "prior.result.id" }),
+  2,
+);
+
+const after = object({
+  tool: tools,
+  same,
+  where: sometimes(pick("prior.result.ok", "args.n <= prior.args.n")),
+  scope,
+  maxAge: sometimes(constant("1m"), 4),
+  until: sometimes(tools),
+  consume: sometimes(constant(true)),
+  earlierTurn: sometimes(constant(true), 4),
+}).filter((spec) => !(spec.earlierTurn && spec.scope === "turn"));
+
+const limit = object({
+  max: pick(1, 1, 2, 3),
+  scope: pick("conversation", "turn", "shared"),
+  per: sometimes(pick("id", ["id", "n"], { value: "context.user" })),
+  sum: sometimes(constant("args.n"), 4),
+  within: sometimes(constant("1m"), 4),
+  count: sometimes(pick("successes", "attempts"), 2),
+});
+
+const KINDS = {
+  after: fc.oneof(oneName, after, after),
+  notAfter: fc.oneof(
+    oneName,
+    object({ tool: tools, same, where: sometimes(constant("prior.result.ok")), scope, until: sometimes(tools, 2) }),
+  ),
+  first: pick("turn", "conversation"),
+  allow: condition,
+  limit: fc.oneof(pick(0, 1, 1, 2), limit, limit),
+  approve: constant(true),
+  think: constant(true),
+  followedBy: fc.oneof(
+    pick(...TOOLS, THINK),
+    object({ tool: tools, same: sometimes(constant("id")), where: sometimes(constant("result.ok")) }),
+  ),
+  maxRepeats: pick(1, 2),
+  noPii: constant(true),
+};
+
+export const ruleOf = (kind) =>
+  object({
+    tools,
+    when: sometimes(kind === "first" ? constant("context.ok") : condition, 6),
+    [kind]: KINDS[kind],
+    mode: sometimes(constant("warn"), 10),
+  });
+
+const finish = object({
+  requires: sometimes(fc.shuffledSubarray([...TOOLS, "get_*"], { minLength: 1, maxLength: 2 }), 2),
+  terminal: sometimes(tool),
+  signal: sometimes(constant(SIGNAL), 5),
+  check: sometimes(constant("text.startsWith('DONE')"), 5),
+  maxSteps: sometimes(fc.integer({ min: 1, max: 5 })),
+  maxRefusals: sometimes(pick(1, 2, 3), 4),
+  retries: sometimes(pick(0, 1, 3)),
+});
+
+const select = fc.oneof(
+  object({
+    groups: object({ one: object({ about: constant("one"), tools }), two: object({ about: constant("two"), tools }) }),
+    always: sometimes(tool),
+  }),
+  object({ max: pick(1, 2), always: sometimes(tool) }),
+);
+
+/** Policies as plain data, with rules of these kinds. Repeat a kind to get more of it. */
+export function policies(kinds = ["after", "after", "notAfter", "limit", ...Object.keys(KINDS)], sections = {}) {
+  return object({
+    version: constant(1),
+    name: constant("random"),
+    failure: sometimes(pick("text.startsWith('Error')", { pay: "!result.ok", "*": "text.startsWith('Error')" })),
+    rules: fc
+      .array(fc.oneof(...kinds.map(ruleOf)), { minLength: 1, maxLength: 4 })
+      .map((rules) => Object.fromEntries(rules.map((rule, index) => [`r${index}`, rule]))),
+    think: sometimes(object({ maxInARow: pick(1, 2) }), 6),
+    select: sometimes(select, 8),
+    finish: sometimes(finish),
+    ...sections,
+  });
+}
+
+export { finish as finishes };

@@ -1,0 +1,63 @@
+import { evaluate, link, list, names, THINK } from "./expressions.ts";
+import { callsOf, enforced, stepsIn, succeeded } from "./history.ts";
+import { blocks } from "./rules.ts";
+
+export const BUILT_IN = ["finish.capped", "call.truncated", "call.unknown", "select.other"];
+
+/** Some tools, and all that they need, directly or not. */
+function withNeeds(chat, patterns, neededBy) {
+  const found = new Set(chat.tools.filter((tool) => names(patterns, tool)));
+  for (const tool of found) {
+    for (const rule of chat.rules.filter((any) => enforced(any) && names(any.tools, tool))) {
+      for (const needed of chat.tools.filter((any) => names(neededBy(rule), any))) found.add(needed);
+    }
+  }
+  return [...found];
+}
+
+export const toolsAndNeeds = (chat, rule) => withNeeds(chat, rule.tools, (any) => link(any.after)?.tool);
+
+function lapsed(chat, rule, now) {
+  const path = toolsAndNeeds(chat, rule);
+  const excuses = [...BUILT_IN, ...chat.rules.filter((any) => any.first && any.id !== rule.id).map((any) => any.id)];
+  const missed = (call) =>
+    path.includes(call.tool) && !succeeded(call) && !call.refusedBy.some((id) => excuses.includes(id));
+  if (stepsIn(chat, rule.first).filter((step) => step.calls.some(missed)).length >= 2) return true;
+
+  const shuts = (other, tool) =>
+    enforced(other) &&
+    !other.after &&
+    blocks(chat, other, tool, now) &&
+    (!other.allow || evaluate(other.allow, { tool, context: chat.context }) === false);
+  return chat.tools
+    .filter((tool) => names(rule.tools, tool))
+    .every((tool) => chat.rules.some((other) => shuts(other, tool)));
+}
+
+/** To be asked between steps. */
+export function pendingFirsts(chat, now) {
+  return chat.rules.filter(
+    (rule) =>
+      rule.first &&
+      (!rule.when || evaluate(rule.when, { context: chat.context }) !== false) &&
+      !callsOf(chat, rule.tools, rule.first).some(succeeded) &&
+      !lapsed(chat, rule, now),
+  );
+}
+
+export const holdsBack = (chat, rule, tool) => tool !== THINK && !toolsAndNeeds(chat, rule).includes(tool);
+
+/** The tools that `select` leaves for this turn. */
+export function selected(chat) {
+  const { select, finish } = chat.policy;
+  if (!select || !chat.pick) return chat.tools;
+  const picked = select.groups
+    ? chat.pick.flatMap((name) => list(select.groups[name]?.tools))
+    : chat.pick.filter((name) => chat.tools.includes(name)).slice(0, select.max);
+  if (picked.length === 0) return chat.tools;
+  const firsts = chat.rules.filter((rule) => rule.first && enforced(rule)).map((rule) => rule.tools);
+  const added = [select.always, THINK, ...firsts, finish?.requires, finish?.terminal].flatMap(list);
+  return withNeeds(chat, [...picked, ...added], (rule) =>
+    [link(rule.after)?.tool, link(rule.followedBy)?.tool, link(rule.notAfter)?.until].flatMap(list),
+  );
+}
