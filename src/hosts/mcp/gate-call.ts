@@ -47,7 +47,7 @@ async function seekApproval(gate: Gate, exchange: Exchange, step: Step): Promise
     return `${refusal} This MCP client cannot ask for it, as it has no elicitation. Do not retry; tell the user.`;
   }
   try {
-    await step.approve({ id: waiting.id, approved: await askPerson(gate.client, exchange, waiting.message) });
+    await step.approve([{ id: waiting.id, approved: await askPerson(gate.client, exchange, waiting.message) }]);
     return undefined;
   } catch (error) {
     return `${refusal} ${errorMessage(error)}`;

@@ -1,24 +1,17 @@
-import { randomUUID } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
-import { type EnforceOptions, Enforcer } from "../../conversation/enforcer.ts";
-import { memoryStore } from "../../conversation/memory-store.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { Peer } from "./peer.ts";
+import { type GuardOptions, prepareGuard } from "./prepare-guard.ts";
 import { readLines } from "./read-lines.ts";
 import { Relay } from "./relay.ts";
-import { startServer } from "./server-process.ts";
+import { type ServerProcess, startServer } from "./server-process.ts";
 import { ServerTools } from "./server-tools.ts";
 
-export interface McpProxyOptions extends Omit<EnforceOptions, "selector"> {
+export interface McpProxyOptions extends GuardOptions {
   /** The server's program and its arguments. */
   readonly command: readonly string[];
-  /** The id of the conversation that all calls belong to. Default: a new one. */
-  readonly conversation?: string;
-  readonly context?: Record<string, unknown>;
-  /** Tools that the policy names and this server may not list: another server's, or ones that it adds later. */
-  readonly otherTools?: readonly string[];
   /** Stops the server at once. */
   readonly signal?: AbortSignal;
 }
@@ -31,36 +24,21 @@ const EXIT_MS = 2000;
  * Starts an MCP server and stands between it and the client on this process's standard input and output.
  * Resolves when the client leaves or `signal` fires. Rejects if the server ends first.
  */
-export function runMcpProxy(policy: Policy, options: McpProxyOptions): Promise<void> {
-  return proxyStreams(policy, options, process.stdin, process.stdout);
+export function runMcpProxy(policy: Policy, { command, ...options }: McpProxyOptions): Promise<void> {
+  return proxyStreams(policy, options, { input: process.stdin, output: process.stdout }, () => startServer(command));
 }
 
 export async function proxyStreams(
   policy: Policy,
-  { command, conversation: id = `mcp-${randomUUID()}`, context, otherTools = [], signal, ...options }: McpProxyOptions,
-  input: Readable,
-  output: Writable,
+  { signal, ...options }: Omit<McpProxyOptions, "command">,
+  { input, output }: { readonly input: Readable; readonly output: Writable },
+  start: () => Promise<ServerProcess>,
 ): Promise<void> {
-  const lacks = ["turns", "answers", "selector"] as const;
-  const settings = { ...options, host: "toolrail mcp", lacks, fallbackStore: memoryStore() };
-  // Whatever can be checked without the server's tools is checked before it starts.
-  const { prompt } = new Enforcer(policy, { ...settings, tools: [], partialTools: true });
-
-  const child = await startServer(command);
+  const { prompt, bind } = prepareGuard(policy, options);
+  const child = await start();
   const client = new Peer(output);
   const server = new Peer(child.stdin);
-  const tools = new ServerTools(server, (listed) => {
-    const others = otherTools.filter((name) => !listed.some((tool) => tool.name === name));
-    try {
-      const enforcer = new Enforcer(policy, { ...settings, tools: [...listed, ...others] });
-      return { enforcer, conversation: enforcer.open({ id, context }) };
-    } catch (error) {
-      const message = `${errorMessage(error)}\nIf a tool is another server's, or is added later, list it in --other-tools.`;
-      console.error(message);
-      throw new Error(message);
-    }
-  });
-  const relay = new Relay(client, server, tools, prompt);
+  const relay = new Relay(client, server, new ServerTools(server, bind), prompt);
 
   let leaving = false;
   const stop = (): void => {

@@ -1,14 +1,8 @@
-import type { Conversation } from "../../conversation/conversation.ts";
-import type { Enforcer } from "../../conversation/enforcer.ts";
 import { canonicalJson } from "../../json.ts";
 import { type Fields, fields } from "./json-rpc.ts";
 import type { Peer } from "./peer.ts";
+import type { Guard } from "./prepare-guard.ts";
 import { envelopeOf } from "./revisions.ts";
-
-export interface Guard {
-  readonly enforcer: Enforcer;
-  readonly conversation: Conversation;
-}
 
 interface Known extends Guard {
   readonly names: ReadonlySet<unknown>;

@@ -1,0 +1,49 @@
+import { randomUUID } from "node:crypto";
+import type { Conversation } from "../../conversation/conversation.ts";
+import { type EnforceOptions, Enforcer } from "../../conversation/enforcer.ts";
+import { memoryStore } from "../../conversation/memory-store.ts";
+import { errorMessage } from "../../json.ts";
+import type { Policy } from "../../policy/policy.ts";
+import type { Fields } from "./json-rpc.ts";
+
+export interface GuardOptions extends Omit<EnforceOptions, "selector"> {
+  /** The id of the conversation that all calls belong to. Needs a `store`. Default: a new one. */
+  readonly conversation?: string;
+  readonly context?: Record<string, unknown>;
+  /** Tools that the policy names and this server may not list: another server's, or ones that it adds later. */
+  readonly otherTools?: readonly string[];
+}
+
+export interface Guard {
+  readonly enforcer: Enforcer;
+  readonly conversation: Conversation;
+}
+
+/** Checks all that can be checked before the server starts. `bind` checks the rest, against the server's tools. */
+export function prepareGuard(
+  policy: Policy,
+  { conversation, context, otherTools = [], ...options }: GuardOptions,
+): { prompt: string; bind: (tools: readonly Fields[]) => Guard } {
+  if (conversation !== undefined && !options.store) {
+    throw new Error("--conversation needs --store: without one, each start would begin the conversation anew.");
+  }
+  const id = conversation ?? `mcp-${randomUUID()}`;
+  const lacks = ["turns", "answers", "selector"] as const;
+  const settings = { ...options, host: "toolrail mcp", lacks, fallbackStore: memoryStore() };
+  const { prompt } = new Enforcer(policy, { ...settings, tools: [], partialTools: true });
+  // A tool that the server takes away is no misspelling, and must not stop the others.
+  const known = new Map<unknown, Fields | string>(otherTools.map((name) => [name, name]));
+
+  function bind(tools: readonly Fields[]): Guard {
+    for (const tool of tools) known.set(tool.name, tool);
+    try {
+      const enforcer = new Enforcer(policy, { ...settings, tools: [...known.values()] });
+      return { enforcer, conversation: enforcer.open({ id, context }) };
+    } catch (error) {
+      const message = `${errorMessage(error)}\nIf a tool is another server's, or is added later, list it in --other-tools.`;
+      console.error(message);
+      throw new Error(message);
+    }
+  }
+  return { prompt, bind };
+}
