@@ -1,0 +1,73 @@
+import type { AuditError, AuditedConversation, Outcome, Ruling } from "../findings.ts";
+import type { Tally } from "../tally.ts";
+
+interface Place {
+  readonly file: string;
+  /** Counts from 0 in its file. */
+  readonly conversation: number;
+  /** Counts from 0 in its conversation. Null for an answer, as are `tool` and `args`. */
+  readonly call: number | null;
+  readonly tool: string | null;
+  readonly args: Readonly<Record<string, unknown>> | null;
+}
+
+/** One rule broken by a call that ran, or by an answer that was given. */
+export interface Violation extends Place {
+  readonly rule: string;
+  readonly message: string;
+  /** How the call ended. An answer that was given has `succeeded`. */
+  readonly outcome: Outcome;
+}
+
+/** One rule that refuses a call or an answer which a decision log shows was stopped. */
+export interface Refusal extends Place {
+  readonly rule: string;
+  readonly message: string;
+}
+
+/** A decision that comes out otherwise than in a decision log. */
+export interface Change extends Place {
+  readonly was: Ruling;
+  readonly now: Ruling;
+}
+
+export interface AuditReport {
+  readonly conversations: number;
+  readonly calls: number;
+  /** The ids of the rules that at least one conversation could not show. */
+  readonly notChecked: readonly string[];
+  /** Input that was not audited. Unless this is empty, the counts cover only the rest. */
+  readonly errors: readonly AuditError[];
+  readonly violations: readonly Violation[];
+  /** Present if a decision log was read, as is `changes`. */
+  readonly refusals?: readonly Refusal[];
+  readonly changes?: readonly Change[];
+}
+
+export interface Entries {
+  readonly violations: Violation[];
+  readonly refusals: Refusal[];
+  readonly changes: Change[];
+}
+
+export function totalsOf({ conversations, calls, notChecked, errors }: Tally): Omit<AuditReport, keyof Entries> {
+  return { conversations, calls, notChecked: [...notChecked.keys()], errors };
+}
+
+export function addEntries({ file, index, calls, findings }: AuditedConversation, into: Entries): void {
+  for (const { call, broken, happened, change } of findings) {
+    const judged = call && calls.get(call);
+    const place = {
+      file,
+      conversation: index,
+      call: judged?.number ?? null,
+      tool: call?.tool ?? null,
+      args: call?.args ?? null,
+    };
+    for (const { rule, message } of broken) {
+      if (happened) into.violations.push({ ...place, rule, message, outcome: judged?.outcome ?? "succeeded" });
+      else into.refusals.push({ ...place, rule, message });
+    }
+    if (change) into.changes.push({ ...place, ...change });
+  }
+}

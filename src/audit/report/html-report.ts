@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import type { AuditedConversation } from "../findings.ts";
+import type { RuleCount, Tally } from "../tally.ts";
+import { html, type Markup } from "./markup.ts";
+import { PAGE_SCRIPT } from "./page-script.ts";
+import { PAGE_STYLE } from "./page-style.ts";
+import type { Report } from "./report.ts";
+import { timeline } from "./timeline.ts";
+import { count, describeError, headline, logSummary, whyNotChecked } from "./wording.ts";
+
+const MAX_ERRORS_SHOWN = 50;
+
+/** Room on the page for one kind of conversation. A browser can't open what a large audit reads. */
+interface Shelf {
+  conversations: number;
+  bytes: number;
+  leftOut: number;
+}
+
+/** One page that needs no other file and no network. */
+export class HtmlReport implements Report {
+  readonly #title: string;
+  readonly #sections: Buffer[] = [];
+  readonly #flagged: Shelf = { conversations: 2000, bytes: 24e6, leftOut: 0 };
+  readonly #clean: Shelf = { conversations: 500, bytes: 8e6, leftOut: 0 };
+
+  constructor(policyName: string | undefined) {
+    this.#title = policyName === undefined ? "Audit" : `Audit: ${policyName}`;
+  }
+
+  add(conversation: AuditedConversation): void {
+    const shelf = conversation.findings.length > 0 ? this.#flagged : this.#clean;
+    if (shelf.conversations === 0 || shelf.bytes <= 0) {
+      shelf.leftOut++;
+      return;
+    }
+    const section = Buffer.from(timeline(conversation, `c${this.#sections.length}`).source);
+    this.#sections.push(section);
+    shelf.conversations--;
+    shelf.bytes -= section.length;
+  }
+
+  *render(tally: Tally): Iterable<string | Uint8Array> {
+    const script = `'sha256-${createHash("sha256").update(PAGE_SCRIPT).digest("base64")}'`;
+    yield html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src ${script}">
+<title>${this.#title}</title>`.source;
+    yield `<style>${PAGE_STYLE}</style></head><body>`;
+    yield html`<aside><h1>${this.#title}</h1>
+<p id="headline">${headline(tally)}</p>${tally.log && html`<p>${logSummary(tally.log)}</p>`}
+${chart(tally)}${caveats(tally)}${this.#leftOut()}
+<div id="filters"><input id="search" type="search" placeholder="Search tools, text and files" aria-label="Search">
+<label><input id="clean" type="checkbox"> Clean too</label></div>
+<p id="shown" class="note" role="status"></p><nav id="list" aria-label="Conversations"></nav></aside><main>\n`.source;
+    yield* this.#sections;
+    yield `</main><script>${PAGE_SCRIPT}</script></body></html>\n`;
+  }
+
+  #leftOut(): Markup | false {
+    const [flagged, clean] = [this.#flagged.leftOut, this.#clean.leftOut];
+    const text = `${count(flagged, "conversation")} with findings and ${count(clean, "clean one")}`;
+    return flagged + clean > 0 && html`<p id="left-out" class="note">Counted above, but too many to show: ${text}.</p>`;
+  }
+}
+
+function chart(tally: Tally): Markup {
+  const rows = tally.byRule();
+  const total = ({ violations, refusals }: RuleCount): number => violations + refusals;
+  const most = rows.reduce((max, [, counts]) => Math.max(max, total(counts)), 1);
+  const bars = rows.map(([id, counts]) => {
+    const { violations, refusals } = counts;
+    return html`<button type="button" value="${id}" title="${id}" aria-pressed="false"${total(counts) === 0 && html` disabled`}><span class="rule">${id}</span>
+<span class="bar"><i style="width:${(100 * violations) / most}%"></i><i class="stopped" style="width:${(100 * refusals) / most}%"></i></span>
+<span class="count">${violations.toLocaleString("en")}${refusals > 0 && html` <small>+${refusals.toLocaleString("en")} stopped</small>`}</span></button>`;
+  });
+  return html`<h4>Violations by rule</h4><div id="chart" role="group" aria-label="Filter by rule">${bars}</div>`;
+}
+
+function caveats(tally: Tally): Markup {
+  const unchecked = [...tally.notChecked].map(([id, why]) => html`<li><b>${id}</b>: ${whyNotChecked(why, tally)}</li>`);
+  const errors = tally.errors.slice(0, MAX_ERRORS_SHOWN).map((error) => html`<li>${describeError(error)}</li>`);
+  const more = tally.errors.length - errors.length;
+  return html`${unchecked.length > 0 && html`<h4>Not checked</h4><ul id="not-checked">${unchecked}</ul>`}
+${errors.length > 0 && html`<h4>Not read</h4><ul id="errors">${errors}${more > 0 && html`<li>and ${more} more</li>`}</ul>`}`;
+}

@@ -1,0 +1,61 @@
+import { outputText } from "../../json.ts";
+import type { AuditError, PlacedRecording, Ruling } from "../findings.ts";
+import type { RecordedCall } from "../recording.ts";
+import type { Tally, Unchecked } from "../tally.ts";
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** The result in a sentence. Input that was not read, or a rule that was not checked, never passes for clean. */
+export function headline({
+  violations,
+  violatingConversations,
+  conversations,
+  calls,
+  errors,
+  notChecked,
+}: Tally): string {
+  const audited = `${count(conversations, "conversation")} (${count(calls, "call")})`;
+  const found =
+    violations > 0
+      ? `${count(violations, "violation")} in ${violatingConversations.toLocaleString("en")} of ${audited}.`
+      : `No violation in ${audited}.`;
+  const unchecked = notChecked.size > 0 ? ` ${count(notChecked.size, "rule")} not checked.` : "";
+  return `${errors.length > 0 ? "Incomplete: some input could not be read. In the rest: " : ""}${found}${unchecked}`;
+}
+
+export function logSummary({ decisions, refusals, changes }: NonNullable<Tally["log"]>): string {
+  const result = changes > 0 ? `${changes.toLocaleString("en")} would change` : "all come out as they did live";
+  return `Replayed ${count(decisions, "logged decision")}, with ${count(refusals, "refusal")}: ${result}.`;
+}
+
+export function whyNotChecked({ reason, conversations }: Unchecked, tally: Tally): string {
+  return conversations === tally.conversations ? reason : `in ${count(conversations, "conversation")}, ${reason}`;
+}
+
+export function describeError({ file, line, message }: AuditError): string {
+  return `${file}${line === null ? "" : `:${line}`}: ${message}`;
+}
+
+export function describePlace({ file, line }: PlacedRecording): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+export function describeCall({ tool, args }: RecordedCall, length: number): string {
+  return `${shorten(tool, length)}(${shorten(outputText(args), length)})`;
+}
+
+export function describeChange({ was, now }: { was: Ruling; now: Ruling }): string {
+  return `was ${describeRuling(was)}, is now ${describeRuling(now)}`;
+}
+
+function describeRuling({ verdict, rules }: Ruling): string {
+  const names = rules.join(", ");
+  if (verdict === "allow") return names ? `allowed with a warning from ${names}` : "allowed";
+  return `${verdict === "ask" ? "held for approval" : "refused"}${names && ` by ${names}`}`;
+}

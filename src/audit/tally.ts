@@ -1,0 +1,66 @@
+import type { AuditError, AuditedConversation } from "./findings.ts";
+
+export interface RuleCount {
+  violations: number;
+  /** Calls and answers that a decision log shows were stopped, and that this rule stops. */
+  refusals: number;
+}
+
+export interface Unchecked {
+  readonly reason: string;
+  conversations: number;
+}
+
+/** The totals of an audit. It keeps nothing of any one conversation. */
+export class Tally {
+  conversations = 0;
+  calls = 0;
+  violations = 0;
+  violatingConversations = 0;
+  /** What was replayed from decision logs, if any was read. */
+  log: { decisions: number; refusals: number; changes: number } | undefined;
+  readonly errors: AuditError[] = [];
+  readonly notChecked: Map<string, Unchecked> = new Map();
+  readonly #byRule: Map<string, RuleCount>;
+
+  constructor(ruleIds: readonly string[]) {
+    this.#byRule = new Map(ruleIds.map((id) => [id, { violations: 0, refusals: 0 }]));
+  }
+
+  add({ calls, findings, recording }: AuditedConversation): void {
+    this.conversations++;
+    this.calls += calls.size;
+    if (recording.fromLog) {
+      this.log ??= { decisions: 0, refusals: 0, changes: 0 };
+      for (const event of recording.events) if (event.type === "step") this.log.decisions += event.calls.length || 1;
+    }
+    const before = this.violations;
+    for (const { broken, happened, change } of findings) {
+      if (happened) this.violations += broken.length;
+      else if (this.log && broken.length > 0) this.log.refusals++;
+      if (this.log && change) this.log.changes++;
+      for (const { rule } of broken) this.#countOf(rule)[happened ? "violations" : "refusals"]++;
+    }
+    if (this.violations > before) this.violatingConversations++;
+  }
+
+  /** Notes that one more conversation could not show a part of the policy. */
+  skip(id: string, reason: string): void {
+    const unchecked = this.notChecked.get(id);
+    if (unchecked) unchecked.conversations++;
+    else this.notChecked.set(id, { reason, conversations: 1 });
+  }
+
+  /** The rules that were checked anywhere, the most broken first. */
+  byRule(): [string, RuleCount][] {
+    return [...this.#byRule]
+      .filter(([id, count]) => count.violations > 0 || this.notChecked.get(id)?.conversations !== this.conversations)
+      .sort(([, a], [, b]) => b.violations - a.violations || b.refusals - a.refusals);
+  }
+
+  #countOf(rule: string): RuleCount {
+    const count = this.#byRule.get(rule) ?? { violations: 0, refusals: 0 };
+    this.#byRule.set(rule, count);
+    return count;
+  }
+}
