@@ -25,6 +25,8 @@ type Continuation = Pick<Fields, "requestState" | "inputResponses">;
 export async function gateCall(gate: Gate, exchange: Exchange): Promise<Reply> {
   const { name, arguments: args, requestState, inputResponses } = exchange.params;
   const call = { tool: String(name), args: plainJson(fields(args)) };
+  // The client may have given up while the server's tools were being listed.
+  exchange.signal.throwIfAborted();
   const step = await gate.conversation.step([call], { overlap: true });
   const unasked = await seekApproval(gate, exchange, step);
   if (unasked) {

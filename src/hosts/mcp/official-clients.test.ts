@@ -54,7 +54,7 @@ describe.each(CLIENTS)("the proxy with %s", (kind) => {
   });
 
   it("takes no evidence from a call that is still running, and takes it when it ends after later calls", async () => {
-    let release;
+    let release = (_result) => {};
     const slow = new Promise((resolve) => {
       release = resolve;
     });
@@ -127,7 +127,7 @@ describe.each(CLIENTS)("the proxy with %s", (kind) => {
 
   it("passes on a cancellation, and keeps the call spent with an unknown outcome", async () => {
     const store = memoryStore();
-    let seen;
+    let seen = null;
     const execute = (_tool, _args, { signal }) => {
       seen = signal;
       return never();

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import type { DecisionEvent } from "../conversation/events.ts";
+import { readDocument } from "../documents/read-document.ts";
+import { runMcpProxy } from "../hosts/mcp/run-mcp-proxy.ts";
+import { readText } from "../node/read-text.ts";
+import { decisionLog, loadPolicy } from "../node.ts";
+import { printable } from "../printable.ts";
+import type { DurableStore } from "../stores/durable-store.ts";
+import type { McpFlags } from "./mcp.ts";
+
+export async function runMcpCommand(command: string[], flags: McpFlags): Promise<void> {
+  const { conversation, mode, unenforced, otherTools } = flags;
+  const policy = loadPolicy(flags.policy);
+  const context = flags.context === undefined ? undefined : readContext(flags.context);
+  const log = flags.log === undefined ? undefined : decisionLog(flags.log);
+  const onDecision = (event: DecisionEvent): void => {
+    log?.(event);
+    tellOperator(event);
+  };
+  const store = flags.store === undefined ? undefined : await openStore(flags.store);
+  const stop = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
+  try {
+    const options = { context, store, conversation, mode, unenforced, otherTools, onDecision };
+    await runMcpProxy(policy, { ...options, command, signal: stop.signal });
+  } finally {
+    await store?.close();
+  }
+}
+
+/** A refusal reaches the model. A warning or a store's error would reach nobody without a log. */
+function tellOperator(event: DecisionEvent): void {
+  if (event.type === "error") console.error(printable(`toolrail: ${event.message}`));
+  if (event.type === "call" && event.warnings.length > 0) {
+    console.error(printable(`toolrail: warning: ${event.tool} breaks ${event.warnings.join(", ")}`));
+  }
+}
+
+function readContext(source: string): Record<string, unknown> {
+  const schema = z.record(z.string(), z.unknown());
+  if (source.trimStart().startsWith("{")) return readDocument(schema, source, "--context");
+  return readDocument(schema, readText(source), source);
+}
+
+async function openStore(location: string): Promise<DurableStore> {
+  if (/^\s*postgres(ql)?:/i.test(location)) {
+    return (await import("../stores/postgres.ts").catch(missingDriver("pg"))).postgresStore(location);
+  }
+  if (location.includes("://")) throw new Error("--store takes the path of a SQLite file, or a postgres:// URL.");
+  return (await import("../stores/sqlite.ts").catch(missingDriver("libsql"))).sqliteStore(location);
+}
+
+function missingDriver(name: string): (error: NodeJS.ErrnoException) => never {
+  return (error) => {
+    if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+    throw new Error(`This --store needs a driver. Install it beside toolrail: npm install ${name}`, { cause: error });
+  };
+}
