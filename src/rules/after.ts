@@ -1,0 +1,154 @@
+import { z } from "zod";
+import { digest } from "../digest.ts";
+import { durationInWords } from "../expressions/duration.ts";
+import { type Expression, Fault } from "../expressions/expression.ts";
+import type { Key } from "../expressions/keys.ts";
+import type { Call, Fix, Objection, Prospect, Scene } from "./call.ts";
+import { type Evidence, EvidenceBook, type EvidenceTerms } from "./evidence.ts";
+import { fixesFor } from "./fixes.ts";
+import { Rule, type RuleHead, type Workshop } from "./rule.ts";
+import { Same } from "./same.ts";
+import { CALL_VARIABLES, duration, expression, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
+import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
+
+const schema = toolOrOptions(
+  "after",
+  z.strictObject({
+    tool: toolPatterns.describe("The tool whose latest success is the evidence."),
+    same: same.optional().describe("The arguments that say which entity both calls are about."),
+    where: expression([...CALL_VARIABLES, "prior"], "boolean")
+      .optional()
+      .describe("Must be true of the evidence, `prior`."),
+    scope: scope.default("conversation"),
+    maxAge: duration.optional().describe("Evidence older than this is void."),
+    until: toolPatterns.optional().describe("A call of these tools voids the evidence, unless it fails."),
+    consume: z.boolean().default(false).describe("Each admitted call uses up the evidence."),
+    earlierTurn: z.boolean().default(false).describe("The evidence must date from an earlier turn."),
+  }),
+).describe("A prerequisite: this tool must have succeeded in an earlier step.");
+
+export class AfterRule extends Rule {
+  static readonly schema = schema;
+  readonly kind = "after";
+  readonly spec: EvidenceTerms & { readonly where: Expression | undefined };
+  private readonly book: EvidenceBook;
+
+  constructor(head: RuleHead, written: z.output<typeof schema>, workshop: Workshop) {
+    super(head);
+    const { where, scope, maxAge, consume, earlierTurn } = written;
+    const tool = workshop.toolSet(written.tool);
+    const until = written.until && workshop.toolSet(written.until);
+    const same = new Same(written.same);
+    const keeps = where && {
+      args: where.mayRead("prior", "args"),
+      text: where.mayRead("prior", "text") || where.mayRead("prior", "result"),
+    };
+    this.spec = { tool, same, where, scope, maxAge, until, consume, earlierTurn, keeps };
+    if (earlierTurn && scope === "turn") {
+      workshop.report(
+        ["earlierTurn"],
+        "Evidence can't date from an earlier turn and from this one. Remove `scope: turn` or `earlierTurn`.",
+      );
+    }
+
+    // Evidence kept under other terms can't be trusted, so the terms name the tables.
+    const sides = [same.own, same.prior].map(
+      (side) => side.names ?? (side.expression && (side.expression.source ?? this.id)),
+    );
+    const terms = [written.tool, sides, scope, written.until, maxAge, consume && this.id, earlierTurn, keeps];
+    const id = digest(JSON.stringify(terms)).slice(0, 12);
+    this.book = workshop.share(id, () => new EvidenceBook(id, this.spec, this));
+    this.book.addReader(this.id);
+    this.permissions.push(this.book);
+    this.prohibitions.push(...this.book.prohibitions);
+
+    this.companions = tool;
+    if (scope === "turn" || earlierTurn) this.needs.push("turns");
+    if (maxAge !== undefined) this.needs.push("clock");
+    this.mentions.push(
+      { path: ["tool"], tools: tool },
+      { path: ["until"], tools: until },
+      { path: ["same"], argumentNames: same.prior.names, of: tool },
+      { path: ["where"], expression: where, of: this.tools, priorOf: tool },
+      ...same.mentions(this.tools, tool),
+    );
+  }
+
+  sentence(): string {
+    const { tool, same, where, scope, maxAge, until, consume, earlierTurn } = this.spec;
+    const recently = maxAge === undefined ? "" : ` within the last ${durationInWords(maxAge)}`;
+    return [
+      `Before ${anyOf(this.tools)}, call ${anyOf(tool)}${forSame(same.own)}${scope === "turn" ? " in this turn" : ""}${recently}, and wait for its result.`,
+      where?.shown && !this.message && `Go on only if that result (prior) shows: ${where.shown}.`,
+      consume && "Each result is good for one call.",
+      until && `After ${anyOf(until)}, call it again.`,
+      earlierTurn && "Then show the user what you found, and wait for their reply.",
+    ]
+      .filter(Boolean)
+      .join(" ");
+  }
+
+  override judge(call: Call, scene: Scene): Objection | undefined {
+    const { same } = this.spec;
+    const keys = same.own.read(call);
+    if (keys instanceof Fault) return missingKey(same.own, keys);
+    let lacking: Key[] | undefined;
+    let stale = false;
+    let objection: Objection | undefined;
+    for (const key of keys) {
+      const evidence = this.book.find(key.text, this.id, call.now.getTime(), scene);
+      if (typeof evidence === "object") objection ??= this.weigh(evidence, key, call, scene);
+      else {
+        lacking ??= [];
+        lacking.push(key);
+        stale ||= evidence === "void";
+      }
+    }
+    if (!lacking) return objection;
+    const reason = `It needs a ${stale ? "new" : "successful"} result from ${anyOf(this.spec.tool)}${forKeys(same.own, lacking)} first.`;
+    return {
+      ...objection,
+      reason: objection ? `${reason} ${objection.reason}` : reason,
+      fix: this.fixes(lacking, scene),
+    };
+  }
+
+  override blocks({ now }: Prospect, scene: Scene): Objection | undefined {
+    if (this.book.hasAny(this.id, now.getTime(), scene)) return undefined;
+    return { reason: `It needs a result from ${anyOf(this.spec.tool)} first.`, fix: this.fixes([], scene) };
+  }
+
+  private fixes(keys: readonly Key[], scene: Scene): Fix[] {
+    const { tool, same } = this.spec;
+    const secret = same.own.expression?.mayRead("context");
+    return fixesFor(tool, secret ? undefined : same.prior.argumentNames, keys, scene);
+  }
+
+  private weigh(found: Evidence, key: Key, call: Call, scene: Scene): Objection | undefined {
+    const { where, same, earlierTurn } = this.spec;
+    if (where) {
+      const evidence = this.book.priorOf(found);
+      const holds = where.test({
+        tool: call.tool,
+        args: call.args,
+        context: call.context,
+        now: call.now,
+        prior: evidence,
+      });
+      if (holds !== true) {
+        const needed = where.shown ? ` It must show: ${where.shown}.` : "";
+        return {
+          reason: `The result of ${found.tool}${forKeys(same.own, [key])} does not allow this call.${this.message ? "" : needed}`,
+          remedy: where.mayRead("args") ? "change-arguments" : "none",
+          evidence,
+          ...(holds instanceof Fault && { error: holds.message }),
+        };
+      }
+    }
+    if (!earlierTurn || (found.waiting && found.waiting[0] < scene.memory.turn)) return undefined;
+    return {
+      reason: `The user has not yet seen the result of ${found.tool}${forKeys(same.own, [key])}.`,
+      remedy: "ask-user",
+    };
+  }
+}

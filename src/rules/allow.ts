@@ -1,0 +1,45 @@
+import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts";
+import type { Call, Objection, Prospect } from "./call.ts";
+import { Rule, type RuleHead } from "./rule.ts";
+import { CALL_VARIABLES, expression } from "./schemas.ts";
+import { anyOf, uncheckable } from "./words.ts";
+
+export class AllowRule extends Rule {
+  static readonly schema = expression(CALL_VARIABLES, "boolean").describe("A condition that must be true of the call.");
+  readonly kind = "allow";
+  readonly spec: Expression;
+
+  constructor(head: RuleHead, condition: Expression) {
+    super(head);
+    this.spec = condition;
+    this.mentions.push({ path: [], expression: condition, of: this.tools });
+  }
+
+  sentence(): string {
+    const { shown } = this.spec;
+    if (shown === "false") return `Do not call ${anyOf(this.tools)}.`;
+    if (shown && !this.message) return `Call ${anyOf(this.tools)} only if ${shown}.`;
+    return `Some calls of ${anyOf(this.tools)} are not permitted.`;
+  }
+
+  override judge(call: Call): Objection | undefined {
+    const holds = this.spec.test(call);
+    if (holds === true) return undefined;
+    return this.objection(holds, this.spec.testWithoutArgs(call) === NEEDS_ARGS);
+  }
+
+  override blocks(prospect: Prospect): Objection | undefined {
+    const holds = this.spec.testWithoutArgs(prospect);
+    return holds === true || holds === NEEDS_ARGS ? undefined : this.objection(holds, false);
+  }
+
+  private objection(holds: false | Fault, readsArgs: boolean): Objection {
+    if (holds instanceof Fault) return uncheckable(holds, readsArgs);
+    if (!readsArgs) return { reason: "It is not permitted here.", remedy: "none" };
+    const shown = this.message ? undefined : this.spec.shown;
+    return {
+      reason: shown ? `It is allowed only if ${shown}.` : "It is not permitted with these arguments.",
+      remedy: "change-arguments",
+    };
+  }
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { type Call, identity, type Objection, type Scene } from "./call.ts";
+import { table } from "./memory.ts";
+import { Rule, type RuleHead } from "./rule.ts";
+import { anyOf } from "./words.ts";
+
+const rejections = table<true>("rejected", "prohibits", "turn");
+const ASK: Objection = { reason: "It needs a person's approval.", asks: true };
+const REJECTED: Objection = { reason: "A person rejected this call.", remedy: "none" };
+
+export class ApproveRule extends Rule {
+  static readonly schema = z.literal(true).describe("Ask a person before the call runs.");
+  readonly kind = "approve";
+  readonly spec = true;
+
+  constructor(head: RuleHead) {
+    super(head);
+    this.needs.push("approval");
+  }
+
+  sentence(): string {
+    return `A person is asked to approve ${anyOf(this.tools)} when you call it. If they reject it, do not try again.`;
+  }
+
+  override judge(call: Call, { memory }: Scene): Objection {
+    return memory.get(rejections, identity(call)) ? REJECTED : ASK;
+  }
+}
+
+/** The same call is refused without asking for the rest of the turn. */
+export function rememberRejection(call: Call, { memory }: Scene): void {
+  memory.set(rejections, identity(call), true);
+}

@@ -1,0 +1,64 @@
+import { digest } from "../digest.ts";
+import type { Args, Context, Prior } from "../expressions/expression.ts";
+import { canonicalJson } from "../json.ts";
+import type { Memory } from "./memory.ts";
+
+/** A call as expressions see it, with its place in the conversation. */
+export interface Call {
+  readonly tool: string;
+  readonly args: Args;
+  readonly context: Context;
+  readonly now: Date;
+  /** The clock at its step. */
+  readonly step: number;
+  /** Unique in its step: a retry of a call has a number of its own. */
+  readonly serial: number;
+}
+
+/** `withdrawn`: it was admitted, and then never started. */
+export type Outcome = "succeeded" | "failed" | "unknown" | "withdrawn";
+
+export interface EndedCall {
+  readonly call: Call;
+  readonly outcome: Outcome;
+  /** The call with its output, or with the message it threw. Absent if it never returned, or its output is lost. */
+  readonly prior: Prior | undefined;
+  readonly finishedAt: number;
+}
+
+/** What a rule may look at, besides the call. */
+export interface Scene {
+  readonly memory: Memory;
+  /** The agent's tools, where they are known. */
+  readonly tools: readonly string[] | undefined;
+  /** Whether a thought was fresh when the step began. */
+  readonly fresh: boolean;
+  /** Earlier steps whose calls are still running, on a host where steps overlap. */
+  readonly running?: ReadonlySet<number> | undefined;
+}
+
+/** What a plan knows of a call that has not been written yet. */
+export type Prospect = Pick<Call, "tool" | "context" | "now">;
+
+export interface Fix {
+  readonly tool: string;
+  readonly args?: Args;
+}
+
+/** Why a rule refuses. */
+export interface Objection {
+  /** A sentence for the model. It never holds a value from `context`. */
+  readonly reason: string;
+  readonly fix?: readonly Fix[];
+  /** What is left to do where there is no fix. */
+  readonly remedy?: "change-arguments" | "ask-user" | "wait" | "none";
+  /** A person's approval would lift it. */
+  readonly asks?: true;
+  readonly error?: string;
+  readonly evidence?: Prior;
+}
+
+/** Equal for calls with the same tool and arguments, whatever the order of their keys. */
+export function identity({ tool, args }: Pick<Call, "tool" | "args">): string {
+  return digest(canonicalJson([tool, args]));
+}

@@ -1,0 +1,217 @@
+import { digest } from "../digest.ts";
+import { Fault, type Prior } from "../expressions/expression.ts";
+import type { ToolSet } from "../expressions/tool-set.ts";
+import type { Call, EndedCall, Scene } from "./call.ts";
+import { type Marked, Marks } from "./marks.ts";
+import { type Scope, type Table, table } from "./memory.ts";
+import { FinishedCall } from "./prior.ts";
+import type { Permission, Prohibition, Rule } from "./rule.ts";
+import { marked, type Same } from "./same.ts";
+
+export interface EvidenceTerms {
+  readonly tool: ToolSet;
+  readonly same: Same;
+  readonly scope: Scope;
+  readonly until: ToolSet | undefined;
+  readonly maxAge: number | undefined;
+  readonly consume: boolean;
+  readonly earlierTurn: boolean;
+  /** What `where` reads. With a `where`, evidence must be settled. */
+  readonly keeps: { readonly args: boolean; readonly text: boolean } | undefined;
+}
+
+/** The latest success for one key. */
+export interface Evidence {
+  /** The rules it was kept for: a rule added later starts empty. */
+  readonly for: string;
+  readonly step: number;
+  readonly serial: number;
+  readonly at: number;
+  readonly tool: string;
+  /** JSON text, which no checkpoint's serialiser can mistake for an object of its own. */
+  readonly args: string | undefined;
+  readonly text: string | undefined;
+  /** For `earlierTurn`: the turn in which the wait began, and a digest of the output. */
+  readonly waiting: readonly [turn: number, output: string] | undefined;
+  /** Its place on the stack of keys. */
+  readonly slot: number | undefined;
+}
+
+interface Head extends Pick<Evidence, "for" | "step" | "at"> {
+  readonly size: number;
+}
+
+/** Keeps evidence and what voids it, once for all `after` rules with the same terms. */
+export class EvidenceBook implements Permission {
+  readonly tools: ToolSet;
+  readonly prohibitions: Prohibition<Marked>[] = [];
+  private readonly terms: EvidenceTerms;
+  private readonly evidence: Table<Evidence>;
+  private readonly head: Table<Head>;
+  /** Keys that may still have evidence, so that a plan need not look at every key there ever was. */
+  private readonly stack: Table<string>;
+  private readonly writes: Marks | undefined;
+  private readonly voids: Marks | undefined;
+  private readonly uses: Marks | undefined;
+  private readers = "";
+  private readonly priors = new WeakMap<Evidence, Prior>();
+
+  constructor(id: string, terms: EvidenceTerms, rule: Rule) {
+    const { tool, same, scope, until } = terms;
+    this.terms = terms;
+    this.tools = tool;
+    this.evidence = table(`evidence.${id}`, "permits", scope);
+    this.head = table(`latest.${id}`, "permits", scope);
+    this.stack = table(`keys.${id}`, "permits", scope);
+    if (terms.keeps) this.writes = this.watchWrites(`writes.${id}`);
+    if (until) {
+      const voids = new Marks(`voids.${id}`, scope);
+      this.voids = voids;
+      this.prohibitions.push({
+        id: `voids.${id}`,
+        tools: until,
+        admit: (call, scene) => mark(voids, marked(same.own.read(call)), call, scene),
+        settle: (keys, { call, outcome }, scene) => voids.settle(keys, call, outcome, scene),
+      });
+    }
+    if (terms.consume) {
+      const uses = new Marks(`uses.${id}`, scope);
+      this.uses = uses;
+      this.prohibitions.push({
+        id: `uses.${id}`,
+        tools: rule.tools,
+        coveredBy: rule,
+        admit: (call, scene) => mark(uses, marked(same.own.read(call)) ?? [], call, scene),
+        settle: (keys, { call, outcome }, scene) =>
+          uses.settle(keys, call, outcome === "failed" ? "succeeded" : outcome, scene),
+      });
+    }
+  }
+
+  addReader(ruleId: string): void {
+    this.readers += ` ${ruleId} `;
+  }
+
+  /** The evidence for a key, `"void"` if it no longer counts, or nothing. */
+  find(key: string, ruleId: string, now: number, scene: Scene): Evidence | "void" | undefined {
+    const evidence = scene.memory.get(this.evidence, key);
+    if (!evidence || !this.isFor(evidence, ruleId)) return undefined;
+    return this.isVoid(key, evidence, now, scene) ? "void" : evidence;
+  }
+
+  hasAny(ruleId: string, now: number, scene: Scene): boolean {
+    if (!this.terms.same.own.isKeyed) return typeof this.find("", ruleId, now, scene) === "object";
+    const head = scene.memory.get(this.head, "");
+    if (!head || !this.isFor(head, ruleId) || this.isStale(head, now, scene)) return false;
+    if (this.prohibitions.length === 0) return true;
+    for (let slot = head.size - 1; slot >= 0; slot--) {
+      const key = scene.memory.get(this.stack, String(slot));
+      if (key !== undefined && typeof this.find(key, ruleId, now, scene) === "object") return true;
+    }
+    return false;
+  }
+
+  priorOf(evidence: Evidence): Prior {
+    let prior = this.priors.get(evidence);
+    if (!prior) {
+      prior = new FinishedCall(evidence.tool, evidence.args ? JSON.parse(evidence.args) : {}, evidence.text ?? "");
+      this.priors.set(evidence, prior);
+    }
+    return prior;
+  }
+
+  grant({ call, prior, finishedAt }: EndedCall, scene: Scene): void {
+    const { same, keeps, earlierTurn } = this.terms;
+    const keys = same.priorKeys(call, prior);
+    if (!prior || keys instanceof Fault) return;
+    const { memory } = scene;
+    const output = earlierTurn ? digest(prior.text) : undefined;
+    const args = keeps?.args ? JSON.stringify(call.args) : undefined;
+    for (const { text: key } of keys) {
+      const last = memory.get(this.evidence, key);
+      if (last && last.step > call.step) continue;
+      const goesOn = last?.waiting && last.waiting[1] === output && !this.isSpent(key, last, scene);
+      memory.set(this.evidence, key, {
+        for: this.readers,
+        step: call.step,
+        serial: call.serial,
+        at: finishedAt,
+        tool: call.tool,
+        args,
+        text: keeps?.text ? prior.text : undefined,
+        waiting: output === undefined ? undefined : goesOn ? last.waiting : [memory.turn, output],
+        slot: same.own.isKeyed ? this.list(key, last?.slot, call.step, finishedAt, scene) : undefined,
+      });
+    }
+  }
+
+  /** Notes the newest evidence, and puts its key on the stack if anything could void it. Returns its slot. */
+  private list(key: string, slot: number | undefined, step: number, at: number, scene: Scene): number | undefined {
+    const { memory } = scene;
+    const head = memory.get(this.head, "");
+    let size = head?.size ?? 0;
+    let place = slot;
+    if (this.prohibitions.length > 0 && (slot === undefined || memory.get(this.stack, String(slot)) !== key)) {
+      for (; size > 0 && this.isDead(size - 1, at, scene); size--) memory.set(this.stack, String(size - 1), undefined);
+      place = size++;
+      memory.set(this.stack, String(place), key);
+    }
+    memory.set(this.head, "", {
+      for: this.readers,
+      step: Math.max(step, head?.step ?? 0),
+      at: Math.max(at, head?.at ?? at),
+      size,
+    });
+    return place;
+  }
+
+  private isDead(slot: number, now: number, scene: Scene): boolean {
+    const key = scene.memory.get(this.stack, String(slot)) ?? "";
+    const evidence = scene.memory.get(this.evidence, key);
+    return !evidence || this.isVoid(key, evidence, now, scene);
+  }
+
+  private isFor(cell: Pick<Evidence, "for">, ruleId: string): boolean {
+    return cell.for === this.readers || cell.for.includes(` ${ruleId} `);
+  }
+
+  private isVoid(key: string, evidence: Evidence, now: number, scene: Scene): boolean {
+    if (this.isStale(evidence, now, scene) || this.isSpent(key, evidence, scene)) return true;
+    return this.writes?.since(key, evidence.step, scene, evidence.serial) ?? false;
+  }
+
+  private isStale({ step, at }: Pick<Evidence, "step" | "at">, now: number, scene: Scene): boolean {
+    const { maxAge } = this.terms;
+    return (maxAge !== undefined && !(now - at <= maxAge)) || (this.voids?.everyKeySince(step, scene) ?? false);
+  }
+
+  private isSpent(key: string, { step }: Evidence, scene: Scene): boolean {
+    const { voids, uses } = this;
+    return Boolean(
+      voids?.since(key, step, scene) || voids?.everyKeySince(step, scene) || uses?.since(key, step, scene),
+    );
+  }
+
+  private watchWrites(id: string): Marks {
+    const { tool, same, scope } = this.terms;
+    const writes = new Marks(id, scope);
+    this.prohibitions.push({
+      id,
+      tools: tool,
+      admit: (call, scene) =>
+        mark(writes, marked(same.priorKeys(call, undefined)) ?? marked(same.own.read(call)) ?? [], call, scene),
+      settle: (guessed, { call, outcome, prior }, scene) => {
+        const actual = outcome === "succeeded" && same.prior.expression ? marked(same.priorKeys(call, prior)) : null;
+        if (actual && (actual.length !== 1 || guessed?.length !== 1 || actual[0] !== guessed[0]))
+          writes.remove(guessed, call, scene);
+        writes.settle(actual ?? guessed, call, outcome, scene);
+      },
+    });
+    return writes;
+  }
+}
+
+function mark(marks: Marks, keys: Marked, call: Call, scene: Scene): Marked {
+  marks.add(keys, call, scene);
+  return keys;
+}

@@ -1,0 +1,52 @@
+import type { Objection, Scene } from "./call.ts";
+import { fixesFor } from "./fixes.ts";
+import { type Memory, type Scope, type Table, table } from "./memory.ts";
+import { Rule, type RuleHead } from "./rule.ts";
+import { scope } from "./schemas.ts";
+import { anyOf } from "./words.ts";
+
+const MAX_MISSES = 2;
+
+/** Only what one `first` rule remembers. It bears on every other call, so the engine judges it. */
+export class FirstRule extends Rule {
+  static readonly schema = scope.describe(
+    "Until one of these tools has succeeded, other calls and the answer are refused.",
+  );
+  readonly kind = "first";
+  readonly spec: Scope;
+  private readonly progress: Table<"done" | number>;
+
+  constructor(head: RuleHead, scope: Scope) {
+    super(head);
+    this.spec = scope;
+    this.progress = table(`first.${this.id}`, "permits", scope);
+    this.permissions.push({
+      tools: this.tools,
+      grant: (_, { memory }) => {
+        if (memory.get(this.progress, "") !== "done") memory.set(this.progress, "", "done");
+      },
+    });
+    this.needs.push("answers");
+    if (scope === "turn") this.needs.push("turns");
+  }
+
+  sentence(): string {
+    const start = this.spec === "turn" ? "After each user message" : "At the start of the conversation";
+    return `${start}, call ${anyOf(this.tools)} first, before any other tool and before you answer.`;
+  }
+
+  /** Neither met nor lapsed for good. */
+  isOpen(memory: Memory): boolean {
+    const progress = memory.get(this.progress, "") ?? 0;
+    return progress !== "done" && progress < MAX_MISSES;
+  }
+
+  countMiss(memory: Memory): void {
+    const progress = memory.get(this.progress, "") ?? 0;
+    if (progress !== "done") memory.set(this.progress, "", progress + 1);
+  }
+
+  objection(scene: Scene): Objection {
+    return { reason: `${anyOf(this.tools)} must be called first.`, fix: fixesFor(this.tools, undefined, [], scene) };
+  }
+}

@@ -1,0 +1,147 @@
+import { z } from "zod";
+import { durationInWords } from "../expressions/duration.ts";
+import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts";
+import { type Key, KeyReader, NO_KEY } from "../expressions/keys.ts";
+import type { Call, Objection, Prospect, Scene } from "./call.ts";
+import { type Scope, table } from "./memory.ts";
+import { type Prohibition, Rule, type RuleHead, type Workshop } from "./rule.ts";
+import { argumentNames, CALL_VARIABLES, duration, expression } from "./schemas.ts";
+import { type Share, Tally } from "./tally.ts";
+import { anyOf, counted, forKeys, listed, missingKey, uncheckable } from "./words.ts";
+
+const max = z.number().min(0);
+const options = z.strictObject({
+  max,
+  scope: z
+    .enum(["conversation", "turn", "shared"])
+    .optional()
+    .describe("`shared` counts across conversations, in the store."),
+  per: z
+    .union([argumentNames, z.strictObject({ value: expression(CALL_VARIABLES, "key") })])
+    .optional()
+    .describe("Keeps one total for each key."),
+  sum: expression(CALL_VARIABLES, "number").optional().describe("What a call adds to the total, in place of 1."),
+  within: duration.optional().describe("A share expires this long after admission."),
+  count: z
+    .enum(["attempts", "successes"])
+    .default("attempts")
+    .describe("`successes` hands the share back when the call fails."),
+});
+const schema = z
+  .union([max.transform((max) => options.parse({ max })), options])
+  .describe("A count, a budget or a rate.");
+
+interface LimitSpec {
+  readonly max: number;
+  readonly scope: Scope | "shared";
+  readonly per: KeyReader;
+  readonly sum: Expression | undefined;
+  readonly within: number | undefined;
+  readonly count: "attempts" | "successes";
+}
+
+export class LimitRule extends Rule {
+  static readonly schema = schema;
+  readonly kind = "limit";
+  readonly spec: LimitSpec;
+  private readonly tally: Tally;
+
+  constructor(head: RuleHead, written: z.output<typeof schema>, workshop: Workshop) {
+    super(head);
+    const { max, sum, within, count, scope = "conversation" } = written;
+    const per = new KeyReader(Array.isArray(written.per) ? written.per : written.per?.value, false);
+    this.spec = { max, scope, per, sum, within, count };
+    if (within !== undefined && !written.scope) {
+      workshop.report(
+        ["within"],
+        "With `within`, write the scope out: `scope: shared` counts across conversations, and `scope: conversation` starts anew with each.",
+      );
+    }
+    if (scope === "shared" && workshop.policyName === undefined) {
+      workshop.report(["scope"], "A shared limit is stored under the policy's name. Add a top-level `name`.");
+    }
+    const id = `limit.${this.id}`;
+    this.tally = new Tally(
+      scope === "shared"
+        ? table(JSON.stringify([workshop.policyName, this.id]), "shared")
+        : table(id, "prohibits", scope),
+      within,
+    );
+    const spending: Prohibition<Share> = {
+      id,
+      tools: this.tools,
+      coveredBy: this,
+      admit: (call, { memory }) => {
+        const [keys, amount] = [per.read(call), this.amountOf(call)];
+        if (keys instanceof Fault || amount instanceof Fault) return undefined;
+        return this.tally.add(memory, (keys[0] as Key).text, amount, call.now.getTime());
+      },
+      settle: (share, { outcome }, { memory }) => {
+        if (outcome === "withdrawn" || (outcome === "failed" && count === "successes"))
+          this.tally.handBack(memory, share);
+      },
+    };
+    this.prohibitions.push(spending);
+    this.outlivesTurn = scope === "conversation";
+    if (scope === "turn") this.needs.push("turns");
+    if (within !== undefined) this.needs.push("clock");
+    this.mentions.push(
+      { path: ["per"], argumentNames: per.names, expression: per.expression, of: this.tools },
+      { path: ["sum"], expression: sum, of: this.tools },
+    );
+  }
+
+  sentence(): string {
+    const each = this.spec.per.argumentNames ? ` for each ${listed(this.spec.per.argumentNames, "and")}` : "";
+    return `The limit for ${anyOf(this.tools)} is ${this.terms()}${each}.`;
+  }
+
+  override judge(call: Call, scene: Scene): Objection | undefined {
+    const { per, sum } = this.spec;
+    const keys = per.read(call);
+    if (keys instanceof Fault) return missingKey(per, keys);
+    const amount = this.amountOf(call);
+    if (amount instanceof Fault) return uncheckable(amount, sum?.mayRead("args") ?? false);
+    return this.overrun(keys[0] as Key, amount, call, scene);
+  }
+
+  override blocks(prospect: Prospect, scene: Scene): Objection | undefined {
+    const { per, sum } = this.spec;
+    const value = per.expression?.evaluateWithoutArgs(prospect);
+    const summed = sum ? sum.evaluateWithoutArgs(prospect) : 1;
+    if (per.names || value === NEEDS_ARGS || summed === NEEDS_ARGS) return undefined;
+    const [keys, amount] = [per.expression ? per.keysOf(value) : [NO_KEY], asAmount(summed)];
+    if (keys instanceof Fault || amount instanceof Fault) return undefined;
+    return this.overrun(keys[0] as Key, amount, prospect, scene);
+  }
+
+  private amountOf(call: Call): number | Fault {
+    return this.spec.sum ? asAmount(this.spec.sum.evaluate(call)) : 1;
+  }
+
+  private overrun(key: Key, amount: number, { now }: Prospect, { memory }: Scene): Objection | undefined {
+    const { max, per, sum, within } = this.spec;
+    if (this.tally.fits(memory, key.text, amount, max, now.getTime())) return undefined;
+    const limit = `${this.terms()}${forKeys(per, [key])}`;
+    const reason = sum ? `It would pass the limit of ${limit}.` : `The limit of ${limit} is used up.`;
+    return { reason, remedy: within === undefined || amount > max ? "none" : "wait" };
+  }
+
+  private terms(): string {
+    const { max, sum, scope, within, count } = this.spec;
+    const summed = sum?.shown?.replace(/^args\.(\w+)$/, "$1");
+    const size = sum
+      ? `${max} in total${summed ? ` (${summed})` : ""}`
+      : counted(max, count === "successes" ? "successful call" : "call");
+    if (within !== undefined) return `${size} in ${durationInWords(within)}`;
+    return `${size}${{ turn: " in a turn", conversation: " in this conversation", shared: "" }[scope]}`;
+  }
+}
+
+function asAmount(value: unknown): number | Fault {
+  if (value instanceof Fault) return value;
+  const amount = typeof value === "bigint" ? Number(value) : value;
+  return typeof amount === "number" && Number.isFinite(amount) && amount >= 0
+    ? amount
+    : new Fault("`sum` must be a finite number, and not negative");
+}

@@ -1,0 +1,102 @@
+import type { Call, Scene } from "./call.ts";
+import { type Scope, type Table, table } from "./memory.ts";
+
+/** A call's step and serial, and the clock at which it counts. */
+type OpenMark = readonly [step: number, serial: number, clock: number];
+
+interface Cell {
+  /** The latest clock at which a call counts for good. */
+  readonly top: number;
+  /** That call's serial, or -1 if there were several. */
+  readonly by: number;
+  /** Calls that may yet turn out to have failed. */
+  readonly open: readonly OpenMark[];
+}
+
+/** The keys that a call marks. `null` stands for every key. */
+export type Marked = readonly string[] | null;
+
+const NONE: readonly OpenMark[] = [];
+const EMPTY: Cell = { top: -1, by: -1, open: NONE };
+const EVERY_KEY = "all";
+/** Beyond this many, the oldest unknown outcome counts for good. That keeps a cell small. */
+const MAX_UNKNOWN = 16;
+
+/** Remembers for each key how recently a call was admitted that has not failed, in constant space. */
+export class Marks {
+  private readonly table: Table<Cell>;
+
+  constructor(id: string, scope: Scope) {
+    this.table = table(id, "prohibits", scope);
+  }
+
+  /** Whether such a call stands at `clock` or later. The call at that clock with the serial `except` does not count. */
+  since(key: string, clock: number, scene: Scene, except = -2): boolean {
+    return stands(scene.memory.get(this.table, key), clock, scene, except);
+  }
+
+  everyKeySince(clock: number, scene: Scene): boolean {
+    return stands(scene.memory.get(this.table, "", EVERY_KEY), clock, scene, -2);
+  }
+
+  add(keys: Marked, call: Call, scene: Scene): void {
+    this.update(keys, scene, ({ top, by, open }) => {
+      const [oldest] = open;
+      const added = [...open, [call.step, call.serial, call.step] as const];
+      if (!oldest || open.length < MAX_UNKNOWN || oldest[0] === call.step || scene.running?.has(oldest[0])) {
+        return { top, by, open: added };
+      }
+      return { top: Math.max(top, oldest[2]), by: oldest[2] < top ? by : -1, open: added.slice(1) };
+    });
+  }
+
+  /** The call happened. It counts from now, as it may have overlapped later steps. */
+  confirm(keys: Marked, call: Call, scene: Scene): void {
+    const { clock } = scene.memory;
+    this.update(keys, scene, ({ top, open }) => ({
+      top: clock,
+      by: top < clock && call.step === clock ? call.serial : -1,
+      open: without(open, call),
+    }));
+  }
+
+  /** The call may have happened, at any time until now. */
+  linger(keys: Marked, call: Call, scene: Scene): void {
+    if (call.step === scene.memory.clock) return;
+    const mark = [call.step, call.serial, scene.memory.clock] as const;
+    this.update(keys, scene, ({ top, by, open }) => ({ top, by, open: [...without(open, call), mark] }));
+  }
+
+  remove(keys: Marked, call: Call, scene: Scene): void {
+    this.update(keys, scene, ({ top, by, open }) => ({ top, by, open: without(open, call) }));
+  }
+
+  /** The usual reading of an outcome: only a failure takes a mark back. */
+  settle(keys: Marked, call: Call, outcome: string, scene: Scene): void {
+    if (outcome === "succeeded") this.confirm(keys, call, scene);
+    else if (outcome === "unknown") this.linger(keys, call, scene);
+    else this.remove(keys, call, scene);
+  }
+
+  private update(keys: Marked, { memory }: Scene, change: (cell: Cell) => Cell): void {
+    const part = keys ? undefined : EVERY_KEY;
+    for (const key of keys ?? [""]) {
+      const cell = change(memory.get(this.table, key, part) ?? EMPTY);
+      memory.set(this.table, key, cell.top < 0 && cell.open.length === 0 ? undefined : cell, part);
+    }
+  }
+}
+
+function stands(cell: Cell | undefined, clock: number, { running }: Scene, except: number): boolean {
+  if (!cell) return false;
+  if (cell.top > clock || (cell.top === clock && cell.by !== except)) return true;
+  for (const [step, serial, at] of cell.open) {
+    if ((at >= clock || running?.has(step)) && !(step === clock && serial === except)) return true;
+  }
+  return false;
+}
+
+function without(open: readonly OpenMark[], call: Call): readonly OpenMark[] {
+  const rest = open.filter((mark) => mark[0] !== call.step || mark[1] !== call.serial);
+  return rest.length === 0 ? NONE : rest;
+}

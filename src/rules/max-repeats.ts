@@ -1,0 +1,57 @@
+import { z } from "zod";
+import { digest } from "../digest.ts";
+import { type Call, type EndedCall, identity, type Objection, type Scene } from "./call.ts";
+import { table } from "./memory.ts";
+import { Rule, type RuleHead, type Workshop } from "./rule.ts";
+import { anyOf } from "./words.ts";
+
+const seen = table<true>("seen", "permits", "turn");
+/** The last step that brought something new. */
+const lastProgress = table<number>("progress", "permits", "turn");
+const repeats = table<readonly [since: number, count: number]>("repeats", "permits", "turn");
+
+export class MaxRepeatsRule extends Rule {
+  static readonly schema = z.int().min(1).describe("A loop guard: how often a call may repeat with the same output.");
+  readonly kind = "maxRepeats";
+  readonly spec: number;
+
+  constructor(head: RuleHead, max: number, workshop: Workshop) {
+    super(head);
+    this.spec = max;
+    this.needs.push("turns");
+    this.afterStep = workshop.share(
+      "repeats",
+      () => (ended: readonly EndedCall[], scene: Scene) => countRepeats(ended, scene, workshop.thinkTool),
+    );
+  }
+
+  sentence(): string {
+    return `Do not keep calling ${anyOf(this.tools)} with the same arguments when the result stays the same.`;
+  }
+
+  override judge(call: Call, scene: Scene): Objection | undefined {
+    if (repeatsOf(identity(call), scene) < this.spec) return undefined;
+    return { reason: "You have repeated this call, and its result has not changed.", remedy: "change-arguments" };
+  }
+}
+
+function countRepeats(ended: readonly EndedCall[], scene: Scene, thinkTool: string | undefined): void {
+  const { memory } = scene;
+  const finished = ended.flatMap(({ call, prior }) => {
+    if (!prior) return [];
+    const id = identity(call);
+    const withOutput = digest(id + prior.text);
+    return { call, id, withOutput, isRepeat: memory.get(seen, withOutput) === true };
+  });
+  for (const { id, withOutput, isRepeat } of finished) {
+    if (isRepeat) memory.set(repeats, id, [memory.get(lastProgress, "") ?? 0, repeatsOf(id, scene) + 1]);
+    else memory.set(seen, withOutput, true);
+  }
+  const news = finished.find(({ call, isRepeat }) => !isRepeat && call.tool !== thinkTool);
+  if (news) memory.set(lastProgress, "", news.call.step);
+}
+
+function repeatsOf(id: string, { memory }: Scene): number {
+  const [since, count] = memory.get(repeats, id) ?? [0, 0];
+  return since === (memory.get(lastProgress, "") ?? 0) ? count : 0;
+}

@@ -1,0 +1,33 @@
+export type Scope = "conversation" | "turn";
+
+/**
+ * Says where a table lives. What `permits` may rewind with a checkpoint, and what `prohibits` may not.
+ * `shared` spans conversations. `claims` records steps, in the store alone.
+ */
+export type TableKind = "permits" | "prohibits" | "shared" | "claims";
+
+/** A named set of JSON values. The id is stored, so it must stay the same from release to release. */
+export interface Table<Value> {
+  readonly id: string;
+  readonly kind: TableKind;
+  readonly scope: Scope;
+  /** Never set: it gives the table its type. */
+  readonly value?: Value;
+}
+
+/** All that rules remember. Values are never changed in place. A `part` is a further cell under the same key. */
+export interface Memory {
+  /** Counts steps and turns, and never goes back. */
+  readonly clock: number;
+  /** What the clock read when this turn began. */
+  readonly turn: number;
+  tick(): number;
+  /** Ticks, and forgets every table whose scope is the turn. */
+  startTurn(): void;
+  get<Value>(table: Table<Value>, key: string, part?: string): Value | undefined;
+  set<Value>(table: Table<Value>, key: string, value: Value | undefined, part?: string): void;
+}
+
+export function table<Value>(id: string, kind: TableKind, scope: Scope = "conversation"): Table<Value> {
+  return { id, kind, scope };
+}

@@ -1,0 +1,59 @@
+import type { z } from "zod";
+import { Fault, type Prior } from "../expressions/expression.ts";
+import { type Key, KeyReader } from "../expressions/keys.ts";
+import type { ToolSet } from "../expressions/tool-set.ts";
+import type { Call } from "./call.ts";
+import type { Marked } from "./marks.ts";
+import type { Mention } from "./rule.ts";
+import type { same } from "./schemas.ts";
+
+const NOT_FINISHED = new Fault("the call has not finished");
+
+/** The two sides of `same`: the key of the call being judged, and the key of an earlier call. */
+export class Same {
+  readonly own: KeyReader;
+  readonly prior: KeyReader;
+
+  constructor(written: z.output<typeof same> | undefined) {
+    const sides = Array.isArray(written) ? { value: written, as: written } : written;
+    this.own = new KeyReader(sides?.value, true);
+    this.prior = new KeyReader(sides?.as, true);
+  }
+
+  /** The keys of a call in the role of `prior`. Before it has finished, only its arguments can tell them. */
+  priorKeys(call: Call, prior: Prior | undefined): readonly Key[] | Fault {
+    const { expression } = this.prior;
+    if (!expression) return this.prior.read(call);
+    if (!prior && (expression.reads("prior", "text") || expression.reads("prior", "result"))) return NOT_FINISHED;
+    return this.prior.read({ prior: prior ?? unfinished(call), context: call.context });
+  }
+
+  mentions(tools: ToolSet, priorTools: ToolSet): Mention[] {
+    return [
+      { path: ["same"], argumentNames: this.own.names, of: tools },
+      { path: ["same", "value"], expression: this.own.expression, of: tools },
+      { path: ["same", "as"], expression: this.prior.expression, priorOf: priorTools },
+    ];
+  }
+}
+
+/** The texts of keys, or `null` if they are missing. */
+export function marked(keys: readonly Key[] | Fault): Marked {
+  return keys instanceof Fault ? null : keys.map((key) => key.text);
+}
+
+function unfinished({ tool, args }: Call): Prior {
+  const missing = (): never => {
+    throw new Error(NOT_FINISHED.message);
+  };
+  return {
+    tool,
+    args,
+    get text() {
+      return missing();
+    },
+    get result() {
+      return missing();
+    },
+  };
+}

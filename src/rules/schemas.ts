@@ -1,0 +1,89 @@
+import { z } from "zod";
+import type { ValueType, Variable } from "../expressions/cel.ts";
+import { DURATION, parseDuration } from "../expressions/duration.ts";
+import { Expression, type Variables } from "../expressions/expression.ts";
+import { errorMessage } from "../json.ts";
+
+export const CALL_VARIABLES: readonly Variable[] = ["tool", "args", "context", "now"];
+export const FINISHED_VARIABLES: readonly Variable[] = [...CALL_VARIABLES, "text", "result"];
+export const PRIOR_VARIABLES: readonly Variable[] = ["prior", "context"];
+
+const MAX_EXPRESSION_LENGTH = 10_000;
+
+export const text = z.string().trim().min(1);
+
+export const toolPattern = text.regex(
+  /^[^?[\]{}|,!\s]*$/,
+  "A tool is one name, or a glob whose only wildcard is *. Write several as a list: [a, b].",
+);
+
+function oneOrMore(item: z.ZodString): z.ZodType<string[], string | string[]> {
+  return z.union([item, z.array(item).min(1)]).transform((written) => [written].flat());
+}
+
+export const toolPatterns = oneOrMore(toolPattern);
+export const argumentNames = oneOrMore(text);
+export const scope = z.enum(["conversation", "turn"]);
+
+const DURATION_HELP = "Write a duration such as 30s, 5m, 2h or 1d.";
+
+export const duration = z
+  .string(DURATION_HELP)
+  .regex(DURATION, DURATION_HELP)
+  .transform(parseDuration)
+  .refine((milliseconds) => milliseconds > 0, "A duration must be more than zero.");
+
+/** CEL or a function, compiled as it is read. */
+export function expression(variables: readonly Variable[], type: ValueType): z.ZodType<Expression> {
+  return z
+    .unknown()
+    .meta({ type: ["string", type === "number" ? "number" : "boolean"] })
+    .transform((written, { issues }) => {
+      try {
+        return new Expression(asExpression(written), variables, type);
+      } catch (error) {
+        issues.push({ code: "custom", input: written, message: errorMessage(error) });
+        return z.NEVER;
+      }
+    });
+}
+
+function asExpression(written: unknown): string | ((variables: Variables) => unknown) {
+  if (written === undefined) throw new Error("This key is required.");
+  if (typeof written === "boolean" || typeof written === "number") return String(written);
+  if (typeof written === "function") {
+    if (written.constructor.name !== "AsyncFunction") return written as (variables: Variables) => unknown;
+    throw new Error("A function in a policy must be synchronous. Fetch the value first, and pass it in `context`.");
+  }
+  if (typeof written !== "string" || written.trim() === "") throw new Error("Expected an expression, as text.");
+  if (written.length <= MAX_EXPRESSION_LENGTH) return written;
+  throw new Error(`This expression is longer than the limit of ${MAX_EXPRESSION_LENGTH} characters.`);
+}
+
+export const same = z.union([
+  argumentNames,
+  z.strictObject({ value: expression(CALL_VARIABLES, "key"), as: expression(PRIOR_VARIABLES, "key") }),
+]);
+
+/** `kind: tool`, or `kind: { tool, ... }`. A bare list could mean all or any, so it is an error that shows both. */
+export function toolOrOptions<Options extends z.ZodObject>(
+  kind: string,
+  options: Options,
+): z.ZodType<z.output<Options>> {
+  const bareList = z
+    .array(z.unknown())
+    .meta({ not: {} })
+    .transform((list, { issues }) => {
+      const [one = "a", other = "b"] = list.map(String);
+      const all = `write one rule each: \`${kind}: ${one}\` and \`${kind}: ${other}\``;
+      const any = `\`${kind}: { tool: [${list.join(", ")}] }\``;
+      issues.push({
+        code: "custom",
+        input: list,
+        message: `A list could mean all or any. For all, ${all}. For any, write ${any}.`,
+      });
+      return z.NEVER;
+    });
+  const bareTool = toolPattern.transform((tool) => options.parse({ tool }));
+  return z.union([bareTool, options, bareList]) as z.ZodType<z.output<Options>>;
+}

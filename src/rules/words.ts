@@ -1,0 +1,65 @@
+import type { Fault } from "../expressions/expression.ts";
+import type { Key, KeyReader } from "../expressions/keys.ts";
+import { isGlob, type ToolSet } from "../expressions/tool-set.ts";
+import type { Fix, Objection } from "./call.ts";
+
+const MAX_LISTED = 12;
+const MAX_VALUE_LENGTH = 120;
+
+export function listed(items: readonly string[], conjunction: "and" | "or"): string {
+  if (items.length > MAX_LISTED)
+    return `${items.slice(0, MAX_LISTED).join(", ")} ${conjunction} ${items.length - MAX_LISTED} more`;
+  return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}`;
+}
+
+export function anyOf(tools: ToolSet): string {
+  const named = (pattern: string): string =>
+    pattern === "*" ? "any tool" : isGlob(pattern) ? `any ${pattern} tool` : pattern;
+  return listed(tools.patterns.map(named), "or");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function asSentence(text: string): string {
+  return /[\p{Sentence_Terminal}:]["')]?$/u.test(text) ? text : `${text}.`;
+}
+
+export function showCall({ tool, args }: Fix): string {
+  return `${tool}(${args ? JSON.stringify(args) : ""})`;
+}
+
+/** Such as ` for the same plan_id`, for the prompt. */
+export function forSame(reader: KeyReader): string {
+  if (!reader.isKeyed) return "";
+  return ` for the same ${listed(reader.argumentNames ?? ["item"], "and")}`;
+}
+
+/** Such as ` for plan_id "gold"`. A key that may come from `context` is not shown. */
+export function forKeys(reader: KeyReader, keys: readonly Key[]): string {
+  if (!reader.isKeyed) return "";
+  if (reader.expression?.mayRead("context")) return " for this item";
+  const names = reader.argumentNames ?? [];
+  const shown = ({ parts }: Key): string =>
+    parts
+      .map((part, index) => `${names[index] ?? ""} ${JSON.stringify(part).slice(0, MAX_VALUE_LENGTH)}`.trim())
+      .join(", ");
+  return ` for ${listed(keys.map(shown), "and")}`;
+}
+
+export function missingKey(reader: KeyReader, fault: Fault): Objection {
+  const names = reader.argumentNames;
+  if (!names) return uncheckable(fault, reader.expression?.mayRead("args") ?? false);
+  return { reason: `It needs a value for ${listed(names, "and")}.`, remedy: "change-arguments", error: fault.message };
+}
+
+export function uncheckable(fault: Fault, readsArgs: boolean): Objection {
+  return readsArgs
+    ? {
+        reason: "Its rule could not be checked: an argument may be missing or of the wrong type.",
+        remedy: "change-arguments",
+        error: fault.message,
+      }
+    : { reason: "Its rule could not be checked.", remedy: "none", error: fault.message };
+}
