@@ -23,7 +23,8 @@ const PROVIDERS: Record<Provider, Abilities> = {
   "openai-compatible": { visibility: "remove", masks: true, forces: "alone", forbids: true, needsTools: false },
   // A changed tool list voids the prompt cache, and the thinking blocks of the newest models.
   anthropic: { visibility: "keep", masks: false, forces: "by-name", forbids: true, needsTools: true },
-  gemini: { visibility: "mask", masks: true, forces: "by-name", forbids: true, needsTools: false },
+  // Its `allowedFunctionNames` goes with the mode that requires a call, so a masked model could never answer.
+  gemini: { visibility: "remove", masks: false, forces: "by-name", forbids: true, needsTools: false },
   bedrock: { visibility: "remove", masks: false, forces: "by-name", forbids: false, needsTools: true },
   ollama: { visibility: "remove", masks: false, forces: "never", forbids: false, needsTools: false },
   other: { visibility: "remove", masks: false, forces: "by-name", forbids: false, needsTools: false },

@@ -1,0 +1,92 @@
+import { Command, getConfig, interrupt } from "@langchain/langgraph";
+import { SetupError } from "../../conversation/enforcer.ts";
+import type { Step } from "../../conversation/step.ts";
+import { isRecord } from "../../json.ts";
+
+const TYPE = "toolrail_approval";
+
+export interface ApprovalRequest {
+  readonly id: string;
+  readonly tool: string;
+  /** As the tool will get them. */
+  readonly args: Readonly<Record<string, unknown>>;
+  /** The ids of the rules that ask. */
+  readonly rules: readonly string[];
+  readonly message: string;
+}
+
+export interface ApprovalAnswer {
+  readonly id: string;
+  readonly approved: boolean;
+}
+
+/** A run's result, or a state snapshot from `getState`. */
+interface Interrupted {
+  readonly __interrupt__?: unknown;
+  readonly tasks?: readonly { readonly interrupts: readonly unknown[] }[];
+}
+
+export function approvalInterrupts(run: Interrupted): { id: string; requests: ApprovalRequest[] }[] {
+  const interrupts = [run.__interrupt__ ?? run.tasks?.flatMap((task) => task.interrupts)].flat();
+  return interrupts.flatMap((each) =>
+    isRecord(each) && isRecord(each.value) && each.value.type === TYPE
+      ? [{ id: String(each.id), requests: each.value.requests as ApprovalRequest[] }]
+      : [],
+  );
+}
+
+/** The command that resumes a waiting run. It answers toolrail's interrupts, and no others. */
+export function answerApprovals(run: Interrupted, answers: readonly ApprovalAnswer[]): Command<unknown, never, never> {
+  const interrupts = approvalInterrupts(run);
+  const ids = interrupts.flatMap(({ requests }) => requests.map(({ id }) => id));
+  if (ids.length === 0) throw new Error("This run is not waiting for an approval.");
+  const wrong = answers.find((answer) => !isAnswer(answer) || !ids.includes(answer.id));
+  if (wrong) {
+    throw new TypeError(
+      `${JSON.stringify(wrong)} answers no request. Write { id, approved: true or false } with one of: ${ids.join(", ")}.`,
+    );
+  }
+  return new Command({ resume: Object.fromEntries(interrupts.map(({ id }) => [id, answers])) });
+}
+
+/** Interrupts until every waiting call of the step has an answer, then settles them in the order of the batch. */
+export async function askForApprovals(step: Step): Promise<void> {
+  const requests = step.waiting.map(({ id, tool, args, rules, message }) => ({ id, tool, args, rules, message }));
+  if (!getConfig()?.configurable?.__pregel_checkpointer) {
+    throw new SetupError(
+      `${requests[0]?.tool} needs a person's approval, and a run can only wait for one if it has a checkpointer. ` +
+        "Pass `checkpointer: new MemorySaver()`, or a durable one, and a thread_id.",
+    );
+  }
+  const answers = new Map<string, boolean>();
+  const unanswered = (): ApprovalRequest[] => requests.filter(({ id }) => !answers.has(id));
+  while (unanswered().length > 0) {
+    const open = unanswered();
+    for (const { id, approved } of answersIn(interrupt({ type: TYPE, requests: open }))) {
+      if (open.some((request) => request.id === id)) answers.set(id, approved && answers.get(id) !== false);
+    }
+  }
+  await step.approve(requests.map(({ id }) => ({ id, approved: answers.get(id) === true })));
+}
+
+/**
+ * LangGraph hands a task's resume values to its interrupts by position. When toolrail has no need to ask again, its
+ * answers would go to the next interrupt, such as one inside the tool, which could take them for a yes.
+ */
+export function passOverAnswers(config: { configurable?: Record<string, unknown> }): void {
+  const pad = config.configurable?.__pregel_scratchpad as
+    | { resume: unknown[]; interruptCounter: number; nullResume?: unknown }
+    | undefined;
+  if (!pad) return;
+  const last = pad.resume.findLastIndex((value) => answersIn(value).length > 0);
+  while (pad.interruptCounter < last) interrupt({ type: TYPE, requests: [] });
+  if (answersIn(pad.nullResume).length > 0) pad.nullResume = undefined;
+}
+
+function answersIn(resume: unknown): ApprovalAnswer[] {
+  return [resume].flat().filter(isAnswer);
+}
+
+function isAnswer(value: unknown): value is ApprovalAnswer {
+  return isRecord(value) && typeof value.id === "string" && typeof value.approved === "boolean";
+}

@@ -1,0 +1,105 @@
+import { type ToolCall, ToolMessage } from "@langchain/core/messages";
+import type { RunnableConfig } from "@langchain/core/runnables";
+import { ToolInputParsingException } from "@langchain/core/tools";
+import { isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
+import { errorMessage, isRecord } from "../../json.ts";
+import type { Batch } from "./batch.ts";
+import { errorResult } from "./messages.ts";
+import { callKey } from "./tool-args.ts";
+import { endingOf } from "./tool-result.ts";
+import { type Tool, withInvoke } from "./tools.ts";
+
+export interface GatedCall {
+  readonly batch: Batch;
+  readonly position: number;
+  readonly call: ToolCall;
+  readonly tool: Tool | undefined;
+  /** The arguments that the tool will get for a call. */
+  argsOf(call: ToolCall): Promise<Record<string, unknown>>;
+}
+
+interface Admission {
+  readonly call: ToolCall;
+  readonly idempotencyKey: string;
+}
+
+/**
+ * Runs a call if the policy lets it, and records how it ended. The tool that `invoke` is given holds the gate as well,
+ * so whatever middleware stands between may retry, edit or answer the call: each run of the tool is judged as it is.
+ */
+export async function gateCall<Result>(
+  gated: GatedCall,
+  invoke: (tool: Tool | undefined) => Promise<Result>,
+): Promise<Result | ToolMessage> {
+  const { batch, position, tool } = gated;
+  const first = await admit(gated, gated.call);
+  if (ToolMessage.isInstance(first)) return first;
+  let unused: Admission | undefined = first;
+
+  const run = async (input: unknown, config?: RunnableConfig): Promise<unknown> => {
+    const call = isToolCall(input) ? { ...input, name: gated.call.name } : { ...gated.call, args: argsOf(input) };
+    let admission: Admission | ToolMessage | undefined = unused;
+    unused = undefined;
+    if (admission && admission.call.args !== call.args && callKey(admission.call) !== callKey(call)) {
+      await batch.step.suspend(position);
+      admission = undefined;
+    }
+    admission ??= await admit(gated, call);
+    if (ToolMessage.isInstance(admission)) return admission;
+    const configurable = { ...config?.configurable, idempotencyKey: admission.idempotencyKey };
+    try {
+      const output = await tool?.invoke(input, { ...config, configurable });
+      await batch.step.finish(position, endingOf(output, call));
+      return output;
+    } catch (error) {
+      await recordThrow(gated, error);
+      throw error;
+    }
+  };
+
+  try {
+    const result = await invoke(tool && withInvoke(tool, run));
+    if (unused) await recordStandIn(gated, result);
+    return result;
+  } catch (error) {
+    if (unused) await recordThrow(gated, error);
+    throw error;
+  } finally {
+    unused = undefined;
+  }
+}
+
+async function admit({ batch, position, argsOf }: GatedCall, call: ToolCall): Promise<Admission | ToolMessage> {
+  const actual = { tool: call.name, args: await argsOf(call) };
+  let decision = await batch.step.begin(position, actual);
+  if (decision.verdict === "ask") {
+    await batch.approval(position);
+    decision = await batch.step.begin(position, actual);
+  }
+  if (decision.verdict !== "allow") return errorResult(call, decision.message);
+  return { call, idempotencyKey: decision.idempotencyKey };
+}
+
+function recordThrow({ batch: { step }, position, call }: GatedCall, error: unknown): Promise<unknown> {
+  if (isParentCommand(error)) return step.finish(position, endingOf(error.command, call));
+  if (isGraphBubbleUp(error)) return step.suspend(position);
+  if (error instanceof ToolInputParsingException) {
+    return step.finish(position, { output: errorMessage(error), failed: true });
+  }
+  return step.finish(position, { thrown: error });
+}
+
+/** Other middleware answered for the tool. Its word is no evidence, and it may have caused the side effect itself. */
+function recordStandIn({ batch: { step }, position, call }: GatedCall, result: unknown): Promise<unknown> {
+  const ending = endingOf(result, call);
+  return step.finish(position, ending.failed ? ending : { thrown: new Error(ending.output) });
+}
+
+export function isToolCall(input: unknown): input is ToolCall {
+  return isRecord(input) && input.type === "tool_call";
+}
+
+/** A tool that takes one string is called by models as `{ input }`. */
+export function argsOf(input: unknown): Record<string, unknown> {
+  return isRecord(input) ? input : { input };
+}

@@ -1,0 +1,58 @@
+import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
+import { isRecord } from "../../json.ts";
+
+const SOURCE = "toolrail";
+const NOT_FROM_THE_USER: unknown[] = [SOURCE, "summarization"];
+const TOKEN_LIMIT = /^(length|max_tokens|max_output_tokens|model_length|model_context_window_exceeded)$/i;
+
+/** Words for the model. They take the user's role, the only one that every provider accepts at the end of a history. */
+export function feedbackMessage(text: string): HumanMessage {
+  return new HumanMessage({ content: text, additional_kwargs: { lc_source: SOURCE } });
+}
+
+export function isUserMessage(message: BaseMessage): boolean {
+  return message.type === "human" && !NOT_FROM_THE_USER.includes(message.additional_kwargs.lc_source);
+}
+
+export function hasEarlierTurns(messages: readonly BaseMessage[]): boolean {
+  const last = messages.findLastIndex(isUserMessage);
+  return messages.some((message, index) => index < last && message.type !== "system" && !isUserMessage(message));
+}
+
+export function errorResult(call: ToolCall, content: string): ToolMessage {
+  return new ToolMessage({ content, name: call.name, tool_call_id: call.id ?? "", status: "error" });
+}
+
+/** The last AI message, and those of its calls that other middleware has not answered already. */
+export function openCalls(messages: readonly BaseMessage[]): { message?: AIMessage; calls: ToolCall[] } {
+  const index = messages.findLastIndex((message) => message.type === "ai");
+  const message = messages[index];
+  if (!AIMessage.isInstance(message)) return { calls: [] };
+  const answered = messages.slice(index + 1).filter(ToolMessage.isInstance);
+  const calls = (message.tool_calls ?? []).filter((call) => !answered.some((each) => each.tool_call_id === call.id));
+  return { message, calls };
+}
+
+/** Whether the response hit the token limit, in any provider's words. */
+export function isTruncated({ response_metadata, additional_kwargs }: AIMessage): boolean {
+  const metadata: Record<string, unknown> = { ...additional_kwargs, ...response_metadata };
+  const reasons = [
+    metadata.finish_reason,
+    metadata.finishReason,
+    metadata.stop_reason,
+    metadata.stopReason,
+    metadata.done_reason,
+    isRecord(metadata.incomplete_details) && metadata.incomplete_details.reason,
+    isRecord(metadata.messageStop) && metadata.messageStop.stopReason,
+  ];
+  return reasons.some((reason) => typeof reason === "string" && TOKEN_LIMIT.test(reason));
+}
+
+/** The text blocks of a message's content. Reasoning is not text, even where Gemini labels it so. */
+export function textOf(content: unknown): string {
+  if (!Array.isArray(content)) return typeof content === "string" ? content : "";
+  return content
+    .map((block) => (isRecord(block) ? block.type === "text" && block.thought !== true && block.text : block))
+    .filter((text) => typeof text === "string")
+    .join("");
+}

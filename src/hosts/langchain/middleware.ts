@@ -1,0 +1,112 @@
+import { type AIMessage, SystemMessage, type ToolCall } from "@langchain/core/messages";
+import { Command, isCommand, StateSchema } from "@langchain/langgraph";
+import { type AgentMiddleware, createMiddleware, ToolInvocationError } from "langchain";
+import { SetupError } from "../../conversation/enforcer.ts";
+import type { Policy } from "../../policy/policy.ts";
+import type { ModelResponse } from "./ask-model.ts";
+import { modelStep } from "./model-step.ts";
+import type { ToolrailOptions } from "./options.ts";
+import { type Summary, summaryField } from "./outcome.ts";
+import { Rail, type RunConfig } from "./rail.ts";
+import { savedField } from "./saved-state.ts";
+import { toolStep } from "./tool-step.ts";
+import { isTool } from "./tools.ts";
+import { markTurn } from "./turn-marker.ts";
+
+// A key that starts with an underscore is checkpointed, and closed to the caller's input.
+const stateSchema = new StateSchema({ _toolrail: savedField, toolrail: summaryField });
+
+/** Enforces a policy on a `createAgent` agent. List it after your other middleware, except `toolRetryMiddleware`. */
+export function toolrailMiddleware(
+  policy: Policy,
+  options: ToolrailOptions = {},
+): AgentMiddleware<typeof stateSchema, undefined, unknown> {
+  const rail = new Rail(policy, options, "toolrailMiddleware");
+  return createMiddleware({
+    name: "toolrail",
+    stateSchema,
+    tools: rail.thinkTool ? [rail.thinkTool] : [],
+
+    beforeAgent({ _toolrail, toolrail, messages }) {
+      // The hook's whole state is written back, so leaving the messages out spares reducing them again.
+      const summary = { thoughts: _toolrail === undefined ? undefined : toolrail?.thoughts };
+      return { _toolrail: markTurn(_toolrail, messages), toolrail: summary, messages: [] };
+    },
+
+    async wrapModelCall(request, handler) {
+      const { state, runtime, model, tools, toolChoice, modelSettings, responseFormat } = request;
+      let last: ModelResponse | undefined;
+      const { response, saved, summary } = await modelStep<ModelResponse>(
+        rail,
+        {
+          saved: state._toolrail,
+          messages: state.messages,
+          prompted: request.messages,
+          config: runtime,
+          model,
+          tools,
+          toolChoice,
+          settings: modelSettings,
+          structured: responseFormat !== undefined,
+        },
+        async ({ messages, prompt, tools, toolChoice, settings }) => {
+          const systemMessage = withPrompt(request.systemMessage, prompt);
+          const steered = { ...request, messages, systemMessage, tools, toolChoice, modelSettings: settings };
+          last = await handler(steered as typeof request);
+          return last;
+        },
+      );
+      // A Command leaves the model's last message in place. Any other response must be returned itself.
+      if (response === last && !("structuredResponse" in response))
+        return new Command({ update: update(saved, summary) });
+      write(runtime, update(saved, summary));
+      return response as AIMessage;
+    },
+
+    async wrapToolCall(request, handler) {
+      const { state, runtime, toolCall: call } = request;
+      const tool = isTool(request.tool) ? request.tool : undefined;
+      const { result, saved, summary, feedback, thrown } = await toolStep(
+        rail,
+        { saved: state._toolrail, messages: state.messages, config: runtime, call, tool },
+        async (gated) => handler({ ...request, tool: gated as typeof request.tool }),
+      );
+      write(runtime, update(saved, summary));
+      if (thrown) throw asToolError(thrown.error, call, isCommand(result) ? "" : result.text);
+      return feedback ? new Command({ update: { messages: [result, feedback] } }) : result;
+    },
+  });
+}
+
+function update(saved: string, summary: Summary | undefined): { _toolrail: string; toolrail?: Summary } {
+  return summary ? { _toolrail: saved, toolrail: summary } : { _toolrail: saved };
+}
+
+/** Adds to the task's writes, as LangGraph's `pushMessage` does. Middleware further out can't drop these. */
+function write({ configurable }: RunConfig, values: object): void {
+  const send = configurable?.__pregel_send;
+  if (typeof send !== "function") throw new SetupError("toolrailMiddleware only works inside a createAgent run.");
+  send(Object.entries(values));
+}
+
+function withPrompt(system: SystemMessage, prompt: string): SystemMessage {
+  if (prompt === "") return system;
+  if (system.text === "") return new SystemMessage(prompt);
+  return system.concat(`\n\n${prompt}`);
+}
+
+/**
+ * Behind any `wrapToolCall`, LangChain lets a tool's error end the run, unless it is a ToolInvocationError. This one is
+ * both that and the tool's own kind of error, so middleware further out can still retry or reword it.
+ */
+function asToolError(error: unknown, call: ToolCall, message: string): unknown {
+  if (ToolInvocationError.isInstance(error)) return error;
+  const branded = new ToolInvocationError(error, call);
+  const own = { writable: true, configurable: true };
+  return Object.create(Object.getPrototypeOf(branded.toolError), {
+    ...Object.getOwnPropertyDescriptors(branded),
+    ...Object.getOwnPropertyDescriptors(branded.toolError),
+    name: { ...own, value: branded.toolError.name },
+    message: { ...own, value: message },
+  });
+}

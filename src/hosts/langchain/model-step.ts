@@ -1,0 +1,99 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { AIMessage, type BaseMessage } from "@langchain/core/messages";
+import type { Conversation } from "../../conversation/conversation.ts";
+import { modelSelector } from "../../conversation/selector.ts";
+import { outputText } from "../../json.ts";
+import { compiled } from "../../policy/policy.ts";
+import { askModel, type CallModel, type ModelResponse, type ModelSetup, withoutStreaming } from "./ask-model.ts";
+import { feedbackMessage, isTruncated, isUserMessage, textOf } from "./messages.ts";
+import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
+import type { Place, Rail } from "./rail.ts";
+import { type Note, readSaved, writeSaved } from "./saved-state.ts";
+import { parseCalls } from "./tool-args.ts";
+import { isTool } from "./tools.ts";
+
+export interface ModelStepInput extends Place, ModelSetup {
+  /** The history to send, where it differs from the one in the state. */
+  readonly prompted?: readonly BaseMessage[];
+}
+
+export interface ModelStepResult<Response> {
+  /** The only response to keep: the model's own, or one that says how the turn ended. */
+  readonly response: Response | AIMessage;
+  readonly saved: string;
+  readonly summary?: Summary;
+  readonly ended?: TurnEnd;
+}
+
+/** Asks the model until it calls tools, gives an answer that the policy accepts, or runs out of retries. */
+export async function modelStep<Response extends ModelResponse = AIMessage>(
+  rail: Rail,
+  input: ModelStepInput,
+  call: CallModel<Response>,
+): Promise<ModelStepResult<Response>> {
+  const saved = readSaved(input.saved);
+  const tools = input.tools.filter(isTool).filter((tool) => tool !== rail.thinkTool);
+  const { enforcer, conversation } = rail.open(input, saved, tools);
+  if (saved.note?.opening !== undefined) await startTurn(rail, conversation, saved.note.opening, input.model);
+
+  const leave = (response: Response | AIMessage, step: Partial<Note>, ended?: TurnEnd): ModelStepResult<Response> => {
+    const note = { number: (saved.note?.number ?? 0) + 1, user: input.messages.findLast(isUserMessage)?.id, ...step };
+    const summary = summarize(conversation, input.messages, ended);
+    return { response, saved: writeSaved({ conversation: conversation.changes(), note }), summary, ended };
+  };
+  const noteTools = { tools: tools.map(({ name }) => name) };
+
+  const history = [...(input.prompted ?? input.messages)];
+  for (;;) {
+    const plan = await conversation.plan();
+    if (plan.ended) return leave(closingMessage(plan.ended), noteTools, plan.ended);
+
+    const messages = plan.notice ? [...history, feedbackMessage(plan.notice)] : [...history];
+    const ask = (): Promise<Response> =>
+      askModel({ ...input, enforcer, plan, messages, visibility: rail.options.visibility }, call);
+    const hold = rail.options.holdAnswers ?? (!plan.mayFinish || hasFinishBlock(rail));
+    const response = await (hold ? withoutStreaming(ask) : ask());
+
+    if (AIMessage.isInstance(response) && response.tool_calls?.length) {
+      const parsed = await parseCalls(response.tool_calls, (name) => tools.find((tool) => tool.name === name));
+      const step = conversation.reserveStep();
+      return leave(response, { ...noteTools, step, truncated: isTruncated(response), parsed });
+    }
+    const { text, ...flaws } = readAnswer(response);
+    const verdict = await conversation.answer(text, flaws);
+    if (verdict.status !== "retry") {
+      return leave(verdict.status === "final" ? response : closingMessage(verdict), noteTools, verdict);
+    }
+    // Only the text goes back: a call that did not parse would stand unanswered, and providers reject that.
+    if (text.trim() !== "") history.push(new AIMessage(text));
+    history.push(feedbackMessage(verdict.feedback));
+  }
+}
+
+function hasFinishBlock({ policy, options }: Rail): boolean {
+  return options.mode !== "warn" && compiled(policy).finish.stated;
+}
+
+async function startTurn(rail: Rail, conversation: Conversation, message: string, model: unknown): Promise<void> {
+  await conversation.startTurn(message);
+  if (!compiled(rail.policy).select) return;
+  const selector = rail.options.selector ?? (model as BaseChatModel);
+  if (typeof selector === "function") return void (await conversation.select(message, selector));
+  const ask = async (prompt: string): Promise<string> => textOf((await selector.invoke(prompt)).content);
+  await withoutStreaming(() => conversation.select(message, modelSelector(ask)));
+}
+
+function readAnswer(response: ModelResponse): { text: string; truncated: boolean; malformed: boolean } {
+  const isPlain = AIMessage.isInstance(response);
+  const message = isPlain ? response : response.messages.find(AIMessage.isInstance);
+  return {
+    text: isPlain ? textOf(response.content) : outputText(response.structuredResponse),
+    truncated: message !== undefined && isTruncated(message),
+    malformed: Boolean(message?.invalid_tool_calls?.length),
+  };
+}
+
+function closingMessage(ended: TurnEnd): AIMessage {
+  // Providers reject a later history that holds an empty message.
+  return new AIMessage(ended.status === "final" ? ended.report || "Done." : ended.message);
+}

@@ -1,0 +1,65 @@
+import type { BaseMessage } from "@langchain/core/messages";
+import { ReducedValue } from "@langchain/langgraph";
+import { z } from "zod";
+import type { Conversation } from "../../conversation/conversation.ts";
+import { isRecord } from "../../json.ts";
+import { type ApprovalRequest, approvalInterrupts } from "./approvals.ts";
+import { isUserMessage } from "./messages.ts";
+
+export type TurnEnd = Exclude<Awaited<ReturnType<Conversation["answer"]>>, { status: "retry" }>;
+type Thoughts = ReturnType<Conversation["thoughts"]>;
+
+/** Only `final` has a report. `unfinished`: something other than toolrail interrupted or ended the run. */
+export type TurnOutcome =
+  | TurnEnd
+  | { readonly status: "waiting"; readonly requests: readonly ApprovalRequest[] }
+  | { readonly status: "unfinished" };
+
+/** What the application may read, since private state is left out of a run's result. No decision depends on it. */
+export interface Summary {
+  readonly ended?: TurnEnd;
+  /** The id of the user message whose turn ended so. */
+  readonly user?: string;
+  /** As JSON text, like the saved state: they hold arguments that the model wrote. */
+  readonly thoughts?: string;
+}
+
+/** The result of `invoke`, or the `values` of a state. */
+export interface RunResult {
+  readonly messages?: readonly BaseMessage[];
+  readonly toolrail?: Summary;
+  readonly __interrupt__?: unknown;
+}
+
+export const summaryField = new ReducedValue(z.custom<Summary>(isRecord).optional(), {
+  reducer: (current, update) => update ?? current,
+});
+
+/** Nothing, if there is nothing to tell. */
+export function summarize(
+  conversation: Conversation,
+  messages: readonly BaseMessage[],
+  ended?: TurnEnd,
+): Summary | undefined {
+  const thoughts = conversation.thoughts();
+  if (!ended && thoughts.length === 0) return undefined;
+  return {
+    ...(ended && { ended, user: messages.findLast(isUserMessage)?.id }),
+    ...(thoughts.length > 0 && { thoughts: JSON.stringify(thoughts) }),
+  };
+}
+
+/** How the turn stands after a run. */
+export function readOutcome(result: RunResult): TurnOutcome {
+  const requests = approvalInterrupts(result).flatMap((each) => each.requests);
+  if (requests.length > 0) return { status: "waiting", requests };
+  const { ended, user } = result.toolrail ?? {};
+  // Other middleware can end a run before toolrail sees its message, which leaves the last turn's outcome in place.
+  const isCurrent = result.messages === undefined || result.messages.findLast(isUserMessage)?.id === user;
+  return ended && isCurrent && !result.__interrupt__ ? ended : { status: "unfinished" };
+}
+
+/** The conversation's thoughts in order, each with the calls that it led to. */
+export function readThoughts(result: RunResult): Thoughts {
+  return JSON.parse(result.toolrail?.thoughts ?? "[]");
+}

@@ -1,0 +1,119 @@
+import type { BaseMessage } from "@langchain/core/messages";
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import type { Conversation } from "../../conversation/conversation.ts";
+import { type EnforceOptions, Enforcer, SetupError } from "../../conversation/enforcer.ts";
+import { besideCheckpointStore } from "../../conversation/memory-store.ts";
+import type { Store } from "../../conversation/store.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { checkVisibility } from "../visibility.ts";
+import { hasEarlierTurns } from "./messages.ts";
+import type { ToolrailOptions } from "./options.ts";
+import type { Saved } from "./saved-state.ts";
+import { toLangChainTool } from "./think-tool.ts";
+import type { Tool } from "./tools.ts";
+
+export interface RunConfig {
+  readonly configurable?: Record<string, unknown>;
+  readonly context?: unknown;
+  readonly signal?: AbortSignal;
+}
+
+/** Where a node stands in a run. */
+export interface Place {
+  readonly saved: string | undefined;
+  readonly messages: readonly BaseMessage[];
+  readonly config: RunConfig;
+  /** Tells apart the conversations of one thread. */
+  readonly scope?: string;
+}
+
+export interface Opened {
+  readonly enforcer: Enforcer;
+  readonly conversation: Conversation;
+  /** False if no store knows this conversation. */
+  readonly hasId: boolean;
+}
+
+const MAX_TOOL_SETS = 64;
+
+/** Thread ids belong to a checkpointer, so its store does too: an agent built anew for each request still finds it. */
+const storesBesideCheckpointers = new WeakMap<Policy, WeakMap<object, Store>>();
+
+/** A policy set up for LangChain. It opens the conversation that a node is in. */
+export class Rail {
+  readonly policy: Policy;
+  readonly options: ToolrailOptions;
+  readonly thinkTool: StructuredToolInterface | undefined;
+  private readonly host: string;
+  private readonly enforcers = new WeakMap<Store, Map<string, Enforcer>>();
+
+  constructor(policy: Policy, options: ToolrailOptions, host: string) {
+    checkVisibility(options.visibility);
+    this.policy = policy;
+    this.options = options;
+    this.host = host;
+    // What can be checked without the agent fails now, not on the first request.
+    const { thinkTool } = this.createEnforcer(options.tools, besideCheckpointStore());
+    this.thinkTool = thinkTool && toLangChainTool(thinkTool);
+  }
+
+  /** `tools` leaves out the think tool. */
+  open({ config, messages, scope }: Place, saved: Saved, tools: readonly (Tool | string)[]): Opened {
+    const thread = threadOf(config);
+    const checkpointer = config.configurable?.__pregel_checkpointer || undefined;
+    const enforcer = this.enforcerFor(tools, this.options.store ?? this.storeBeside(checkpointer ?? this));
+    const isKept = thread !== undefined && (checkpointer !== undefined || this.options.store !== undefined);
+    if (!isKept && !saved.conversation && enforcer.outlivesTurn.length > 0 && hasEarlierTurns(messages)) {
+      throw new SetupError(
+        `These messages hold earlier turns, but nothing remembers what was called in them, so ${enforcer.outlivesTurn.join(", ")} ` +
+          "can't be enforced. Pass `configurable: { thread_id }` with each run, and give the agent a checkpointer or " +
+          "toolrail a `store`. If the earlier turns are only examples, move them to the system prompt.",
+      );
+    }
+    const conversation = enforcer.open({
+      id: thread !== undefined && scope !== undefined ? `${thread}/${scope}` : thread,
+      context: contextOf(config),
+      state: isKept && !checkpointer ? undefined : (saved.conversation ?? null),
+    });
+    return { enforcer, conversation, hasId: thread !== undefined };
+  }
+
+  private storeBeside(owner: object): Store {
+    const stores = storesBesideCheckpointers.get(this.policy) ?? new WeakMap<object, Store>();
+    const store = stores.get(owner) ?? besideCheckpointStore();
+    storesBesideCheckpointers.set(this.policy, stores.set(owner, store));
+    return store;
+  }
+
+  private enforcerFor(tools: readonly (Tool | string)[], store: Store): Enforcer {
+    const byTools = this.enforcers.get(store) ?? new Map<string, Enforcer>();
+    const key = tools.map(nameOf).join("\n");
+    const known = byTools.get(key);
+    if (known) return known;
+    if (byTools.size >= MAX_TOOL_SETS) byTools.clear();
+    const listed = new Set(tools.map(nameOf));
+    const hidden = this.options.tools?.filter((tool) => !listed.has(nameOf(tool))) ?? [];
+    const enforcer = this.createEnforcer([...tools, ...hidden], store);
+    this.enforcers.set(store, byTools.set(key, enforcer));
+    return enforcer;
+  }
+
+  private createEnforcer(tools: ToolrailOptions["tools"], fallbackStore: Store): Enforcer {
+    const { store, onDecision, mode, unenforced, clock } = this.options;
+    const options: EnforceOptions = { store, onDecision, mode, unenforced, clock };
+    return new Enforcer(this.policy, { ...options, tools, hostSelects: true, host: this.host, fallbackStore });
+  }
+}
+
+export function threadOf(config: RunConfig | undefined): string | undefined {
+  const thread = config?.configurable?.thread_id;
+  return thread === undefined || thread === null || thread === "" ? undefined : String(thread);
+}
+
+export function contextOf(config: RunConfig | undefined): Record<string, unknown> {
+  return (config?.context ?? {}) as Record<string, unknown>;
+}
+
+function nameOf(tool: string | { readonly name: string }): string {
+  return typeof tool === "string" ? tool : tool.name;
+}

@@ -1,0 +1,41 @@
+import type { ToolCall } from "@langchain/core/messages";
+import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
+import { canonicalJson, isRecord } from "../../json.ts";
+import type { Note } from "./saved-state.ts";
+import type { Tool } from "./tools.ts";
+
+type Args = Record<string, unknown>;
+type Parsed = NonNullable<Note["parsed"]>;
+
+export function callKey({ name, args }: ToolCall): string {
+  return canonicalJson([name, args]);
+}
+
+/** The arguments as the tool will get them, after its schema's defaults and transforms. */
+export async function parseArgs(tool: Tool | undefined, args: Args): Promise<Args> {
+  if (!isInteropZodSchema(tool?.schema)) return args;
+  // Arguments that the schema rejects never reach the tool, so they are judged as written.
+  const parsed = await interopParseAsync(tool.schema, args).catch(() => args);
+  if (!isRecord(parsed)) return args;
+  const json = canonicalJson(parsed);
+  return json === canonicalJson(args) ? args : JSON.parse(json);
+}
+
+/** Done at the model step, because a tool's task sees only its own tool and must judge the whole batch. */
+export async function parseCalls(
+  calls: readonly ToolCall[],
+  toolNamed: (name: string) => Tool | undefined,
+): Promise<Parsed> {
+  const changed: Parsed[number][] = [];
+  for (const call of calls) {
+    const args = await parseArgs(toolNamed(call.name), call.args);
+    if (args !== call.args) changed.push([callKey(call), args]);
+  }
+  return changed;
+}
+
+export function notedArgs(parsed: Parsed | undefined, call: ToolCall): Args | undefined {
+  if (!parsed?.length) return undefined;
+  const key = callKey(call);
+  return parsed.find(([noted]) => noted === key)?.[1];
+}

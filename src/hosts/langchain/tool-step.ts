@@ -1,0 +1,119 @@
+import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
+import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
+import { SetupError } from "../../conversation/enforcer.ts";
+import { passOverAnswers } from "./approvals.ts";
+import { Batch } from "./batch.ts";
+import { gateCall } from "./gate-call.ts";
+import { handOver } from "./guarded.ts";
+import { errorResult, feedbackMessage, isTruncated, openCalls, textOf } from "./messages.ts";
+import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
+import type { Place, Rail } from "./rail.ts";
+import { type Note, readSaved, writeSaved } from "./saved-state.ts";
+import { notedArgs, parseArgs } from "./tool-args.ts";
+import { type ToolResult, withResult } from "./tool-result.ts";
+import type { Tool } from "./tools.ts";
+
+export interface ToolStepInput extends Place {
+  readonly call: ToolCall;
+  readonly tool: Tool | undefined;
+  /** Among the message's unanswered calls. Default: found by the call's id. */
+  readonly position?: number;
+}
+
+export interface ToolStepResult {
+  readonly result: ToolResult;
+  readonly saved: string;
+  readonly summary?: Summary;
+  /** The result of a `returnDirect` tool ended the turn. */
+  readonly ended?: TurnEnd;
+  /** That result was rejected as an answer: append this after it, and go back to the model. */
+  readonly feedback?: BaseMessage;
+  /** The tool threw, and `result` tells the model so. */
+  readonly thrown?: { readonly error: unknown };
+}
+
+interface Shared {
+  readonly batch: Batch;
+  readonly note: Note | undefined;
+  readonly hasId: boolean;
+}
+
+/** Sibling tasks see the same message object. A run that is resumed or replayed has another config. */
+const sharedSteps = new WeakMap<AIMessage, { rail: Rail; place: Place; shared: Promise<Shared> }>();
+
+/** Runs one call of the last AI message under the policy. It throws only to interrupt, abort or report a bad set-up. */
+export async function toolStep(
+  rail: Rail,
+  input: ToolStepInput,
+  invoke: (tool: Tool | undefined) => Promise<ToolResult>,
+): Promise<ToolStepResult> {
+  const { call, config, messages } = input;
+  const { batch, note, hasId } = await sharedStep(rail, input);
+  const position = input.position ?? batch.positionOf(call, getConfig()?.metadata?.langgraph_path?.[1]);
+  if (position < 0) {
+    throw new SetupError(
+      `The call of ${call.name} is not in the last AI message, so toolrail can't judge it. Middleware may edit a ` +
+        "call's name and arguments, but must keep its id.",
+    );
+  }
+  if (!batch.isWaiting(position)) passOverAnswers(config);
+
+  const tool = input.tool && handOver(input.tool, rail, batch.conversation, hasId);
+  const argsOf = async (actual: ToolCall): Promise<Record<string, unknown>> =>
+    notedArgs(note?.parsed, actual) ?? parseArgs(tool, actual.args);
+  let result: ToolResult;
+  let thrown: ToolStepResult["thrown"];
+  try {
+    result = withResult(await batch.track(gateCall({ batch, position, call, tool, argsOf }, invoke)), call);
+  } catch (error) {
+    if (isParentCommand(error)) result = error.command;
+    else if (isGraphBubbleUp(error) || error instanceof SetupError || config.signal?.aborted) throw error;
+    else {
+      result = errorResult(call, `${error}\n Please fix your mistakes.`);
+      thrown = { error };
+    }
+  }
+
+  const endsRun = tool?.returnDirect && position === batch.calls.length - 1;
+  const direct = endsRun ? await judgeDirectResult(batch, result) : {};
+  const summary = summarize(batch.conversation, messages, direct.ended);
+  return { result, saved: writeSaved({ conversation: batch.conversation.changes() }), summary, thrown, ...direct };
+}
+
+/** The run ends without the model when the last result comes from a `returnDirect` tool, so that is the answer. */
+async function judgeDirectResult(
+  batch: Batch,
+  result: ToolResult,
+): Promise<Pick<ToolStepResult, "ended" | "feedback">> {
+  if (!ToolMessage.isInstance(result) || result.status === "error" || !(await batch.settled())) return {};
+  const verdict = (await batch.step.end()) ?? (await batch.conversation.answer(textOf(result.content)));
+  return verdict.status === "retry" ? { feedback: feedbackMessage(verdict.feedback) } : { ended: verdict };
+}
+
+function sharedStep(rail: Rail, place: Place): Promise<Shared> {
+  const { message, calls } = openCalls(place.messages);
+  if (!message) throw new SetupError("A tool was called with no AI message in the state, so toolrail can't judge it.");
+  const known = sharedSteps.get(message);
+  if (known?.rail === rail && isSameRun(known.place, place)) return known.shared;
+  const shared = openStep(rail, place, message, calls);
+  sharedSteps.set(message, { rail, place, shared });
+  return shared;
+}
+
+function isSameRun(a: Place, b: Place): boolean {
+  return a.saved === b.saved && a.scope === b.scope && a.config.signal === b.config.signal;
+}
+
+async function openStep(rail: Rail, place: Place, message: AIMessage, calls: ToolCall[]): Promise<Shared> {
+  const saved = readSaved(place.saved);
+  const { note } = saved;
+  if (!note?.tools) {
+    throw new SetupError("Tools were called before toolrail saw a model step, so it can't judge them.");
+  }
+  const { conversation, hasId } = rail.open(place, saved, note.tools);
+  const step = await conversation.step(
+    calls.map((call) => ({ tool: call.name, args: notedArgs(note.parsed, call) ?? call.args })),
+    { id: note.step ?? message.id, truncated: note.truncated || isTruncated(message) },
+  );
+  return { batch: new Batch(conversation, step, calls), note, hasId };
+}

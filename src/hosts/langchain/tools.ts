@@ -1,0 +1,23 @@
+import { Runnable, type RunnableConfig } from "@langchain/core/runnables";
+
+/** A tool that runs in this process, and so can be gated. */
+export interface Tool {
+  readonly name: string;
+  readonly description?: string;
+  readonly schema?: unknown;
+  readonly extras?: unknown;
+  readonly returnDirect?: boolean;
+  invoke(input: unknown, config?: RunnableConfig): Promise<unknown>;
+}
+
+/** False for the definition of a tool that the provider runs. */
+export function isTool(tool: unknown): tool is Tool {
+  return Runnable.isRunnable(tool);
+}
+
+/** The same tool, with every way to run it leading to `invoke`. */
+export function withInvoke<T extends Tool>(tool: T, invoke: Tool["invoke"]): T {
+  const run = (input: unknown, _runManager: unknown, config?: RunnableConfig): Promise<unknown> =>
+    invoke(input, config);
+  return Object.assign(Object.create(tool), { invoke, call: invoke, _call: run, func: run });
+}
