@@ -1,0 +1,1 @@
+export { loadPolicy } from "./node/load-policy.ts";

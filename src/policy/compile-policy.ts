@@ -1,0 +1,92 @@
+import { ShapeChecker } from "../documents/check-shape.ts";
+import { InputError, type Locate, NOWHERE } from "../documents/problems.ts";
+import { ToolSet } from "../expressions/tool-set.ts";
+import { isRecord } from "../json.ts";
+import { compileRules, wantsThinkTool } from "./compile-rules.ts";
+import { describeTools } from "./describe-tools.ts";
+import { findUnknownNames } from "./find-unknown-names.ts";
+import { listMentions, listParts, type Sections } from "./outline.ts";
+import { type Policy, publish } from "./policy.ts";
+import { writePrompt } from "./prompt.ts";
+import { failureSchemas, SECTIONS, thinkSchema } from "./schema.ts";
+import { createThinkTool } from "./think-tool.ts";
+
+export interface CompileOptions {
+  /** The agent's tools, to check the policy's names against. */
+  readonly tools?: unknown;
+  readonly locate?: Locate;
+}
+
+const TOP_KEYS = [...Object.keys(SECTIONS), "failure", "rules"];
+
+/** Checks and compiles a policy. Throws an `InputError` that lists every problem. */
+export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: CompileOptions = {}): Policy {
+  const checker = new ShapeChecker(locate);
+  if (!isRecord(input)) {
+    checker.report([], "Expected a policy: a map that starts with `version: 1`.");
+    throw new InputError(checker.problems);
+  }
+  const { $schema: _forEditors, ...written } = input;
+  checker.checkKeys(written, TOP_KEYS, []);
+  checker.check(SECTIONS.version, written.version, ["version"]);
+  const name = checker.check(SECTIONS.name, written.name, ["name"]);
+  const needsThinkTool =
+    written.think !== undefined || (isRecord(written.rules) && Object.values(written.rules).some(wantsThinkTool));
+  const think =
+    checker.check(SECTIONS.think, written.think, ["think"]) ?? (needsThinkTool ? thinkSchema.parse({}) : undefined);
+  const thinkTool = think && createThinkTool(think);
+  const toolSet = (patterns: readonly string[]): ToolSet => new ToolSet(patterns, think?.tool);
+  const priority = checker.check(SECTIONS.priority, written.priority, ["priority"]) ?? [];
+  const select = checker.check(SECTIONS.select, written.select, ["select"]);
+  const groups = Object.entries(select?.groups ?? {});
+  if (select && groups.length === 0 && select.max === undefined) {
+    checker.report(["select"], "Say what a selector picks: `groups`, or at most `max` tools.", true);
+  }
+  const finish = checker.check(SECTIONS.finish, written.finish, ["finish"]) ?? {};
+
+  const sections: Sections = {
+    name,
+    rules: compileRules(written.rules, name, think?.tool, checker),
+    failure: compileFailure(written.failure, toolSet, checker),
+    think: think &&
+      thinkTool && {
+        tool: think.tool,
+        fields: thinkTool.parameters.required,
+        hasSections: think.sections !== undefined,
+        maxInARow: think.maxInARow,
+      },
+    priority: priority.map(({ tool, use }) => ({ tools: toolSet([tool]), use })),
+    select: select && {
+      groups: new Map(groups.map(([group, { about, tools }]) => [group, { about, tools: toolSet(tools) }])),
+      always: select.always && toolSet(select.always),
+      max: select.max,
+    },
+    finish: {
+      ...finish,
+      requires: finish.requires?.map((tool) => toolSet([tool])) ?? [],
+      terminal: finish.terminal && toolSet(finish.terminal),
+    },
+  };
+  const mentions = listMentions(sections);
+  const policy = publish(
+    { name, prompt: writePrompt(sections), thinkTool },
+    { ...sections, mentions, parts: listParts(sections, mentions), locate },
+  );
+  if (tools !== undefined) checker.problems.push(...findUnknownNames(policy, describeTools(tools)));
+  if (checker.problems.length > 0) throw new InputError(checker.problems);
+  return policy;
+}
+
+function compileFailure(
+  written: unknown,
+  toolSet: (patterns: string[]) => ToolSet,
+  checker: ShapeChecker,
+): Sections["failure"] {
+  if (written === undefined) return [];
+  if (isRecord(written)) {
+    const byTool = checker.check(failureSchemas.byTool, written, ["failure"]) ?? {};
+    return Object.entries(byTool).map(([tool, expression]) => ({ tools: toolSet([tool]), expression }));
+  }
+  const expression = checker.check(failureSchemas.one, written, ["failure"]);
+  return expression ? [{ tools: undefined, expression }] : [];
+}

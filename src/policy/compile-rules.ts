@@ -1,0 +1,89 @@
+import type { z } from "zod";
+import type { ShapeChecker } from "../documents/check-shape.ts";
+import { nearest } from "../documents/nearest.ts";
+import { ToolSet } from "../expressions/tool-set.ts";
+import { isRecord } from "../json.ts";
+import { type AnyRule, KINDS, type Kind } from "../rules/kinds.ts";
+import type { RuleHead, Workshop } from "../rules/rule.ts";
+import { FIRST_WHEN, RULE_HEAD, RULE_ID } from "./schema.ts";
+
+const KIND_NAMES = Object.keys(KINDS) as Kind[];
+const RULE_KEYS = [...Object.keys(RULE_HEAD), ...KIND_NAMES];
+const MAX_RULES = 5000;
+
+interface RuleClass {
+  readonly schema: z.ZodType;
+  new (head: RuleHead, written: never, workshop: Workshop): AnyRule;
+}
+
+/** Whether a rule, as written, calls for the think tool. */
+export function wantsThinkTool(rule: unknown): boolean {
+  if (!isRecord(rule)) return false;
+  const follower = isRecord(rule.followedBy) ? rule.followedBy.tool : rule.followedBy;
+  return rule.think !== undefined || [follower].flat().includes("think");
+}
+
+/** Builds the rules that are sound, and reports the rest. */
+export function compileRules(
+  written: unknown,
+  policyName: string | undefined,
+  thinkTool: string | undefined,
+  checker: ShapeChecker,
+): AnyRule[] {
+  if (written === undefined) return [];
+  if (!isRecord(written))
+    return (
+      checker.report(
+        ["rules"],
+        "Expected a map from each rule's id to the rule, such as `pay-once: { tools: pay, limit: 1 }`.",
+      ) ?? []
+    );
+  const entries = Object.entries(written);
+  if (entries.length > MAX_RULES)
+    return checker.report(["rules"], `This is more than the limit of ${MAX_RULES} rules.`) ?? [];
+  const shared = new Map<string, unknown>();
+  const tools: Omit<Workshop, "report"> = {
+    policyName,
+    thinkTool,
+    toolSet: (patterns) => new ToolSet(patterns, thinkTool),
+    share: <Shared>(id: string, create: () => Shared) => {
+      if (!shared.has(id)) shared.set(id, create());
+      return shared.get(id) as Shared;
+    },
+  };
+  return entries.flatMap(([id, rule]) => compileRule(id, rule, tools, checker) ?? []);
+}
+
+function compileRule(
+  id: string,
+  rule: unknown,
+  workshop: Omit<Workshop, "report">,
+  checker: ShapeChecker,
+): AnyRule | undefined {
+  const path = ["rules", id];
+  if (!RULE_ID.test(id)) checker.report(path, "A rule's id is a letter, then letters, digits, - or _.", true);
+  if (!isRecord(rule)) return checker.report(path, "Expected a rule, such as `{ tools: pay, limit: 1 }`.");
+  checker.checkKeys(rule, RULE_KEYS, path);
+  const misspelt = Object.keys(rule).flatMap((key) => (RULE_KEYS.includes(key) ? [] : (nearest(key, RULE_KEYS) ?? [])));
+  const kinds = KIND_NAMES.filter((kind) => rule[kind] !== undefined);
+  const [kind] = kinds;
+  if (kinds.length > 1)
+    checker.report(path, `A rule has one kind, and this has ${kinds.join(" and ")}. Write one rule for each.`, true);
+  if (!kind && !KIND_NAMES.some((name) => misspelt.includes(name))) {
+    checker.report(path, `This rule needs one of: ${KIND_NAMES.join(", ")}.`, true);
+  }
+
+  const field = <Schema extends z.ZodType>(key: string, schema: Schema): z.output<Schema> | undefined =>
+    rule[key] === undefined && misspelt.includes(key) ? undefined : checker.check(schema, rule[key], [...path, key]);
+  const tools = field("tools", RULE_HEAD.tools);
+  const when = field("when", kind === "first" ? FIRST_WHEN : RULE_HEAD.when);
+  const message = field("message", RULE_HEAD.message);
+  const mode = field("mode", RULE_HEAD.mode) ?? "enforce";
+  const [spec] = kinds.map((name) => field(name, (KINDS[name] as RuleClass).schema));
+  if (!kind || spec === undefined) return undefined;
+  const head = { id, tools: workshop.toolSet(tools ?? []), when, message, mode };
+  return new (KINDS[kind] as RuleClass)(head, spec as never, {
+    ...workshop,
+    report: (below, text) => checker.report([...path, kind, ...below], text),
+  });
+}

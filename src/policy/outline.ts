@@ -1,0 +1,56 @@
+import type { Mention, Need } from "../rules/rule.ts";
+import type { CompiledPolicy, Part } from "./policy.ts";
+
+/** What a policy says, before the lists that are drawn from it. */
+export type Sections = Omit<CompiledPolicy, "mentions" | "parts" | "locate">;
+
+export function listMentions({ rules, failure, priority, select, finish }: Sections): Mention[] {
+  return [
+    ...rules.flatMap(({ id, kind, tools, when, mentions }): Mention[] => [
+      { path: ["rules", id, "tools"], tools },
+      { path: ["rules", id, "when"], expression: when, of: tools },
+      ...mentions.map((mention) => ({ ...mention, path: ["rules", id, kind, ...mention.path] })),
+    ]),
+    ...failure.map(({ tools, expression }) => ({
+      path: ["failure", ...(tools?.patterns ?? [])],
+      tools,
+      expression,
+      ...(tools && { of: tools }),
+    })),
+    ...priority.map(({ tools }, index) => ({ path: ["priority", index, "tool"], tools })),
+    ...[...(select?.groups ?? [])].map(([group, { tools }]) => ({ path: ["select", "groups", group, "tools"], tools })),
+    { path: ["select", "always"], tools: select?.always },
+    ...finish.requires.map((tools) => ({ path: ["finish", "requires"], tools })),
+    { path: ["finish", "terminal"], tools: finish.terminal },
+    { path: ["finish", "check"], expression: finish.check },
+  ];
+}
+
+export function listParts({ rules, think, select, finish }: Sections, mentions: readonly Mention[]): Part[] {
+  const read = new Map<string, Need[]>();
+  for (const { path, expression } of mentions) {
+    const id = path[0] === "rules" ? String(path[1]) : path.join(".");
+    const needs = read.get(id) ?? [];
+    if (expression?.reads("context")) needs.push("context");
+    if (expression?.reads("now")) needs.push("clock");
+    read.set(id, needs);
+  }
+  const settings: [id: string, stated: unknown, needs: Need[]][] = [
+    ["think.incomplete", think?.hasSections, []],
+    ["think.maxInARow", think?.maxInARow, []],
+    ["select", select, ["selector", "turns"]],
+    ["finish.requires", finish.requires.length, ["answers", "turns"]],
+    ["finish.signal", finish.signal, ["answers"]],
+    ["finish.table", finish.table, ["answers"]],
+    ["finish.check", finish.check, ["answers"]],
+    ["finish.terminal", finish.terminal, ["answers", "turns"]],
+    ["finish.maxSteps", finish.maxSteps, ["turns"]],
+    ["finish.maxRefusals", finish.maxRefusals, ["turns"]],
+  ];
+  return [...rules, ...settings.flatMap(([id, stated, needs]) => (stated ? [{ id, needs }] : []))].map(
+    ({ id, needs }) => ({
+      id,
+      needs: [...new Set([...needs, ...(read.get(id) ?? [])])],
+    }),
+  );
+}

@@ -1,0 +1,73 @@
+import type { z } from "zod";
+import type { Locate } from "../documents/problems.ts";
+import type { Expression } from "../expressions/expression.ts";
+import type { ToolSet } from "../expressions/tool-set.ts";
+import type { AnyRule } from "../rules/kinds.ts";
+import type { Mention, Need } from "../rules/rule.ts";
+import type { SECTIONS } from "./schema.ts";
+import type { ThinkTool } from "./think-tool.ts";
+
+/** A checked and compiled policy. It holds no state, so one serves any number of agents. */
+export interface Policy {
+  readonly name: string | undefined;
+  /** The rules in words, for the system prompt. Empty if there is nothing to say. */
+  readonly prompt: string;
+  /** The think tool, if the policy has one. */
+  readonly thinkTool: ThinkTool | undefined;
+}
+
+export interface ThinkSettings {
+  readonly tool: string;
+  /** The strings that a thought is made of. */
+  readonly fields: readonly string[];
+  readonly hasSections: boolean;
+  /** As written: the default is the engine's. */
+  readonly maxInARow: number | undefined;
+}
+
+export interface SelectSettings {
+  readonly groups: ReadonlyMap<string, { readonly about: string; readonly tools: ToolSet }>;
+  readonly always: ToolSet | undefined;
+  readonly max: number | undefined;
+}
+
+type WrittenFinish = NonNullable<z.output<typeof SECTIONS.finish>>;
+
+export interface FinishSettings extends Omit<WrittenFinish, "requires" | "terminal"> {
+  /** One set for each name or glob. */
+  readonly requires: readonly ToolSet[];
+  readonly terminal: ToolSet | undefined;
+}
+
+/** A rule, or a setting such as `finish.signal`, with what enforcing it takes. */
+export interface Part {
+  readonly id: string;
+  readonly needs: readonly Need[];
+}
+
+export interface CompiledPolicy {
+  readonly name: string | undefined;
+  readonly rules: readonly AnyRule[];
+  /** The first entry that matches applies. One with no tools matches all. */
+  readonly failure: readonly { readonly tools: ToolSet | undefined; readonly expression: Expression }[];
+  readonly think: ThinkSettings | undefined;
+  readonly priority: readonly { readonly tools: ToolSet; readonly use: string }[];
+  readonly select: SelectSettings | undefined;
+  readonly finish: FinishSettings;
+  readonly parts: readonly Part[];
+  /** Every place that names a tool or an argument, by its whole path. */
+  readonly mentions: readonly Mention[];
+  readonly locate: Locate;
+}
+
+const COMPILED = Symbol.for("toolrail.compiled");
+
+export function publish(policy: Policy, inner: CompiledPolicy): Policy {
+  return Object.freeze(Object.defineProperty(policy, COMPILED, { value: inner }));
+}
+
+export function compiled(policy: Policy): CompiledPolicy {
+  const inner: CompiledPolicy | undefined = Object(policy)[COMPILED];
+  if (inner) return inner;
+  throw new TypeError("Expected a policy from definePolicy(object), parsePolicy(text) or loadPolicy(path).");
+}

@@ -1,0 +1,83 @@
+import type { AnyRule } from "../rules/kinds.ts";
+import { anyOf, asSentence, listed } from "../rules/words.ts";
+import type { Sections } from "./outline.ts";
+import type { FinishSettings } from "./policy.ts";
+
+/** The policy in words. It depends on no state, so that a provider's prompt cache stays valid. */
+export function writePrompt({ rules, think, priority, finish }: Sections): string {
+  const enforced = rules.filter((rule) => rule.mode === "enforce").map(ruleLine);
+  const thinking = think
+    ? [
+        `Use ${think.tool} to check the results so far against the rules, and to decide on the next action. Call it alone, then act. The user does not see it.`,
+      ]
+    : [];
+  return [
+    section(
+      "Rules for your tools. A call that breaks one is not run, and its result says what to do instead:",
+      enforced,
+    ),
+    section("Thinking:", thinking),
+    section(
+      "Prefer the tools in this order:",
+      priority.map(({ tools, use }) => `${anyOf(tools)}: ${asSentence(use)}`),
+      true,
+    ),
+    section("Your final answer:", [...duties(finish), ...formatInstructions(finish)]),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** What the text of an answer must look like. */
+export function formatInstructions(finish: FinishSettings): string[] {
+  const check = finish.check?.shown;
+  return [
+    signalInstruction(finish),
+    tableInstruction(finish),
+    check && `Its text must meet this condition: ${check}.`,
+  ].filter((line): line is string => Boolean(line));
+}
+
+export function signalInstruction({ signal }: FinishSettings): string | undefined {
+  if (!signal) return undefined;
+  const lines = signal.values.map((value) => `"${signal.marker.replace(/:$/, "")}: **${value}**"`);
+  const verb = signal.at === "start" ? "begin it with" : "include";
+  const opening = signal.required ? `You must ${verb}` : `Only when you have reached a final decision, ${verb}`;
+  return `${opening} exactly one of these lines: ${listed(lines, "or")}.`;
+}
+
+export function tableInstruction({ table }: FinishSettings): string | undefined {
+  return (
+    table && `It must ${table === "end" ? "end with" : "include"} a Markdown table with a header and at least one row.`
+  );
+}
+
+/** A tool's description with its place in `priority`. */
+export function describeWithPriority({ priority }: Sections, tool: string, description: string): string {
+  const place = priority.findIndex(({ tools }) => tools.has(tool));
+  const entry = priority[place];
+  if (!entry) return description;
+  const ahead = priority.slice(0, place).map(({ tools }) => anyOf(tools));
+  const rank =
+    ahead.length === 0 ? "This is the preferred tool." : `Prefer ${listed(ahead, "or")} where that can do the job.`;
+  return `${description && `${asSentence(description.trim())} `}When to use it: ${asSentence(entry.use)} ${rank}`;
+}
+
+function duties({ requires, terminal, maxSteps }: FinishSettings): string[] {
+  return [
+    requires.length > 0 &&
+      `Give it only after ${listed(requires.map(anyOf), "and")} ${requires.length > 1 ? "have" : "has"} succeeded in this turn.`,
+    terminal && `A successful call of ${anyOf(terminal)} ends your turn, so make it last.`,
+    maxSteps && `Give it after at most ${maxSteps} rounds of tool calls.`,
+  ].filter((line) => typeof line === "string");
+}
+
+function ruleLine(rule: AnyRule): string {
+  const condition = rule.when && (rule.when.shown ? `When ${rule.when.shown}:` : "In some cases:");
+  return [condition, rule.sentence(), rule.message && asSentence(rule.message)].filter(Boolean).join(" ");
+}
+
+function section(title: string, lines: readonly string[], numbered = false): string {
+  const items = [...new Set(lines)].map((line, index) => `${numbered ? `${index + 1}.` : "-"} ${line}`);
+  return items.length === 0 ? "" : [title, ...items].join("\n");
+}

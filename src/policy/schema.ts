@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { KINDS } from "../rules/kinds.ts";
+import { CALL_VARIABLES, expression, FINISHED_VARIABLES, text, toolPattern, toolPatterns } from "../rules/schemas.ts";
+
+const positive = z.int().min(1);
+const failureExpression = expression(FINISHED_VARIABLES, "boolean");
+
+export const RULE_ID = /^[A-Za-z][\w-]*$/;
+
+export const thinkSchema = z.strictObject({
+  tool: text.regex(/^[\w-]+$/, "A tool's name is made of letters, digits, - and _.").default("think"),
+  sections: z
+    .union([z.literal(true), z.array(text).min(1)])
+    .optional()
+    .describe("One string for each name. `true` means seven standard parts."),
+  maxInARow: positive.optional().describe("Thoughts in a row before the next is refused. Default: 3."),
+  echo: z.boolean().default(false).describe("Return the thought itself, not an acknowledgement."),
+});
+
+const signalValue = z.string('Expected text. Put a value such as "YES", "true" or "1" in quotes.').trim().min(1);
+
+const finishSchema = z.strictObject({
+  requires: toolPatterns.optional().describe("Each of these tools must have succeeded in the turn."),
+  signal: z
+    .strictObject({
+      marker: text,
+      values: z.array(signalValue).min(1),
+      required: z.boolean().default(true),
+      at: z.literal("start").optional(),
+    })
+    .optional()
+    .describe("A stop signal, such as FINAL PREDICTION: YES."),
+  table: z
+    .literal([true, "end"])
+    .optional()
+    .describe("The report holds a Markdown table: anywhere, or as its last block."),
+  check: expression(["text", "context", "now"], "boolean").optional().describe("Must be true of the answer's `text`."),
+  terminal: toolPatterns.optional().describe("A success of one of these tools ends the turn."),
+  maxSteps: positive.optional().describe("Steps with calls before the turn is capped."),
+  maxRefusals: positive
+    .optional()
+    .describe("Steps in a row with every call refused before the turn is capped. Default: 5."),
+  retries: z.int().min(0).optional().describe("How often the model may be sent back in one turn. Default: 2."),
+});
+
+const selectSchema = z.strictObject({
+  groups: z.record(z.string(), z.strictObject({ about: text, tools: toolPatterns })).optional(),
+  always: toolPatterns.optional(),
+  max: positive.optional().describe("The most tools, or groups, that a selector may pick."),
+});
+
+export const failureSchemas = { one: failureExpression, byTool: z.record(toolPattern, failureExpression) };
+
+/** The top-level keys that are checked each on its own, so that one mistake does not hide the next. */
+export const SECTIONS = {
+  version: z.literal(1, "This release reads policy format 1. Write `version: 1`."),
+  name: text.optional().describe("Names the policy in logs, and its shared limits in the store."),
+  think: thinkSchema.optional().describe("Settings of the think tool."),
+  priority: z
+    .array(z.strictObject({ tool: toolPattern, use: text }))
+    .optional()
+    .describe("An order of preference for the prompt. It refuses nothing."),
+  select: selectSchema.optional().describe("Narrows the tools for each turn."),
+  finish: finishSchema.optional().describe("The contract of the final answer."),
+};
+
+export const RULE_HEAD = {
+  tools: toolPatterns.describe("A name, a glob such as modify_*, or a list of them."),
+  when: expression(CALL_VARIABLES, "boolean").optional().describe("The rule covers only calls for which this is true."),
+  message: text.optional().describe("The reason, in your words."),
+  mode: z.enum(["enforce", "warn"]).default("enforce").describe("`warn` reports, and never refuses."),
+};
+
+/** A `first` rule is judged before there is any call. */
+export const FIRST_WHEN = expression(["context"], "boolean").optional();
+
+/** The JSON Schema that editors use. */
+export function policyJsonSchema(): object {
+  const kinds = Object.entries(KINDS).map(([name, { schema }]) => [name, schema.optional()] as const);
+  const rule = z
+    .strictObject({ ...RULE_HEAD, ...Object.fromEntries(kinds) })
+    .meta({ oneOf: kinds.map(([name]) => ({ required: [name] })) });
+  const policy = z.strictObject({
+    $schema: z.string().optional(),
+    ...SECTIONS,
+    failure: z
+      .union([failureSchemas.one, failureSchemas.byTool])
+      .optional()
+      .describe("True of the output of a call that did nothing."),
+    rules: z.record(z.string().regex(RULE_ID), rule).optional(),
+  });
+  return z.toJSONSchema(policy.meta({ title: "toolrail policy" }), { io: "input", target: "draft-7" });
+}
