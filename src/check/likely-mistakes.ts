@@ -1,0 +1,53 @@
+import { counted, listed } from "../rules/words.ts";
+import type { Source } from "./constraint.ts";
+import { requiredSource, type Subject } from "./policy-constraints.ts";
+import type { CheckFinding } from "./report.ts";
+import { alwaysCovered, among, isPlainCount, limitSource, without } from "./rule-constraints.ts";
+
+/** A tool that each turn requires, under a limit that no new turn refills. It is sound for a one-turn agent. */
+export function findQuotasThatRunOut({ policy, tools, rules }: Subject): CheckFinding[] {
+  return policy.finish.requires.flatMap((patterns, index) => {
+    const required = among(tools, patterns);
+    return rules.flatMap((rule): CheckFinding[] => {
+      if (rule.kind !== "limit" || !isPlainCount(rule) || rule.spec.scope === "turn" || rule.spec.max < 1) return [];
+      if (required.size === 0 || without(required, alwaysCovered(rule, tools)).size > 0) return [];
+      const sources: Source[] = [requiredSource(required, index), limitSource(rule)];
+      return [
+        {
+          code: "runs-out",
+          message: `At most ${counted(Math.floor(rule.spec.max), "turn")} can finish. If the limit is for each turn, add \`scope: turn\`.`,
+          tools: [...required],
+          ...policy.locate(["rules", rule.id], true),
+          chain: sources.map(({ id, path, says }) => ({
+            rule: id,
+            message: says([...required]),
+            ...policy.locate(path, true),
+          })),
+        },
+      ];
+    });
+  });
+}
+
+/** Tools that no group leads to. They are offered only in a turn whose selector fails. */
+export function findToolsNeverPicked({ policy, tools, rules }: Subject): CheckFinding[] {
+  const { select, finish, think } = policy;
+  if (!select || select.groups.size === 0) return [];
+  const roots = [
+    ...[...select.groups.values()].map((group) => group.tools),
+    ...rules.filter(({ kind }) => kind === "first").map((rule) => rule.tools),
+    ...finish.requires,
+    select.always,
+    finish.terminal,
+  ];
+  const offered = new Set([...roots.flatMap((set) => [...among(tools, set)]), ...(think ? [think.tool] : [])]);
+  for (const tool of offered) {
+    for (const { companions } of rules.filter((rule) => rule.tools.has(tool))) {
+      for (const companion of among(tools, companions)) offered.add(companion);
+    }
+  }
+  const left = tools.filter((tool) => !offered.has(tool));
+  if (left.length === 0) return [];
+  const message = `No pick offers ${listed(left, "or")}. Add ${left.length > 1 ? "them" : "it"} to a group, or to \`always\`.`;
+  return [{ code: "never-picked", message, tools: left, ...policy.locate(["select"], true), chain: [] }];
+}

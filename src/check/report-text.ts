@@ -1,0 +1,29 @@
+import { formatProblem } from "../documents/problems.ts";
+import { counted } from "../rules/words.ts";
+import type { CheckFinding, CheckReport, ToolPath } from "./report.ts";
+
+/** A report for people, without its graph. */
+export function reportText({ errors, warnings, prompt, paths }: CheckReport): string {
+  return [
+    ...(prompt === undefined ? [] : [section("Prompt", prompt ? prompt.split("\n") : [])]),
+    ...(paths === undefined ? [] : [section("Shortest paths", paths.flatMap(pathLines))]),
+    ...errors.map((finding) => findingText("error", finding)),
+    ...warnings.map((finding) => findingText("warning", finding)),
+    `${counted(errors.length, "error")}, ${counted(warnings.length, "warning")}`,
+  ].join("\n\n");
+}
+
+function section(title: string, lines: readonly string[]): string {
+  return [`${title}:`, ...(lines.length > 0 ? lines : ["(none)"]).map((line) => line && `  ${line}`)].join("\n");
+}
+
+function pathLines({ tool, turns, rules }: ToolPath): string[] {
+  const stepText = (calls: readonly string[]): string => calls.join(" + ") || "(a step in which a first tool fails)";
+  const steps = turns?.flatMap((turn, index) => [...(index > 0 ? ["(the user replies)"] : []), ...turn.map(stepText)]);
+  return [rules.length > 0 ? `${tool} (${rules.join(", ")})` : tool, `  ${steps?.join(" -> ") ?? "no path found"}`];
+}
+
+function findingText(severity: string, finding: CheckFinding): string {
+  const links = finding.chain.map(({ rule, line, message }) => `  ${rule}${line ? ` (line ${line})` : ""}: ${message}`);
+  return [formatProblem({ ...finding, path: [], message: `${severity}: ${finding.message}` }), ...links].join("\n");
+}

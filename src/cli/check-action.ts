@@ -1,0 +1,27 @@
+import { check } from "../check/check.ts";
+import { readToolDefinitions } from "../check/read-tool-definitions.ts";
+import { reportText } from "../check/report-text.ts";
+import { readText } from "../node/read-text.ts";
+import { parsePolicy } from "../policy/parse-policy.ts";
+import { printable } from "../printable.ts";
+
+export interface CheckFlags {
+  readonly tools: string;
+  readonly explain?: boolean;
+  readonly graph?: boolean;
+  readonly format: "text" | "json";
+}
+
+/** Returns the exit code. */
+export function checkAction(file: string, { tools: toolsFile, explain, graph, format }: CheckFlags): number {
+  const policy = parsePolicy(readText(file), { file });
+  const tools = readToolDefinitions(readText(toolsFile), toolsFile);
+  const report = check(policy, { tools, explain, graph });
+  if (format === "json") console.log(JSON.stringify(report, null, 2));
+  else {
+    // A graph asked for alone has standard output to itself, so that it can be piped.
+    (graph && !explain ? console.error : console.log)(printable(reportText(report)));
+    if (graph) console.log(`${explain ? "\n" : ""}${report.graph}`);
+  }
+  return report.errors.length > 0 ? 1 : 0;
+}
