@@ -1,0 +1,33 @@
+import { nearest } from "../../documents/nearest.ts";
+
+// `{{` and `}}` are literal braces. So is any brace that is not around a name, as in a JSON sample.
+const TOKEN = /\{\{|\}\}|\{\s*([\p{L}_][\p{L}\p{N}_]*)\s*\}/gu;
+
+export function placeholdersOf(template: string): string[] {
+  return [...new Set([...template.matchAll(TOKEN)].flatMap(([, name]) => name ?? []))];
+}
+
+/** Fills `{name}` placeholders in one pass, so braces in a value stay text. Throws if any value is missing. */
+export function fillTemplate(template: string, values: Readonly<Record<string, unknown>>): string {
+  const textOf = (name: string) => (Object.hasOwn(values, name) ? toText(values[name]) : "");
+  const missing = placeholdersOf(template).filter((name) => textOf(name).trim() === "");
+  if (missing.length > 0) throw missingValues(missing, Object.keys(values));
+  return template.replace(TOKEN, (token, name?: string) => (name ? textOf(name) : token.charAt(0)));
+}
+
+function toText(value: unknown): string {
+  if (value === undefined || value === null || Number.isNaN(value) || typeof value === "function") return "";
+  if (value instanceof Date) return value.toJSON() ?? "";
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+function missingValues(missing: string[], known: string[]): Error {
+  const listed = missing.map((name) => {
+    const near = known.includes(name) ? undefined : nearest(name, known);
+    return near ? `{${name}} (did you mean {${near}}?)` : `{${name}}`;
+  });
+  return new Error(
+    `The prompt has no value for ${listed.join(", ")}. Set each in the graph's state before this node runs, ` +
+      "or write {{ and }} for literal braces.",
+  );
+}
