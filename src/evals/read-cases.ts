@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { ShapeChecker } from "../documents/check-shape.ts";
+import { InputError, type Locate, NOWHERE, type Path } from "../documents/problems.ts";
+import { readYaml } from "../documents/read-yaml.ts";
+import { readText } from "../node/read-text.ts";
+import { type EvalCase, type Expectation, type ExpectedCalls, nameOf, patternsOf } from "./cases.ts";
+
+const text = z.string().min(1);
+const values = z.record(z.string(), z.unknown());
+const callInFull = z.strictObject({
+  tool: text,
+  args: values.optional(),
+  outcome: z.enum(["succeeded", "failed", "unknown"]).optional(),
+});
+const call = z.union([text, callInFull]);
+const calls = z.union([text, callInFull, z.array(call).min(1)]);
+const expectedCalls = z.strictObject({
+  first: call.optional(),
+  sequence: z.array(calls).optional(),
+  exact: z.boolean().optional(),
+  never: calls.optional(),
+});
+const expectation = expectedCalls.extend({ attempted: expectedCalls.optional(), signal: text.nullable().optional() });
+const shared = { context: values.optional(), expect: expectation.optional() };
+const casesFile = z.strictObject({
+  ...shared,
+  cases: z
+    .array(z.strictObject({ name: text.optional(), input: z.union([text, z.array(text).min(1)]), ...shared }))
+    .min(1),
+});
+
+/** Reads a YAML or JSON file of cases. Throws an `InputError` with every problem and its place. */
+export function loadCases(path: string): EvalCase[] {
+  const { value, locate } = readYaml(readText(path), path);
+  return checkCases(value, locate);
+}
+
+/** Checks the contents of a cases file, and gives each case the file's own `context` and `expect`. */
+export function checkCases(value: unknown, locate: Locate = NOWHERE): EvalCase[] {
+  const checker = new ShapeChecker(locate);
+  const file = checker.check(casesFile, value);
+  if (!file) throw new InputError(checker.problems);
+  const names = new Set<string>();
+  const cases = file.cases.map((written, index) => {
+    const evalCase = {
+      ...written,
+      context: { ...file.context, ...written.context },
+      expect: { ...file.expect, ...written.expect },
+    };
+    const name = nameOf(evalCase);
+    if (names.has(name)) checker.report(["cases", index], `Another case is called "${name}". Give this one a name.`);
+    names.add(name);
+    checkExpectation(evalCase.expect, ["cases", index, "expect"], checker);
+    return evalCase;
+  });
+  if (checker.problems.length > 0) throw new InputError(checker.problems);
+  return cases;
+}
+
+function checkExpectation(expect: Expectation, path: Path, checker: ShapeChecker): void {
+  const checksCalls = (expected: ExpectedCalls = {}, at: Path): boolean => {
+    if (expected.exact && !expected.sequence) checker.report([...at, "exact"], "This needs a sequence beside it.");
+    if (expected.sequence?.length === 0 && !expected.exact) {
+      checker.report([...at, "sequence"], "Every run holds an empty sequence. For no calls at all, add exact: true.");
+    }
+    return Boolean(expected.first ?? expected.sequence) || patternsOf(expected.never).length > 0;
+  };
+  const checks = [checksCalls(expect, path), checksCalls(expect.attempted, [...path, "attempted"])];
+  if (!checks.includes(true) && expect.signal === undefined) {
+    checker.report(path, "This case expects nothing. Give it first, sequence, never or signal.");
+  }
+}
