@@ -114,7 +114,12 @@ export class EvidenceBook implements Permission {
   priorOf(evidence: Evidence): Prior {
     let prior = this.priors.get(evidence);
     if (!prior) {
-      prior = new FinishedCall(evidence.tool, evidence.args ? JSON.parse(evidence.args) : {}, evidence.text ?? "");
+      prior = new FinishedCall(
+        evidence.tool,
+        evidence.args ? JSON.parse(evidence.args) : {},
+        evidence.text ?? "",
+        evidence,
+      );
       this.priors.set(evidence, prior);
     }
     return prior;

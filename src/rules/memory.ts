@@ -31,3 +31,15 @@ export interface Memory {
 export function table<Value>(id: string, kind: TableKind, scope: Scope = "conversation"): Table<Value> {
   return { id, kind, scope };
 }
+
+/** For a call that ends after its turn has: what was scoped to that turn is gone, and the new turn is not its to change. */
+export function withoutTurn(memory: Memory): Memory {
+  return {
+    clock: memory.clock,
+    turn: memory.turn,
+    tick: () => memory.tick(),
+    startTurn: () => memory.startTurn(),
+    get: (table, key, part) => (table.scope === "turn" ? undefined : memory.get(table, key, part)),
+    set: (table, key, value, part) => (table.scope === "turn" ? undefined : memory.set(table, key, value, part)),
+  };
+}

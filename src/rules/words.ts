@@ -27,7 +27,7 @@ export function asSentence(text: string): string {
 }
 
 export function showCall({ tool, args }: Fix): string {
-  return `${tool}(${args ? JSON.stringify(args) : ""})`;
+  return args ? `${tool}(${JSON.stringify(args)})` : tool;
 }
 
 /** Such as ` for the same plan_id`, for the prompt. */

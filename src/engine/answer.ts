@@ -1,0 +1,127 @@
+import { type Context, Fault } from "../expressions/expression.ts";
+import { signalInstruction, tableInstruction } from "../policy/prompt.ts";
+import type { Memory } from "../rules/memory.ts";
+import { advise, builtIn, explain, type Finding, idsOf, type Reason, reasonOf } from "./decision.ts";
+import { pendingFirsts } from "./first.ts";
+import { hasTable } from "./has-table.ts";
+import { sceneOf } from "./opening.ts";
+import { findOwed, isBinding } from "./owed.ts";
+import { readSignal } from "./read-signal.ts";
+import type { Rulebook } from "./rulebook.ts";
+import { readTurn, type TurnEnd, writeTurn } from "./turn.ts";
+
+export interface AnswerOptions {
+  /** The response hit the token limit. */
+  readonly truncated?: boolean | undefined;
+  /** It holds a tool call that did not parse. */
+  readonly malformed?: boolean | undefined;
+}
+
+/** Send `feedback` to the model, and call it again. */
+export interface Retry {
+  readonly status: "retry";
+  readonly reasons: readonly string[];
+  readonly feedback: string;
+  readonly warnings: readonly string[];
+}
+
+export type AnswerOutcome = TurnEnd | Retry;
+
+export interface JudgedAnswer {
+  readonly outcome: AnswerOutcome;
+  /** One for each of the outcome's reasons and warnings. */
+  readonly details: readonly Reason[];
+}
+
+const MALFORMED = builtIn("finish.malformed", {
+  reason: "It held a tool call that could not be read. Make that call again with valid JSON arguments.",
+});
+const CUT_OFF = builtIn("finish.truncated", { reason: "It was cut off by the token limit. Write a shorter one." });
+const EMPTY = builtIn("finish.empty", { reason: "It had no text." });
+const SIGNAL_FAULTS = {
+  absent: "Its decision line is missing.",
+  conflicting: "It gives more than one decision.",
+  misplaced: "Its decision line is not at the start.",
+};
+
+/** Holds a response with no calls to the policy, and counts it. */
+export function judgeAnswer(
+  book: Rulebook,
+  memory: Memory,
+  text: string,
+  options: AnswerOptions,
+  context: Context,
+  now: Date,
+): JudgedAnswer {
+  const turn = readTurn(memory);
+  const scene = sceneOf(book, memory, turn.fresh);
+  const owed = findOwed(book, scene, pendingFirsts(book, scene, context, now));
+  const broken = book.defaults ? brokenResponse(text, options) : undefined;
+  const { findings: flaws, signal } = checkText(book, text, context, now);
+  const findings = broken ? [broken] : [...owed, ...flaws];
+  const binding = book.trial ? [] : findings.filter(isBinding);
+  const [reasons, warnings] = [idsOf(binding), idsOf(findings.filter((finding) => !binding.includes(finding)))];
+
+  let outcome: AnswerOutcome;
+  if (binding.length === 0)
+    outcome = { status: "final", report: text, signal, capped: turn.capped && !book.trial, warnings };
+  else if (turn.retries >= book.finish.retries || (turn.capped && owed.some(isBinding))) {
+    outcome = {
+      status: "failed",
+      reasons,
+      message: `The model gave no acceptable answer. ${explain(binding)}`,
+      warnings,
+    };
+  } else {
+    const next =
+      advise(binding, "write your whole answer again") ||
+      (broken === MALFORMED ? "" : "Write your whole answer again.");
+    outcome = {
+      status: "retry",
+      reasons,
+      feedback: `Your answer was not accepted. ${explain(binding)} ${next}`.trimEnd(),
+      warnings,
+    };
+  }
+  const goesOn = outcome.status === "retry";
+  writeTurn(memory, {
+    ...turn,
+    refusals: 0,
+    thoughts: 0,
+    retries: turn.retries + Number(goesOn),
+    fresh: turn.fresh && goesOn,
+    ended: undefined,
+  });
+  return { outcome, details: findings.map((finding) => reasonOf(finding, !binding.includes(finding))) };
+}
+
+function brokenResponse(text: string, { malformed, truncated }: AnswerOptions): Finding | undefined {
+  if (malformed) return MALFORMED;
+  if (truncated) return CUT_OFF;
+  return text.trim() === "" ? EMPTY : undefined;
+}
+
+function checkText(
+  { finish }: Rulebook,
+  text: string,
+  context: Context,
+  now: Date,
+): { findings: Finding[]; signal: string | null } {
+  const findings: Finding[] = [];
+  const reading = finish.signal && readSignal(text, finish.signal);
+  if (reading && reading.status !== "found" && (finish.signal?.required || reading.status === "misplaced")) {
+    findings.push(
+      builtIn("finish.signal", { reason: `${SIGNAL_FAULTS[reading.status]} ${signalInstruction(finish)}` }),
+    );
+  }
+  if (finish.table && !hasTable(text, finish.table))
+    findings.push(builtIn("finish.table", { reason: tableInstruction(finish) ?? "" }));
+  const holds = finish.check?.test({ text, context, now }) ?? true;
+  if (holds !== true) {
+    const reason = finish.check?.shown
+      ? `Its text must meet this condition: ${finish.check.shown}.`
+      : "Its text did not pass the application's check.";
+    findings.push(builtIn("finish.check", { reason, ...(holds instanceof Fault && { error: holds.message }) }));
+  }
+  return { findings, signal: reading?.status === "found" ? reading.value : null };
+}

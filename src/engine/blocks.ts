@@ -1,0 +1,10 @@
+import { NEEDS_ARGS } from "../expressions/expression.ts";
+import type { Objection, Prospect, Scene } from "../rules/call.ts";
+import type { AnyRule } from "../rules/kinds.ts";
+
+/** Whether a rule keeps a tool from being called with any arguments. */
+export function blockOf(rule: AnyRule, prospect: Prospect, scene: Scene): Objection | undefined {
+  if (rule.mode === "warn") return undefined;
+  const covers = rule.when?.testWithoutArgs(prospect) ?? true;
+  return covers === false || covers === NEEDS_ARGS ? undefined : rule.blocks(prospect, scene);
+}

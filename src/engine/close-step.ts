@@ -1,0 +1,105 @@
+import type { Context } from "../expressions/expression.ts";
+import type { EndedCall, Scene } from "../rules/call.ts";
+import type { FirstRule } from "../rules/first.ts";
+import { ALONE } from "./built-ins.ts";
+import { isOnRoute, pendingFirsts } from "./first.ts";
+import { countThought, firstsOf, type Opening } from "./opening.ts";
+import { findOwed, isBinding } from "./owed.ts";
+import type { Rulebook } from "./rulebook.ts";
+import { metRequirements, readTurn, type TurnEnd, writeTurn } from "./turn.ts";
+
+/** What became of one call of a step. */
+export interface CallReport {
+  readonly tool: string;
+  /** Empty unless it was refused. */
+  readonly refusedBy: readonly string[];
+  /** Its last run. Absent if it never ran. */
+  readonly ended: EndedCall | undefined;
+}
+
+const OUT_OF_RETRIES: TurnEnd = {
+  status: "failed",
+  reasons: ["finish.capped"],
+  message: "The model kept calling tools after it was told to answer.",
+  warnings: [],
+};
+
+/** Grants what a step's successes permit, and counts the step. Its calls must have been settled. */
+export function closeStep(
+  book: Rulebook,
+  opening: Opening,
+  reports: readonly CallReport[],
+  scene: Scene,
+  context: Context,
+  now: Date,
+): TurnEnd | undefined {
+  const { memory } = scene;
+  const before = readTurn(memory);
+  let { thoughts } = before;
+  let [acted, thought, refused] = [false, false, 0];
+  for (const { tool, ended, refusedBy } of reports) {
+    thoughts = countThought(book, thoughts, tool, ended !== undefined);
+    if (!ended && refusedBy.length > 0) refused++;
+    if (ended && tool !== book.thinkTool) acted = true;
+    if (ended?.outcome !== "succeeded" || !ended.prior) continue;
+    if (tool === book.thinkTool) thought = true;
+    for (const permission of book.page(tool).permissions) permission.grant(ended, scene);
+    for (const tools of book.finish.requires)
+      if (tools.has(tool)) memory.set(metRequirements, tools.patterns.join(), true);
+  }
+  for (const watch of book.stepWatchers)
+    watch(
+      reports.flatMap(({ ended }) => ended ?? []),
+      scene,
+    );
+  for (const rule of firstsOf(book, opening)) {
+    if (reports.some((report) => isMiss(book, rule, report))) rule.countMiss(memory);
+  }
+
+  const { maxSteps, maxRefusals, retries } = book.finish;
+  const steps = before.steps + 1;
+  const refusals = refused === reports.length ? before.refusals + 1 : 0;
+  const overCap = opening.capped && !book.trial;
+  const ended = overCap && before.retries >= retries ? OUT_OF_RETRIES : terminalEnd(book, reports, scene, context, now);
+  writeTurn(memory, {
+    steps,
+    refusals,
+    retries: before.retries + Number(overCap),
+    capped: before.capped || steps >= maxSteps || refusals >= maxRefusals,
+    fresh: !acted && (before.fresh || (thought && !scene.running?.size)),
+    thoughts,
+    ended,
+  });
+  return ended;
+}
+
+function isMiss(book: Rulebook, rule: FirstRule, { tool, ended, refusedBy }: CallReport): boolean {
+  if (!isOnRoute(book, rule, tool)) return false;
+  if (ended) return ended.outcome !== "succeeded";
+  // A refusal that says nothing about the first tool must not let the rule lapse.
+  const excuses = (id: string): boolean =>
+    ALONE.has(id) || id === "store.unavailable" || book.firstRules.some((other) => other.id === id && other !== rule);
+  return refusedBy.length > 0 && !refusedBy.some(excuses);
+}
+
+function terminalEnd(
+  book: Rulebook,
+  reports: readonly CallReport[],
+  scene: Scene,
+  context: Context,
+  now: Date,
+): TurnEnd | undefined {
+  if (!book.finish.terminal || book.trial) return undefined;
+  const prior = reports.findLast(({ tool }) => book.page(tool).isTerminal)?.ended?.prior;
+  if (!prior || reports.some(({ ended }) => ended?.outcome !== "succeeded")) return undefined;
+  const owed = findOwed(book, scene, pendingFirsts(book, scene, context, now));
+  if (owed.some(isBinding)) return undefined;
+  return {
+    status: "final",
+    report: prior.text,
+    signal: null,
+    capped: false,
+    tool: prior.tool,
+    warnings: owed.map(({ by }) => by.id),
+  };
+}

@@ -1,0 +1,122 @@
+import type { Prior } from "../expressions/expression.ts";
+import { canonicalJson } from "../json.ts";
+import type { Fix, Objection } from "../rules/call.ts";
+import type { RuleHead } from "../rules/rule.ts";
+import { asSentence, listed, showCall } from "../rules/words.ts";
+
+export type { Fix };
+
+/** One rule's part in a decision. */
+export interface Reason {
+  readonly rule: string;
+  readonly message: string;
+  readonly fix: readonly Fix[];
+  /** The rule only warns. */
+  readonly warning?: true;
+  /** What went wrong in an expression. It is for you: it may quote `context`, and the model never sees it. */
+  readonly error?: string;
+  /** The earlier call that `where` was not true of. */
+  readonly evidence?: Prior;
+}
+
+export interface Decision {
+  readonly verdict: "allow" | "refuse" | "ask";
+  /** The ids of all the rules that refuse the call, or that ask about it. */
+  readonly rules: readonly string[];
+  /** For the model if refused, for the person if asked, and empty if allowed. */
+  readonly message: string;
+  /** The calls that mend a refusal. */
+  readonly fix: readonly Fix[];
+  /** The ids of `warn` rules that it broke. */
+  readonly warnings: readonly string[];
+  readonly reasons: readonly Reason[];
+}
+
+/** An objection, and whose it is. */
+export interface Finding {
+  readonly by: Pick<RuleHead, "id"> & Partial<Pick<RuleHead, "mode" | "message">>;
+  readonly objection: Objection;
+}
+
+const NOTHING: readonly never[] = Object.freeze([]);
+export const ALLOWED: Decision = Object.freeze({
+  verdict: "allow",
+  rules: NOTHING,
+  message: "",
+  fix: NOTHING,
+  warnings: NOTHING,
+  reasons: NOTHING,
+});
+
+export function builtIn(id: string, objection: Objection): Finding {
+  return { by: { id }, objection };
+}
+
+/** Turns what the rules found into one decision. In a trial, all of it is a warning. */
+export function decide(tool: string, findings: readonly Finding[], trial: boolean): Decision {
+  if (findings.length === 0) return ALLOWED;
+  const binding = trial ? [] : findings.filter(({ by }) => by.mode !== "warn");
+  const refusing = binding.filter(({ objection }) => !objection.asks);
+  const deciding = refusing.length > 0 ? refusing : binding;
+  const warning = findings.filter((finding) => !binding.includes(finding));
+  const reasons = findings.flatMap((finding) =>
+    warning.includes(finding) || deciding.includes(finding) ? reasonOf(finding, warning.includes(finding)) : [],
+  );
+  const [rules, warnings] = [idsOf(deciding), idsOf(warning)];
+  if (refusing.length > 0) {
+    const message = `${tool} was not run. ${explain(refusing)} ${advise(refusing, `call ${tool} again`)}`.trimEnd();
+    return { verdict: "refuse", rules, message, fix: fixesOf(refusing), warnings, reasons };
+  }
+  if (binding.length === 0) return { ...ALLOWED, warnings, reasons };
+  const why = binding.flatMap(({ by }) => (by.message ? asSentence(by.message) : []));
+  return {
+    verdict: "ask",
+    rules,
+    message: [`${tool} needs approval.`, ...why].join(" "),
+    fix: NOTHING,
+    warnings,
+    reasons,
+  };
+}
+
+export function idsOf(findings: readonly Finding[]): string[] {
+  return [...new Set(findings.map(({ by }) => by.id))];
+}
+
+export function reasonOf(finding: Finding, warning: boolean): Reason {
+  const { fix = NOTHING, error, evidence } = finding.objection;
+  return {
+    rule: finding.by.id,
+    message: explain([finding]),
+    fix,
+    ...(warning && { warning }),
+    ...(error !== undefined && { error }),
+    ...(evidence && { evidence }),
+  };
+}
+
+export function explain(findings: readonly Finding[]): string {
+  const sentences = findings.flatMap(({ by, objection }) =>
+    by.message ? [asSentence(by.message), objection.reason] : objection.reason,
+  );
+  return [...new Set(sentences)].join(" ");
+}
+
+/** What the model should do next. `retry` is what it may do once the fixes are made. */
+export function advise(findings: readonly Finding[], retry: string): string {
+  const remedies = new Set(findings.map(({ objection }) => objection.remedy));
+  const fixes = fixesOf(findings).map(showCall);
+  if (remedies.has("none")) return "No call can change this, so do not retry. Tell the user.";
+  if (remedies.has("wait")) return "No call can change this for now, so do not retry. Tell the user to try later.";
+  const next = fixes.length > 0 ? `Call ${listed(fixes, "and")} now. ` : "";
+  if (remedies.has("change-arguments"))
+    return `${next}Do not repeat this call unchanged: correct its arguments if the request allows it, or tell the user.`;
+  if (remedies.has("ask-user"))
+    return `${next}Do not retry now. Tell the user what you found, and wait for their reply.`;
+  return next && `${next}Once you have the result${fixes.length > 1 ? "s" : ""}, ${retry}.`;
+}
+
+function fixesOf(findings: readonly Finding[]): Fix[] {
+  const fixes = findings.flatMap(({ objection }) => objection.fix ?? []);
+  return fixes.length < 2 ? fixes : [...new Map(fixes.map((fix) => [canonicalJson(fix), fix])).values()];
+}

@@ -1,0 +1,32 @@
+import { errorMessage, outputText } from "../json.ts";
+import type { Call, EndedCall } from "../rules/call.ts";
+import { FinishedCall } from "../rules/prior.ts";
+import type { Rulebook } from "./rulebook.ts";
+
+/** How a call came back. `failed` says that the tool reported an error, and did nothing. */
+export type Ending = { readonly output: unknown; readonly failed?: boolean | undefined } | { readonly thrown: unknown };
+
+/** Throw it from a tool to say that nothing happened. After any other error the side effect may have happened. */
+export class ToolFailure extends Error {
+  override readonly name: string = "ToolFailure";
+}
+
+/** Tells succeeded from failed from unknown. With no ending, the call never returned. */
+export function classify(book: Rulebook, call: Call, ending: Ending | undefined, finishedAt: number): EndedCall {
+  if (!ending) return { call, outcome: "unknown", prior: undefined, finishedAt };
+  const threw = "thrown" in ending;
+  const text = threw ? errorMessage(ending.thrown) : outputText(ending.output);
+  const prior = new FinishedCall(call.tool, call.args, text, call);
+  const { failure } = book.page(call.tool);
+  let failed: unknown = threw ? ending.thrown instanceof ToolFailure : ending.failed === true;
+  if (!failed && failure) {
+    const result = failure.mayRead("result") ? prior.result : undefined;
+    failed = failure.test({ tool: call.tool, args: call.args, context: call.context, now: call.now, text, result });
+  }
+  return {
+    call,
+    outcome: failed === true ? "failed" : failed === false && !threw ? "succeeded" : "unknown",
+    prior,
+    finishedAt,
+  };
+}

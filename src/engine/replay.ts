@@ -1,0 +1,164 @@
+import type { Args, Context } from "../expressions/expression.ts";
+import { rememberRejection } from "../rules/approve.ts";
+import type { Call, Outcome } from "../rules/call.ts";
+import { withoutTurn } from "../rules/memory.ts";
+import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "./answer.ts";
+import { type CallReport, closeStep } from "./close-step.ts";
+import { ALLOWED, type Decision, type Reason } from "./decision.ts";
+import { admit, type Receipts, settle } from "./effects.ts";
+import { classify, type Ending } from "./ending.ts";
+import { judge } from "./gate.ts";
+import { LocalMemory, type Tables } from "./local-memory.ts";
+import { countThought, type Opening, openStep, sceneOf } from "./opening.ts";
+import { makePlan, type Plan } from "./plan.ts";
+import type { Rulebook } from "./rulebook.ts";
+import { recordPick } from "./select.ts";
+import type { TurnEnd } from "./turn.ts";
+
+export interface ReplayedCall {
+  readonly tool: string;
+  readonly args: Args;
+  /** Absent: it never returned. */
+  readonly ending?: Ending | undefined;
+  /** Whether it counts as admitted. Default: `true`, whatever the decision, because a recorded call did run. */
+  readonly ran?: boolean | "if-allowed" | undefined;
+  /** The person's answer, if one is asked. */
+  readonly approved?: boolean | undefined;
+  readonly at?: number | undefined;
+  readonly finishedAt?: number | undefined;
+}
+
+export interface ReplayStepOptions {
+  readonly truncated?: boolean | undefined;
+  readonly now?: number | undefined;
+}
+
+/** A step that has been judged, and whose calls are still running. */
+export interface OpenStep {
+  readonly opening: Opening;
+  readonly turn: number;
+  readonly decisions: readonly Decision[];
+  readonly admitted: readonly ({ readonly call: Call; readonly receipts: Receipts } | undefined)[];
+  readonly calls: readonly ReplayedCall[];
+}
+
+export interface ReplayedStep {
+  /** Evidence names its call by this clock and the call's position, in `origin`. */
+  readonly clock: number;
+  readonly decisions: readonly Decision[];
+  /** None for a call that did not run. */
+  readonly outcomes: readonly (Outcome | undefined)[];
+  readonly ended: TurnEnd | undefined;
+}
+
+/** Plays a conversation whose results are known, at once and with no store. Times are in milliseconds. */
+export class Replay {
+  context: Context;
+  readonly memory: LocalMemory;
+  private readonly book: Rulebook;
+  private running: Set<number> | undefined;
+  private date = new Date(0);
+
+  constructor(
+    book: Rulebook,
+    { context = {}, shared }: { context?: Context | undefined; shared?: Tables | undefined } = {},
+  ) {
+    this.book = book;
+    this.context = context;
+    this.memory = new LocalMemory(shared);
+  }
+
+  startTurn(): void {
+    this.memory.startTurn();
+  }
+
+  select(pick: readonly string[]): void {
+    recordPick(this.book, this.memory, pick);
+  }
+
+  plan(now = 0): Plan {
+    return makePlan(this.book, this.memory, this.context, this.dateOf(now), this.running);
+  }
+
+  answer(
+    text: string,
+    options: AnswerOptions & { readonly now?: number | undefined } = {},
+  ): AnswerOutcome & { readonly details: readonly Reason[] } {
+    const { outcome, details } = judgeAnswer(
+      this.book,
+      this.memory,
+      text,
+      options,
+      this.context,
+      this.dateOf(options.now ?? 0),
+    );
+    return { ...outcome, details };
+  }
+
+  step(calls: readonly ReplayedCall[], options: ReplayStepOptions = {}): ReplayedStep {
+    return this.close(this.judgeAll(calls, options));
+  }
+
+  /** Judges a step that later steps may overlap. Pass it to `close` when its calls have ended. */
+  open(calls: readonly ReplayedCall[], options: ReplayStepOptions = {}): OpenStep {
+    const step = this.judgeAll(calls, options);
+    this.running = (this.running ?? new Set<number>()).add(step.opening.clock);
+    return step;
+  }
+
+  /** `endings` stands in for what the calls said when the step was opened. */
+  close(
+    step: OpenStep,
+    endings: readonly (Pick<ReplayedCall, "ending" | "finishedAt"> | undefined)[] = step.calls,
+  ): ReplayedStep {
+    const { book, memory, running } = this;
+    const { opening, decisions, admitted } = step;
+    running?.delete(opening.clock);
+    const scene = sceneOf(book, step.turn === memory.turn ? memory : withoutTurn(memory), opening.fresh, running);
+    const reports = step.calls.map(({ tool }, position): CallReport => {
+      const run = admitted[position];
+      if (!run) return { tool, refusedBy: decisions[position]?.rules ?? [], ended: undefined };
+      const ended = classify(
+        book,
+        run.call,
+        endings[position]?.ending,
+        endings[position]?.finishedAt ?? run.call.now.getTime(),
+      );
+      settle(book, run.receipts, ended, scene);
+      return { tool, refusedBy: ALLOWED.rules, ended };
+    });
+    const ended = closeStep(book, opening, reports, scene, this.context, this.date);
+    return { clock: opening.clock, decisions, outcomes: reports.map((report) => report.ended?.outcome), ended };
+  }
+
+  private judgeAll(calls: readonly ReplayedCall[], { truncated = false, now = 0 }: ReplayStepOptions): OpenStep {
+    const { book, memory, context, running } = this;
+    const opening = openStep(book, memory, context, this.dateOf(now), truncated, running);
+    const scene = sceneOf(book, memory, opening.fresh, running);
+    const decisions: Decision[] = [];
+    const admitted: OpenStep["admitted"][number][] = [];
+    const waiting: [position: number, thoughts: number][] = [];
+    const consider = (position: number, thoughts: number, answer: boolean | undefined): void => {
+      const { tool, args, at = now, ran = true, approved } = calls[position] as ReplayedCall;
+      const call: Call = { tool, args, context, now: this.dateOf(at), step: opening.clock, serial: position };
+      const decision = judge(book, call, opening, { thoughts, approved: answer }, scene);
+      decisions[position] = decision;
+      if (answer === false && !book.turnless) rememberRejection(call, scene);
+      if (decision.verdict === "ask" && approved !== undefined) waiting.push([position, thoughts]);
+      else if (ran === "if-allowed" ? decision.verdict === "allow" : ran)
+        admitted[position] = { call, receipts: admit(book, call, scene) };
+    };
+    let { thoughts } = opening;
+    for (let position = 0; position < calls.length; position++) {
+      consider(position, thoughts, undefined);
+      thoughts = countThought(book, thoughts, (calls[position] as ReplayedCall).tool, admitted[position] !== undefined);
+    }
+    for (const [position, before] of waiting) consider(position, before, calls[position]?.approved);
+    return { opening, turn: memory.turn, decisions, admitted, calls };
+  }
+
+  private dateOf(time: number): Date {
+    if (this.date.getTime() !== time) this.date = new Date(time);
+    return this.date;
+  }
+}

@@ -1,0 +1,143 @@
+import type { Expression } from "../expressions/expression.ts";
+import type { ToolSet } from "../expressions/tool-set.ts";
+import {
+  type CompiledPolicy,
+  compiled,
+  type FinishSettings,
+  type Policy,
+  type SelectSettings,
+} from "../policy/policy.ts";
+import type { FirstRule } from "../rules/first.ts";
+import type { AnyRule } from "../rules/kinds.ts";
+import type { Permission, Prohibition, Rule } from "../rules/rule.ts";
+
+export interface RulebookOptions {
+  /** The agent's tools. Without them no call is unknown. */
+  readonly tools?: readonly string[] | undefined;
+  /** The agent may have more tools than those listed. */
+  readonly partialTools?: boolean | undefined;
+  /** Ids of rules and settings to leave out. */
+  readonly skip?: Iterable<string> | undefined;
+  /** `false` applies only what the policy states. */
+  readonly defaults?: boolean | undefined;
+  /** Report everything, and refuse nothing. */
+  readonly trial?: boolean | undefined;
+  /** The host can't tell one turn from the next. */
+  readonly turnless?: boolean | undefined;
+}
+
+/** All that bears on one tool. */
+export interface Page {
+  readonly isKnown: boolean;
+  readonly isThink: boolean;
+  readonly isTerminal: boolean;
+  readonly rules: readonly AnyRule[];
+  readonly prohibitions: readonly Prohibition[];
+  readonly permissions: readonly Permission[];
+  readonly failure: Expression | undefined;
+}
+
+const DEFAULTS = { maxInARow: 3, maxRefusals: 5, retries: 2 };
+const NEVER = Number.POSITIVE_INFINITY;
+/** Tool names come from a model, so the index can't be left to grow with them. */
+const MAX_PAGES = 20_000;
+
+/** A policy set up for one agent, indexed by tool. */
+export class Rulebook {
+  readonly policy: CompiledPolicy;
+  /** With the think tool. */
+  readonly tools: readonly string[] | undefined;
+  readonly rules: readonly AnyRule[];
+  readonly firstRules: readonly FirstRule[];
+  /** The rules that an answer can leave unmet, in the order written. */
+  readonly answerRules: readonly AnyRule[];
+  readonly stepWatchers: readonly NonNullable<Rule["afterStep"]>[];
+  readonly select: SelectSettings | undefined;
+  readonly finish: FinishSettings & {
+    readonly maxSteps: number;
+    readonly maxRefusals: number;
+    readonly retries: number;
+  };
+  readonly thinkTool: string | undefined;
+  readonly thoughtFields: readonly string[];
+  readonly maxThoughts: number;
+  readonly defaults: boolean;
+  readonly trial: boolean;
+  readonly turnless: boolean;
+  readonly prohibitions: ReadonlyMap<string, Prohibition>;
+  private readonly known: ReadonlySet<string> | undefined;
+  private readonly pages = new Map<string, Page>();
+
+  constructor(policy: Policy, options: RulebookOptions = {}) {
+    const { tools, partialTools = false, defaults = true, trial = false, turnless = false } = options;
+    const skipped = new Set(options.skip);
+    const unlessSkipped = <Value>(id: string, value: Value): Value | undefined => (skipped.has(id) ? undefined : value);
+    this.policy = compiled(policy);
+    const { think, finish, select, rules } = this.policy;
+    this.defaults = defaults;
+    this.trial = trial;
+    this.turnless = turnless;
+    this.thinkTool = think?.tool;
+    this.tools = tools && [...new Set(think ? [...tools, think.tool] : tools)];
+    this.known = partialTools ? undefined : this.tools && new Set(this.tools);
+    this.rules = rules.filter((rule) => !skipped.has(rule.id));
+    this.firstRules = this.rules.filter((rule) => rule.kind === "first");
+    this.answerRules = this.rules.filter((rule) => rule.kind === "first" || rule.owed);
+    this.stepWatchers = [...new Set(this.rules.flatMap((rule) => rule.afterStep ?? []))];
+    this.prohibitions = new Map(
+      this.rules.flatMap((rule) => rule.prohibitions).map((watcher) => [watcher.id, watcher]),
+    );
+    this.select = unlessSkipped("select", select);
+    this.thoughtFields =
+      (think && (defaults || think.hasSections) && unlessSkipped("think.incomplete", think.fields)) || [];
+    this.maxThoughts =
+      unlessSkipped("think.maxInARow", think?.maxInARow ?? (defaults ? DEFAULTS.maxInARow : NEVER)) ?? NEVER;
+    this.finish = {
+      requires: unlessSkipped("finish.requires", finish.requires) ?? [],
+      signal: unlessSkipped("finish.signal", finish.signal),
+      table: unlessSkipped("finish.table", finish.table),
+      check: unlessSkipped("finish.check", finish.check),
+      terminal: unlessSkipped("finish.terminal", finish.terminal),
+      maxSteps: unlessSkipped("finish.maxSteps", finish.maxSteps) ?? NEVER,
+      maxRefusals:
+        unlessSkipped("finish.maxRefusals", finish.maxRefusals) ??
+        (defaults && !turnless ? DEFAULTS.maxRefusals : NEVER),
+      retries: finish.retries ?? (defaults ? DEFAULTS.retries : NEVER),
+    };
+  }
+
+  page(tool: string): Page {
+    const known = this.pages.get(tool);
+    if (known) return known;
+    const isThink = tool === this.thinkTool;
+    const page: Page = {
+      isKnown: this.known?.has(tool) ?? true,
+      isThink,
+      isTerminal: this.finish.terminal?.has(tool) ?? false,
+      rules: this.rules.filter((rule) => rule.kind !== "first" && rule.tools.has(tool)),
+      prohibitions: [...this.prohibitions.values()].filter((watcher) => watcher.tools.has(tool)),
+      permissions: [...new Set(this.rules.flatMap((rule) => rule.permissions))].filter((watcher) =>
+        watcher.tools.has(tool),
+      ),
+      failure: isThink ? undefined : this.policy.failure.find(({ tools }) => tools?.has(tool) ?? true)?.expression,
+    };
+    if (this.pages.size < MAX_PAGES) this.pages.set(tool, page);
+    return page;
+  }
+
+  /** These tools, and the companions of every rule among `rules` that covers one of them, directly or not. */
+  withCompanions(seeds: readonly ToolSet[], rules: readonly AnyRule[]): ToolSet[] {
+    const reached = new Set(seeds);
+    for (const tools of reached) {
+      for (const rule of rules) {
+        if (rule.companions && !reached.has(rule.companions) && this.overlap(tools, rule.tools))
+          reached.add(rule.companions);
+      }
+    }
+    return [...reached];
+  }
+
+  private overlap(one: ToolSet, other: ToolSet): boolean {
+    return one.list(this.tools).some((tool) => other.has(tool)) || other.list(this.tools).some((tool) => one.has(tool));
+  }
+}
