@@ -36,10 +36,8 @@ async function replay(turns, policy, definitions) {
   const refusals = [];
   let responses = [];
   let current = [];
-  let lastSent;
 
-  const model = new ScriptedModel(({ messages }) => {
-    lastSent = messages.at(-1);
+  const model = new ScriptedModel(() => {
     // Some recordings stop after a result.
     const response = (refusals.length === 0 && responses.shift()) || { text: "Goodbye.", calls: [] };
     current = [...response.calls];
@@ -67,7 +65,7 @@ async function replay(turns, policy, definitions) {
     await agent.invoke(input, { configurable: { thread_id: "replay" }, recursionLimit: 200 });
     if (refusals.length > 0) break;
   }
-  return { ran, refusals, lastSent };
+  return { ran, refusals, lastSent: model.requests.at(-1).messages.at(-1) };
 }
 
 const callsOf = (turns) =>
