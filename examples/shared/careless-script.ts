@@ -7,7 +7,7 @@ export interface Move {
   ifRefused?: Reply[];
 }
 
-/** One turn of a model that makes the same mistakes with or without a policy, and mends those it is told about. */
+/** A model that makes the same mistakes with or without a policy, and mends those it is told about. */
 export function carelessScript(moves: readonly Move[]): Replier {
   const remaining = [...moves];
   let last: Move | undefined;
@@ -21,8 +21,8 @@ export function carelessScript(moves: readonly Move[]): Replier {
 }
 
 function wasRefused(reply: Reply, { messages }: SentRequest): boolean {
-  // An accepted answer ends the turn, so any request after an answer means that it was sent back.
-  if (typeof reply === "string") return true;
+  // An answer that was sent back is followed by feedback.
+  if (typeof reply === "string") return messages.at(-2)?.text === reply;
   const result = messages.at(-1);
   return ToolMessage.isInstance(result) && result.status === "error";
 }

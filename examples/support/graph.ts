@@ -1,0 +1,10 @@
+import type { Setup } from "../shared/setup.ts";
+import { toolLoop } from "../shared/tool-loop.ts";
+import { SYSTEM_PROMPT } from "./agent.ts";
+import { supportTools } from "./tools.ts";
+
+/** The same agent on a hand-built StateGraph. */
+export function supportGraph(setup: Setup) {
+  const { tools, ...effects } = supportTools();
+  return { agent: toolLoop({ systemPrompt: SYSTEM_PROMPT, ...setup, tools }), ...effects };
+}
