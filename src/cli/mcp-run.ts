@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { DecisionEvent } from "../conversation/events.ts";
-import { readDocument } from "../documents/read-document.ts";
+import { readDocument } from "../documents/read-yaml.ts";
 import { runMcpProxy } from "../hosts/mcp/run-mcp-proxy.ts";
 import { readText } from "../node/read-text.ts";
 import { decisionLog, loadPolicy } from "../node.ts";
