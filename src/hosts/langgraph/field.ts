@@ -30,7 +30,7 @@ interface Change {
  */
 export type FieldWrite = ReadonlyMap<string, Change>;
 
-const EMPTY: Field = Object.freeze({ format: FORMAT, parts: Object.freeze([]) });
+export const EMPTY: Field = Object.freeze({ format: FORMAT, parts: Object.freeze([]) });
 
 export function writePart(name: string, change: Change): { toolrail: FieldWrite } {
   return { toolrail: new Map([[name, change]]) };

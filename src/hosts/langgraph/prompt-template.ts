@@ -1,18 +1,15 @@
 import { nearest } from "../../documents/nearest.ts";
 
-// `{{` and `}}` are literal braces. So is any brace that is not around a name, as in a JSON sample.
-const TOKEN = /\{\{|\}\}|\{\s*([\p{L}_][\p{L}\p{N}_]*)\s*\}/gu;
-
-export function placeholdersOf(template: string): string[] {
-  return [...new Set([...template.matchAll(TOKEN)].flatMap(([, name]) => name ?? []))];
-}
+// `{{name}}` is the text `{name}`. Braces around anything but a name, as in a JSON sample, are text too.
+const TOKEN = /\{(\{\s*[\p{L}_][\p{L}\p{N}_.-]*\s*\})\}|\{\s*([\p{L}_][\p{L}\p{N}_.-]*)\s*\}/gu;
 
 /** Fills `{name}` placeholders in one pass, so braces in a value stay text. Throws if any value is missing. */
 export function fillTemplate(template: string, values: Readonly<Record<string, unknown>>): string {
   const textOf = (name: string) => (Object.hasOwn(values, name) ? toText(values[name]) : "");
-  const missing = placeholdersOf(template).filter((name) => textOf(name).trim() === "");
+  const names = new Set([...template.matchAll(TOKEN)].flatMap(([, , name]) => name ?? []));
+  const missing = [...names].filter((name) => textOf(name).trim() === "");
   if (missing.length > 0) throw missingValues(missing, Object.keys(values));
-  return template.replace(TOKEN, (token, name?: string) => (name ? textOf(name) : token.charAt(0)));
+  return template.replace(TOKEN, (_, escaped: string | undefined, name: string) => escaped ?? textOf(name));
 }
 
 function toText(value: unknown): string {
@@ -28,6 +25,6 @@ function missingValues(missing: string[], known: string[]): Error {
   });
   return new Error(
     `The prompt has no value for ${listed.join(", ")}. Set each in the graph's state before this node runs, ` +
-      "or write {{ and }} for literal braces.",
+      "or write {{name}} for the text {name}.",
   );
 }

@@ -8,10 +8,11 @@ import {
   StateGraph,
 } from "@langchain/langgraph";
 import { SetupError } from "../../conversation/enforcer.ts";
-import type { Policy } from "../../policy/policy.ts";
+import { compiled, type Policy } from "../../policy/policy.ts";
+import { formatInstructions } from "../../policy/prompt.ts";
 import { type Field, type FieldWrite, readPart, ToolrailAnnotation, writePart } from "./field.ts";
 import { type AgentOptions, GraphAgent } from "./graph-agent.ts";
-import { fillTemplate, placeholdersOf } from "./prompt-template.ts";
+import { fillTemplate } from "./prompt-template.ts";
 import { hasChannel } from "./read-channel.ts";
 import { paragraphs } from "./toolrail-nodes.ts";
 
@@ -41,10 +42,9 @@ export function reportNode<const Key extends string>(policy: Policy, options: Re
   const { role, prompt, reportKey } = options;
   const supplied = {
     tool_names: agent.toolNames.join(", ") || "none",
-    format_instructions: policy.prompt || "Use any format.",
+    format_instructions: formatInstructions(compiled(policy).finish) || "Use any format.",
   };
-  const placesRules = placeholdersOf(prompt).includes("format_instructions");
-  const systemText = (rules: string): string => (placesRules ? role : paragraphs(role, rules));
+  const systemText = (rules: string): string => paragraphs(role, rules);
   const loops = new Map<string, ReturnType<typeof workLoop>>();
 
   return async (state, config) => {
