@@ -21,13 +21,15 @@ export interface ApprovalAnswer {
 }
 
 /** A run's result, or a state snapshot from `getState`. */
-interface Interrupted {
+export interface Interrupted {
   readonly __interrupt__?: unknown;
   readonly tasks?: readonly { readonly interrupts: readonly unknown[] }[];
 }
 
 export function approvalInterrupts(run: Interrupted): { id: string; requests: ApprovalRequest[] }[] {
-  const interrupts = [run.__interrupt__ ?? run.tasks?.flatMap((task) => task.interrupts)].flat();
+  // An agent's own state may have a key named `tasks`.
+  const tasks = "messages" in run ? undefined : run.tasks;
+  const interrupts = [run.__interrupt__ ?? tasks?.flatMap((task) => task.interrupts)].flat();
   return interrupts.flatMap((each) =>
     isRecord(each) && isRecord(each.value) && each.value.type === TYPE
       ? [{ id: String(each.id), requests: each.value.requests as ApprovalRequest[] }]

@@ -19,7 +19,8 @@ export interface GatedCall {
 }
 
 interface Admission {
-  readonly call: ToolCall;
+  /** The call as it was judged. Middleware may change the call's own object afterwards. */
+  readonly key: string;
   readonly idempotencyKey: string;
 }
 
@@ -40,7 +41,7 @@ export async function gateCall<Result>(
     const call = isToolCall(input) ? { ...input, name: gated.call.name } : { ...gated.call, args: argsOf(input) };
     let admission: Admission | ToolMessage | undefined = unused;
     unused = undefined;
-    if (admission && admission.call.args !== call.args && callKey(admission.call) !== callKey(call)) {
+    if (admission && admission.key !== callKey(call)) {
       await batch.step.suspend(position);
       admission = undefined;
     }
@@ -69,15 +70,17 @@ export async function gateCall<Result>(
   }
 }
 
-async function admit({ batch, position, argsOf }: GatedCall, call: ToolCall): Promise<Admission | ToolMessage> {
-  const actual = { tool: call.name, args: await argsOf(call) };
+async function admit({ batch, position, tool, argsOf }: GatedCall, call: ToolCall): Promise<Admission | ToolMessage> {
+  const key = callKey(call);
+  const name = tool?.name ?? call.name;
+  const actual = { tool: name, args: structuredClone(await argsOf({ ...call, name })) };
   let decision = await batch.step.begin(position, actual);
   if (decision.verdict === "ask") {
     await batch.approval(position);
     decision = await batch.step.begin(position, actual);
   }
   if (decision.verdict !== "allow") return errorResult(call, decision.message);
-  return { call, idempotencyKey: decision.idempotencyKey };
+  return { key, idempotencyKey: decision.idempotencyKey };
 }
 
 function recordThrow({ batch: { step }, position, call }: GatedCall, error: unknown): Promise<unknown> {

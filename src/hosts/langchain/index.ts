@@ -3,4 +3,4 @@ export { type GuardOptions, guardTools } from "./guard-tools.ts";
 export { toolrailMiddleware } from "./middleware.ts";
 export type { ToolrailOptions } from "./options.ts";
 export { readOutcome, readThoughts, type TurnOutcome } from "./outcome.ts";
-export { type ThinkToolOptions, thinkTool } from "./think-tool.ts";
+export { thinkTool } from "./think-tool.ts";

@@ -71,7 +71,7 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
 }
 
 function hasFinishBlock({ policy, options }: Rail): boolean {
-  return options.mode !== "warn" && compiled(policy).finish.stated;
+  return options.mode !== "warn" && compiled(policy).parts.some(({ id }) => id.startsWith("finish."));
 }
 
 async function startTurn(rail: Rail, conversation: Conversation, message: string, model: unknown): Promise<void> {

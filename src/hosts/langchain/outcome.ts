@@ -3,7 +3,7 @@ import { ReducedValue } from "@langchain/langgraph";
 import { z } from "zod";
 import type { Conversation } from "../../conversation/conversation.ts";
 import { isRecord } from "../../json.ts";
-import { type ApprovalRequest, approvalInterrupts } from "./approvals.ts";
+import { type ApprovalRequest, approvalInterrupts, type Interrupted } from "./approvals.ts";
 import { isUserMessage } from "./messages.ts";
 
 export type TurnEnd = Exclude<Awaited<ReturnType<Conversation["answer"]>>, { status: "retry" }>;
@@ -24,11 +24,17 @@ export interface Summary {
   readonly thoughts?: string;
 }
 
-/** The result of `invoke`, or the `values` of a state. */
 export interface RunResult {
   readonly messages?: readonly BaseMessage[];
   readonly toolrail?: Summary;
   readonly __interrupt__?: unknown;
+}
+
+/** A run's result, or a snapshot from `getState`. */
+type Run = RunResult | { readonly values: RunResult; readonly tasks: NonNullable<Interrupted["tasks"]> };
+
+function valuesOf(run: Run): RunResult {
+  return "tasks" in run && "values" in run && !("messages" in run) ? run.values : (run as RunResult);
 }
 
 export const summaryField = new ReducedValue(z.custom<Summary>(isRecord).optional(), {
@@ -50,8 +56,9 @@ export function summarize(
 }
 
 /** How the turn stands after a run. */
-export function readOutcome(result: RunResult): TurnOutcome {
-  const requests = approvalInterrupts(result).flatMap((each) => each.requests);
+export function readOutcome(run: Run): TurnOutcome {
+  const result = valuesOf(run);
+  const requests = approvalInterrupts(run).flatMap((each) => each.requests);
   if (requests.length > 0) return { status: "waiting", requests };
   const { ended, user } = result.toolrail ?? {};
   // Other middleware can end a run before toolrail sees its message, which leaves the last turn's outcome in place.
@@ -60,6 +67,6 @@ export function readOutcome(result: RunResult): TurnOutcome {
 }
 
 /** The conversation's thoughts in order, each with the calls that it led to. */
-export function readThoughts(result: RunResult): Thoughts {
-  return JSON.parse(result.toolrail?.thoughts ?? "[]");
+export function readThoughts(run: Run): Thoughts {
+  return JSON.parse(valuesOf(run).toolrail?.thoughts ?? "[]");
 }

@@ -112,7 +112,7 @@ async function openStep(rail: Rail, place: Place, message: AIMessage, calls: Too
   }
   const { conversation, hasId } = rail.open(place, saved, note.tools);
   const step = await conversation.step(
-    calls.map((call) => ({ tool: call.name, args: notedArgs(note.parsed, call) ?? call.args })),
+    calls.map((call) => ({ tool: call.name, args: notedArgs(note.parsed, call) ?? structuredClone(call.args) })),
     { id: note.step ?? message.id, truncated: note.truncated || isTruncated(message) },
   );
   return { batch: new Batch(conversation, step, calls), note, hasId };

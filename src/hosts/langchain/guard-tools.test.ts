@@ -1,0 +1,204 @@
+import { tool } from "@langchain/core/tools";
+import { MemorySaver } from "@langchain/langgraph";
+import { createAgent } from "langchain";
+import { memoryStore } from "toolrail";
+import { answerApprovals, guardTools, readOutcome, toolrailMiddleware } from "toolrail/langchain";
+import { describe, expect, it } from "vitest";
+import { z } from "zod";
+import { ScriptedModel } from "../../../examples/shared/scripted-model.ts";
+import {
+  ASK,
+  call,
+  LOOK_FIRST,
+  PAY_ONCE,
+  policyOf,
+  results,
+  say,
+  shop,
+  statuses,
+  thread,
+} from "../../../test/support/langchain-agent.ts";
+
+const a = { id: "a" };
+const payCall = { type: "tool_call", name: "pay", args: a, id: "x" };
+
+function guarded(rules, options) {
+  const policy = policyOf({ rules });
+  const { tools, ran } = shop();
+  return { policy, ran, tools: guardTools(policy, tools, options) };
+}
+
+/** An agent with the guarded tools and `delegate`, which runs a subagent that has them too. */
+function team(rules, script, subScript, { checkpointer = new MemorySaver(), subRail = false } = {}) {
+  const { policy, tools, ran } = guarded(rules);
+  const subagent = createAgent({
+    model: new ScriptedModel(subScript),
+    tools,
+    middleware: subRail ? [toolrailMiddleware(policy)] : [],
+  });
+  const delegate = tool(async () => (await subagent.invoke(say())).messages.at(-1).text, {
+    name: "delegate",
+    schema: z.object({}),
+  });
+  const middleware = [toolrailMiddleware(policy)];
+  return {
+    ran,
+    agent: createAgent({
+      model: new ScriptedModel(script),
+      tools: [...tools, delegate],
+      middleware,
+      checkpointer: checkpointer ?? undefined,
+    }),
+  };
+}
+
+describe("outside a conversation", () => {
+  it("a guarded tool refuses by every way in", async () => {
+    const {
+      tools: [, pay],
+      ran,
+    } = guarded({});
+    expect(await pay.invoke(payCall)).toMatchObject({ status: "error", tool_call_id: "x" });
+    for (const run of [
+      () => pay.invoke(a),
+      () => pay.call(a),
+      () => pay.func(a),
+      () => pay.batch([a]),
+      () => pay.stream(a),
+      () => pay.withConfig({}).invoke(a),
+    ]) {
+      await expect(run()).rejects.toThrow(/no conversation/);
+    }
+    expect(ran).toEqual([]);
+  });
+
+  it("so does work that outlives the call that started it", async () => {
+    const { policy, tools, ran } = guarded(PAY_ONCE);
+    const gate = {};
+    gate.promise = new Promise((resolve) => Object.assign(gate, { resolve }));
+    let late;
+    const start = tool(
+      () => {
+        late = gate.promise.then(() => tools[1].invoke(a));
+      },
+      { name: "start", schema: z.object({}) },
+    );
+    const model = new ScriptedModel([call("start"), "Done."]);
+    await createAgent({ model, tools: [...tools, start], middleware: [toolrailMiddleware(policy)] }).invoke(say());
+    gate.resolve();
+    await expect(late).rejects.toThrow(/no conversation/);
+    expect(ran).toEqual([]);
+  });
+});
+
+describe("with no middleware", () => {
+  it("the thread is the conversation, and a batch is one step", async () => {
+    const { tools, ran } = guarded({ ...LOOK_FIRST, ...PAY_ONCE }, { store: memoryStore() });
+    const model = new ScriptedModel([[call("look", a), call("pay", a)], [call("pay", a), call("pay", a)], "Done."]);
+    expect(statuses(await createAgent({ model, tools }).invoke(say(), thread()))).toEqual([
+      "success",
+      "error",
+      "success",
+      "error",
+    ]);
+    await expect(tools[1].invoke(a, thread())).rejects.toThrow();
+    expect(ran).toEqual(["look a", "pay a"]);
+  });
+
+  it("a prerequisite needs no store", async () => {
+    const {
+      tools: [look, pay],
+    } = guarded(LOOK_FIRST);
+    await expect(pay.invoke(a, thread())).rejects.toThrow('look({"id":"a"})');
+    await look.invoke(a, thread());
+    expect(await pay.invoke(a, thread())).toBe("pay done");
+  });
+
+  it("a limit needs one, and a rule about turns needs the middleware", async () => {
+    await expect(guarded(PAY_ONCE).tools[1].invoke(a, thread())).rejects.toThrow(/pay-once.*store/s);
+    const eachTurn = { once: { tools: "pay", limit: { max: 1, scope: "turn" } } };
+    await expect(guarded(eachTurn).tools[1].invoke(a, thread())).rejects.toThrow(/once.*unenforced/s);
+  });
+});
+
+describe("beside the middleware", () => {
+  it("a call is judged and counted once", async () => {
+    const { policy, tools, ran } = guarded({ twice: { tools: "pay", limit: 2 } });
+    const verdicts = [];
+    const middleware = [
+      toolrailMiddleware(policy, { onDecision: (event) => event.type === "call" && verdicts.push(event.verdict) }),
+    ];
+    const model = new ScriptedModel([call("pay"), call("pay"), call("pay"), "Done."]);
+    await createAgent({ model, tools: guardTools(policy, tools), middleware }).invoke(say());
+    expect([ran, verdicts]).toEqual([
+      ["pay", "pay"],
+      ["allow", "allow", "refuse"],
+    ]);
+  });
+
+  it("a direct call shares its store, and two stores are an error", async () => {
+    const store = memoryStore();
+    const { policy, tools, ran } = guarded(PAY_ONCE, { store });
+    const agent = (options) =>
+      createAgent({
+        model: new ScriptedModel([call("pay"), "Done."]),
+        tools,
+        checkpointer: new MemorySaver(),
+        middleware: [toolrailMiddleware(policy, options)],
+      });
+    await agent({ store }).invoke(say(), thread("agent first"));
+    await expect(tools[1].invoke(a, thread("agent first"))).rejects.toThrow();
+    await tools[1].invoke(a, thread("direct first"));
+    await agent({ store }).invoke(say(), thread("direct first"));
+    expect(ran).toEqual(["pay", "pay a"]);
+    await expect(agent({}).invoke(say(), thread())).rejects.toThrow(/same `store`/);
+  });
+});
+
+describe.each([
+  ["with a thread", {}, thread()],
+  ["with none", { checkpointer: null }, {}],
+])("a subagent, %s,", (_name, setup, config) => {
+  it("is held to its caller's rules, and gives it evidence", async () => {
+    const { agent, ran } = team(
+      LOOK_FIRST,
+      [call("delegate"), call("pay", a), "Done."],
+      [[call("look", a), call("pay", a)], "Done."],
+      setup,
+    );
+    await agent.invoke(say(), config);
+    expect(ran).toEqual(["look a", "pay a"]);
+  });
+
+  it.each([false, true])("shares its caller's limit (own middleware: %s)", async (subRail) => {
+    const script = [call("delegate"), call("pay", { id: "b" }), call("delegate"), "Done."];
+    const subScript = [call("look", a), call("pay", a), "Done.", call("look", a), call("pay", a), "Done."];
+    const { agent, ran } = team({ ...LOOK_FIRST, ...PAY_ONCE }, [call("look", { id: "b" }), ...script], subScript, {
+      ...setup,
+      subRail,
+    });
+    expect(readOutcome(await agent.invoke(say(), config)).status).toBe("final");
+    expect(ran).toEqual(["look b", "look a", "pay a", "look a"]);
+  });
+
+  it.each([false, true])("can't spend a turn's quota again (own middleware: %s)", async (subRail) => {
+    const rules = { once: { tools: "pay", limit: { max: 1, scope: "turn" } } };
+    const { agent, ran } = team(
+      rules,
+      [call("pay"), call("delegate"), call("pay"), "Done."],
+      [call("pay", a), "Done."],
+      { ...setup, subRail },
+    );
+    await agent.invoke(say(), config);
+    expect(ran).toEqual(["pay"]);
+  });
+});
+
+it("asks for a subagent's call to be approved", async () => {
+  const { agent, ran } = team(ASK, [call("delegate"), "Done."], [[call("look"), call("pay", a)], "Paid."]);
+  const asked = await agent.invoke(say(), thread());
+  const [request] = readOutcome(asked).requests;
+  expect([request.args, ran]).toEqual([a, ["look"]]);
+  const result = await agent.invoke(answerApprovals(asked, [{ id: request.id, approved: true }]), thread());
+  expect([ran, results(result)[0].text]).toEqual([["look", "pay a"], "Paid."]);
+});
