@@ -7,8 +7,8 @@ type OpenMark = readonly [step: number, serial: number, clock: number];
 interface Cell {
   /** The latest clock at which a call counts for good. */
   readonly top: number;
-  /** That call's serial, or -1 if there were several. */
-  readonly by: number;
+  /** That call's step and serial, unless another counts from its step on too. */
+  readonly by: readonly [step: number, serial: number] | null;
   /** Calls that may yet turn out to have failed. */
   readonly open: readonly OpenMark[];
 }
@@ -17,7 +17,7 @@ interface Cell {
 export type Marked = readonly string[] | null;
 
 const NONE: readonly OpenMark[] = [];
-const EMPTY: Cell = { top: -1, by: -1, open: NONE };
+const EMPTY: Cell = { top: -1, by: null, open: NONE };
 const EVERY_KEY = "all";
 /** Beyond this many, the oldest unknown outcome counts for good. That keeps a cell small. */
 const MAX_UNKNOWN = 16;
@@ -46,7 +46,7 @@ export class Marks {
       if (!oldest || open.length < MAX_UNKNOWN || oldest[0] === call.step || scene.running?.has(oldest[0])) {
         return { top, by, open: added };
       }
-      return { top: Math.max(top, oldest[2]), by: oldest[2] < top ? by : -1, open: added.slice(1) };
+      return { top: Math.max(top, oldest[2]), by: by && oldest[2] < by[0] ? by : null, open: added.slice(1) };
     });
   }
 
@@ -55,7 +55,7 @@ export class Marks {
     const { clock } = scene.memory;
     this.update(keys, scene, ({ top, open }) => ({
       top: clock,
-      by: top < clock && call.step === clock ? call.serial : -1,
+      by: top < call.step ? [call.step, call.serial] : null,
       open: without(open, call),
     }));
   }
@@ -89,7 +89,7 @@ export class Marks {
 
 function stands(cell: Cell | undefined, clock: number, { running }: Scene, except: number): boolean {
   if (!cell) return false;
-  if (cell.top > clock || (cell.top === clock && cell.by !== except)) return true;
+  if (cell.top >= clock && !(cell.by?.[0] === clock && cell.by[1] === except)) return true;
   for (const [step, serial, at] of cell.open) {
     if ((at >= clock || running?.has(step)) && !(step === clock && serial === except)) return true;
   }

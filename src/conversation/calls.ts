@@ -1,0 +1,67 @@
+import type { Decision } from "../engine/decision.ts";
+import type { Args } from "../expressions/expression.ts";
+import { isRecord, outputText } from "../json.ts";
+import type { ProposedCall } from "./admission.ts";
+
+export interface ToolCall {
+  readonly tool: string;
+  /** Rules see them as JSON. */
+  readonly args?: Args | undefined;
+  /** Yours, such as the provider's id for the call. It is kept with the call, and no rule reads it. */
+  readonly ref?: string | undefined;
+}
+
+/** Runs a tool. Throw `ToolFailure` if nothing happened. */
+export type Execute = (call: {
+  readonly tool: string;
+  readonly args: Args;
+  readonly idempotencyKey: string;
+}) => unknown;
+
+export interface CallResult {
+  readonly status: "succeeded" | "failed" | "unknown" | "refused" | "waiting";
+  /** What to send the model: the output, the error's message or the refusal. */
+  readonly text: string;
+  readonly isError: boolean;
+  readonly output?: unknown;
+  /** What the tool threw. */
+  readonly error?: unknown;
+  readonly decision: Decision;
+}
+
+export interface ApprovalRequest {
+  readonly id: string;
+  readonly position: number;
+  readonly tool: string;
+  readonly args: Args;
+  readonly rules: readonly string[];
+  readonly message: string;
+}
+
+export interface ApprovalAnswer {
+  readonly id: string;
+  readonly approved: boolean;
+}
+
+export function freeze(call: ToolCall): ProposedCall {
+  const { tool, args, ref } = isRecord(call) ? call : ({} as ToolCall);
+  if (typeof tool !== "string")
+    throw new TypeError('A call is { tool, args }, such as { tool: "search", args: { query: "plans" } }.');
+  if (args !== undefined && args !== null && !isRecord(args)) {
+    throw new TypeError(
+      `The arguments of ${tool} must be an object.${typeof args === "string" ? " Parse the provider's text with JSON.parse first." : ""}`,
+    );
+  }
+  const text = outputText(args ?? {});
+  return ref === undefined ? { tool, args: text } : { tool, args: text, ref };
+}
+
+/** The well-formed answers by id. Two that disagree reject. */
+export function readAnswers(answers: unknown): Map<string, boolean> {
+  const byId = new Map<string, boolean>();
+  for (const answer of [answers].flat()) {
+    if (!isRecord(answer) || typeof answer.id !== "string" || typeof answer.approved !== "boolean") continue;
+    byId.set(answer.id, answer.approved && byId.get(answer.id) !== false);
+  }
+  return byId;
+}

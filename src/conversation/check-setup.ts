@@ -1,0 +1,66 @@
+import { suggest } from "../documents/nearest.ts";
+import { formatProblem } from "../documents/problems.ts";
+import type { ToolInfo } from "../policy/describe-tools.ts";
+import { findUnknownNames } from "../policy/find-unknown-names.ts";
+import { compiled, type Policy } from "../policy/policy.ts";
+import type { Need } from "../rules/rule.ts";
+import { listed } from "../rules/words.ts";
+import type { HostOptions } from "./enforcer.ts";
+
+/** The policy can't be enforced as the agent is set up. The message says what to change. */
+export class SetupError extends Error {
+  override readonly name: string = "SetupError";
+}
+
+const MISSING: Record<Need, string> = {
+  context: "context",
+  clock: "a clock",
+  turns: "to see where turns begin",
+  answers: "to see the model's answers",
+  approval: "a person to ask",
+  selector: "a selector",
+};
+
+/** Throws unless every rule can be enforced or is listed in `unenforced`. Returns the ids of those left out. */
+export function checkSetup(policy: Policy, tools: readonly ToolInfo[] | undefined, options: HostOptions): string[] {
+  const { rules, parts, select } = compiled(policy);
+  const { host = "This host", lacks = [], unenforced = [], mode = "enforce" } = options;
+  const problems = tools ? findUnknownNames(policy, tools, options.partialTools).map(formatProblem) : [];
+  if (mode !== "enforce" && mode !== "warn")
+    problems.push(`\`mode\` is "enforce" or "warn", not ${JSON.stringify(mode)}.`);
+
+  const ids = parts.map((part) => part.id);
+  const isListed = (id: string): boolean => unenforced.some((entry) => id === entry || id.startsWith(`${entry}.`));
+  for (const entry of unenforced) {
+    if (ids.some((id) => id === entry || id.startsWith(`${entry}.`))) continue;
+    problems.push(`\`unenforced\` lists "${entry}", which is not in the policy. ${suggest(entry, ids)}`);
+  }
+  const skipped: string[] = [];
+  for (const { id, needs } of parts) {
+    const missing = needs.filter((need) => lacks.includes(need));
+    const lacksSelector = id === "select" && select && !options.selector && !options.hostSelects;
+    if (missing.length === 0 && !lacksSelector) continue;
+    if (isListed(id)) skipped.push(id);
+    else if (missing.length === 0)
+      problems.push(
+        'The policy has `select`. Pass a `selector`, or list "select" in `unenforced` to offer every tool.',
+      );
+    else {
+      const what = listed(
+        missing.map((need) => MISSING[need]),
+        "and",
+      );
+      problems.push(
+        `${host} can't enforce "${id}", which needs ${what}. Remove it, or list it in \`unenforced\` to go on without it.`,
+      );
+    }
+  }
+  for (const rule of rules) {
+    if (rule.kind !== "limit" || rule.spec.scope !== "shared" || options.store || skipped.includes(rule.id)) continue;
+    problems.push(
+      `"${rule.id}" counts across conversations, so it needs a \`store\`: one from toolrail/sqlite or toolrail/postgres, or memoryStore() for a single process.`,
+    );
+  }
+  if (problems.length > 0) throw new SetupError(problems.join("\n"));
+  return skipped;
+}

@@ -1,0 +1,215 @@
+import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "../engine/answer.ts";
+import { makePlan, type Plan } from "../engine/plan.ts";
+import { currentPick, recordPick } from "../engine/select.ts";
+import type { TurnEnd } from "../engine/turn.ts";
+import type { Context } from "../expressions/expression.ts";
+import { errorMessage } from "../json.ts";
+import type { ThinkTool } from "../policy/think-tool.ts";
+import { table } from "../rules/memory.ts";
+import { claimStep, type StepOptions } from "./admission.ts";
+import { type ApprovalRequest, type CallResult, type Execute, freeze, type ToolCall } from "./calls.ts";
+import { endOpenStep, openStepId } from "./end-step.ts";
+import { refuseStepOffline, UNCHECKED_ANSWER } from "./outage.ts";
+import type { Selector, SelectorRequest } from "./selector.ts";
+import type { Session, Work } from "./session.ts";
+import type { ConversationState } from "./state.ts";
+import { Step } from "./step.ts";
+import { readRecord, type StepRecord } from "./step-record.ts";
+import { listThoughts, type Thought } from "./thoughts.ts";
+
+export interface RunStepOptions extends Pick<StepOptions, "truncated"> {
+  /** Asks a person. Without it, a call that needs approval is refused. */
+  readonly approve?: ((request: ApprovalRequest) => boolean | Promise<boolean>) | undefined;
+}
+
+export interface StepResult {
+  /** One for each call, in order. */
+  readonly results: readonly CallResult[];
+  /** Set if the step ended the turn. */
+  readonly ended?: TurnEnd | undefined;
+}
+
+/** What all conversations of one agent share. */
+export interface Setup {
+  readonly thinkTool: ThinkTool | undefined;
+  readonly selector: Selector | undefined;
+  readonly choices: SelectorRequest["choices"];
+}
+
+const reservations = table<string>("reserved", "permits", "turn");
+
+/** One thread with one user, under a policy. */
+export class Conversation {
+  readonly #session: Session;
+  readonly #setup: Setup;
+
+  /** @internal */
+  constructor(session: Session, setup: Setup) {
+    this.#session = session;
+    this.#setup = setup;
+  }
+
+  get id(): string {
+    return this.#session.id;
+  }
+
+  /** Values from the application. Replace it when they change. */
+  get context(): Context {
+    return this.#session.context;
+  }
+
+  set context(context: Context) {
+    this.#session.context = plainContext(context);
+  }
+
+  /** Call it for each new user message. The selector, if the policy has `select`, is given the message. */
+  async startTurn(message?: string): Promise<void> {
+    const start = ({ memory, events }: Work): void => {
+      memory.startTurn();
+      events?.push({ type: "turn" });
+    };
+    // Apart, so that the last step's events carry its own turn.
+    await this.#session.run(endOpenStep, () => {});
+    await this.#session.run(start, start);
+    if (message !== undefined) await this.select(message);
+  }
+
+  /** @internal Runs the selector, once a turn. */
+  async select(message: string, selector: Selector | undefined = this.#setup.selector): Promise<void> {
+    const { book, context } = this.#session;
+    const hasPicked = ({ memory }: Work): boolean => currentPick(memory) !== undefined;
+    if (!book.select || !selector || (await this.#session.run(hasPicked, hasPicked))) return;
+    let pick: readonly string[] = [];
+    let failure: { error: string } | undefined;
+    try {
+      pick = (await selector({ message, choices: this.#setup.choices, max: book.select.max, context })).filter(
+        (name) => typeof name === "string",
+      );
+    } catch (error) {
+      failure = { error: errorMessage(error) };
+    }
+    const record = ({ memory, events }: Work): void => {
+      const picked = recordPick(book, memory, pick);
+      events?.push({ type: "select", picked: [...picked], ...failure });
+    };
+    await this.#session.run(record, record);
+  }
+
+  /** Which tools to offer the model next, and which to force. */
+  async plan(): Promise<Plan> {
+    const plan = ({ book, memory, context, now, session }: Work): Plan =>
+      makePlan(book, memory, context, now, session.running);
+    return this.#session.run(afterLastStep(plan), plan);
+  }
+
+  /** Judges the calls of one model response. For the usual case, `runStep` does this and runs them. */
+  async step(calls: readonly ToolCall[], options: StepOptions = {}): Promise<Step> {
+    const frozen = calls.map(freeze);
+    const id = options.id ?? crypto.randomUUID();
+    let isOffline = false;
+    const record = await this.#session.run(
+      (work) => claimStep(work, id, frozen, options),
+      (work) => {
+        isOffline = true;
+        return refuseStepOffline(work, id, frozen, options.truncated === true);
+      },
+    );
+    return new Step(this.#session, this.#setup.thinkTool, record, isOffline);
+  }
+
+  /** The last step, if it has not ended: to go on after an approval that came in another request or process. */
+  async currentStep(): Promise<Step | undefined> {
+    const find = (work: Work): StepRecord | undefined => {
+      const id = openStepId(work);
+      return id === undefined ? undefined : readRecord(work, id);
+    };
+    const record = await this.#session.run(find, () => undefined);
+    return record && new Step(this.#session, this.#setup.thinkTool, record, false);
+  }
+
+  /** Judges the calls of one model response, runs the allowed ones in parallel, and records what happened. */
+  async runStep(
+    calls: readonly ToolCall[],
+    execute: Execute,
+    { truncated, approve }: RunStepOptions = {},
+  ): Promise<StepResult> {
+    const step = await this.step(calls, { truncated });
+    for (const request of step.waiting) {
+      if (approve) await step.approve({ id: request.id, approved: (await approve(request)) === true });
+      else
+        await step.decline(
+          request.position,
+          `${request.tool} was not run. It needs a person's approval, and nobody can be asked here. Do not retry. Tell the user.`,
+        );
+    }
+    const results =
+      calls.length === 1
+        ? [await step.run(0, execute)]
+        : await Promise.all(calls.map((_, position) => step.run(position, execute)));
+    return { results, ended: await step.end() };
+  }
+
+  /** Holds a response with no calls to the policy. */
+  async answer(text: string, options: AnswerOptions = {}): Promise<AnswerOutcome> {
+    const judge = (work: Work, isBlind = false): AnswerOutcome => {
+      const { book, memory, context, now, events } = work;
+      const outcome = isBlind ? UNCHECKED_ANSWER : judgeAnswer(book, memory, text ?? "", options, context, now).outcome;
+      const details =
+        outcome.status === "final" ? { reasons: [], signal: outcome.signal } : { reasons: [...outcome.reasons] };
+      const flags = { truncated: options.truncated === true, malformed: options.malformed === true };
+      events?.push({
+        type: "answer",
+        text: text ?? "",
+        context,
+        ...flags,
+        status: outcome.status,
+        ...details,
+        warnings: [...outcome.warnings],
+      });
+      return outcome;
+    };
+    const { rules, trial } = this.#session.book;
+    return this.#session.run(afterLastStep(judge), (work) =>
+      judge(work, !trial && rules.some((rule) => rule.owed && rule.mode === "enforce")),
+    );
+  }
+
+  /** Every thought so far, in order, each with the calls that it led to. */
+  async thoughts(): Promise<Thought[]> {
+    return this.#session.keeper.transact(listThoughts);
+  }
+
+  /** The state to save, and to open the conversation from later. */
+  snapshot(): ConversationState {
+    return this.#session.keeper.snapshot();
+  }
+
+  /** @internal What has changed since it was opened, to merge into a checkpoint. */
+  changes(): ConversationState {
+    return this.#session.keeper.changes();
+  }
+
+  /** @internal Names the coming step in the state, so that its parallel tasks, a resume and a replay all agree. */
+  reserveStep(): string {
+    const id = crypto.randomUUID();
+    this.#session.keeper.offline((memory) => memory.set(reservations, "", id));
+    return id;
+  }
+
+  /** @internal */
+  reservedStep(): string | undefined {
+    return this.#session.keeper.offline((memory) => memory.get(reservations, ""));
+  }
+}
+
+function afterLastStep<Result>(task: (work: Work) => Result): (work: Work) => Result {
+  return (work) => {
+    endOpenStep(work);
+    return task(work);
+  };
+}
+
+/** CEL reads only plain objects, and a context is often an instance of a class. */
+export function plainContext(context: Context | null | undefined): Context {
+  return context?.constructor === Object ? context : { ...context };
+}

@@ -1,0 +1,110 @@
+import { Rulebook } from "../engine/rulebook.ts";
+import type { Context } from "../expressions/expression.ts";
+import { describeTools } from "../policy/describe-tools.ts";
+import type { Policy } from "../policy/policy.ts";
+import { describeWithPriority, writePrompt } from "../policy/prompt.ts";
+import type { ThinkTool } from "../policy/think-tool.ts";
+import type { Need } from "../rules/rule.ts";
+import { checkSetup, SetupError } from "./check-setup.ts";
+import { Conversation, plainContext, type Setup } from "./conversation.ts";
+import type { DecisionListener } from "./events.ts";
+import { LocalKeeper, StoreKeeper } from "./keeper.ts";
+import type { Selector } from "./selector.ts";
+import { Session } from "./session.ts";
+import { type ConversationState, checkState } from "./state.ts";
+import type { Store } from "./store.ts";
+
+export { SetupError };
+
+/** The options that every host takes. */
+export interface EnforceOptions {
+  /** Where spent quota and bans are kept. Needed for `scope: shared`, and to hold a limit across processes and crashes. */
+  readonly store?: Store | undefined;
+  readonly onDecision?: DecisionListener | undefined;
+  /** Picks the tools for each turn, if the policy has `select`. */
+  readonly selector?: Selector | undefined;
+  /** `warn` tries the whole policy out: it reports what it would refuse, and refuses nothing. */
+  readonly mode?: "enforce" | "warn" | undefined;
+  /** The ids of rules that this host can't enforce, and that you accept to go without. */
+  readonly unenforced?: readonly string[] | undefined;
+  /** Default: `Date.now`. */
+  readonly clock?: (() => number | Date) | undefined;
+}
+
+export interface HostOptions extends EnforceOptions {
+  readonly tools?: unknown;
+  /** The agent may have more tools than these. */
+  readonly partialTools?: boolean | undefined;
+  readonly lacks?: readonly Need[] | undefined;
+  /** The host brings a selector of its own. */
+  readonly hostSelects?: boolean | undefined;
+  /** Names the host in errors. */
+  readonly host?: string | undefined;
+  /** Serves where no `store` is given. It does not count as one for shared limits. */
+  readonly fallbackStore?: Store | undefined;
+}
+
+export interface OpenOptions {
+  /** Names the conversation in the store and in events. */
+  readonly id?: string | undefined;
+  /** Values from the application, never from the model. */
+  readonly context?: Context | undefined;
+  /** What `snapshot()` returned. With a store, pass `null` to start a conversation whose evidence you save and rewind. */
+  readonly state?: ConversationState | null | undefined;
+}
+
+/** A policy set up for one agent. It opens that agent's conversations. */
+export class Enforcer {
+  readonly prompt: string;
+  readonly thinkTool: ThinkTool | undefined;
+  /** The ids of the prohibitions that forgetting earlier turns would weaken. */
+  readonly outlivesTurn: readonly string[];
+  private readonly book: Rulebook;
+  private readonly setup: Setup;
+  private readonly options: HostOptions;
+
+  constructor(policy: Policy, options: HostOptions = {}) {
+    const tools = options.tools === undefined ? undefined : describeTools(options.tools);
+    const skip = checkSetup(policy, tools, options);
+    const book = new Rulebook(policy, {
+      tools: tools?.map((tool) => tool.name),
+      partialTools: options.partialTools,
+      skip,
+      trial: options.mode === "warn",
+      turnless: options.lacks?.includes("turns"),
+    });
+    const groups = [...(book.select?.groups ?? [])].map(([name, { about }]) => ({ name, about }));
+    const ownTools = (tools ?? [])
+      .filter(({ name }) => name !== book.thinkTool)
+      .map(({ name, description = "" }) => ({ name, about: description }));
+    this.book = book;
+    this.options = options;
+    this.thinkTool = policy.thinkTool;
+    this.setup = {
+      thinkTool: policy.thinkTool,
+      selector: options.selector,
+      choices: groups.length > 0 ? groups : ownTools,
+    };
+    const answerless = { ...book.finish, maxSteps: undefined };
+    this.prompt =
+      skip.length === 0 ? policy.prompt : writePrompt({ ...book.policy, rules: book.rules, finish: answerless });
+    this.outlivesTurn = book.rules
+      .filter((rule) => rule.outlivesTurn && rule.mode === "enforce" && !book.trial)
+      .map((rule) => rule.id);
+  }
+
+  /** A tool's description, with its place in `priority`. */
+  describe(tool: string, description = ""): string {
+    return describeWithPriority(this.book.policy, tool, description);
+  }
+
+  open({ id, context, state }: OpenOptions = {}): Conversation {
+    const { store = this.options.fallbackStore, clock = Date.now, onDecision } = this.options;
+    if (id !== undefined && (typeof id !== "string" || id === ""))
+      throw new SetupError("A conversation's `id` must be text, and not empty.");
+    const saved = state === undefined || state === null ? state : checkState(state);
+    const name = id ?? saved?.id ?? crypto.randomUUID();
+    const keeper = store ? new StoreKeeper(name, store, saved) : new LocalKeeper(name, saved);
+    return new Conversation(new Session(name, this.book, keeper, plainContext(context), clock, onDecision), this.setup);
+  }
+}

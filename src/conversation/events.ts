@@ -1,0 +1,78 @@
+import type { Decision } from "../engine/decision.ts";
+import type { Args, Context } from "../expressions/expression.ts";
+import type { Outcome } from "../rules/call.ts";
+
+interface EventBase {
+  readonly conversation: string;
+  /** Grows with each turn of the conversation, though not by one. */
+  readonly turn: number;
+  /** Milliseconds since 1970. */
+  readonly at: number;
+  /** The policy's name. */
+  readonly policy?: string;
+  readonly mode: "enforce" | "warn";
+}
+
+interface CallPlace {
+  readonly step: string;
+  readonly position: number;
+  /** Counts from 0, and grows when a call that has run is run again. */
+  readonly attempt: number;
+  readonly tool: string;
+}
+
+export type EventBody =
+  | { readonly type: "turn" }
+  | { readonly type: "select"; readonly picked: readonly string[]; readonly error?: string }
+  | (CallPlace &
+      Decision & {
+        readonly type: "call";
+        readonly args: Args;
+        readonly context: Context;
+        readonly truncated: boolean;
+        /** The person's answer, when the call is judged again after it. */
+        readonly approved?: boolean;
+        readonly durationMs: number;
+      })
+  | (CallPlace & { readonly type: "result"; readonly outcome: Outcome; readonly text?: string; readonly threw?: true })
+  | {
+      readonly type: "answer";
+      readonly text: string;
+      readonly context: Context;
+      readonly truncated: boolean;
+      readonly malformed: boolean;
+      readonly status: "final" | "retry" | "failed";
+      readonly reasons: readonly string[];
+      readonly warnings: readonly string[];
+      readonly signal?: string | null;
+    }
+  /** A step ended the turn: a terminal tool succeeded, or a capped turn ran out of retries. */
+  | {
+      readonly type: "end";
+      readonly status: "final" | "failed";
+      readonly reasons: readonly string[];
+      readonly tool?: string;
+    }
+  /** The store failed. */
+  | { readonly type: "error"; readonly message: string };
+
+export type DecisionEvent = EventBase & EventBody;
+
+/** Hears of every decision. What it throws or returns changes none. */
+export type DecisionListener = (event: DecisionEvent) => unknown;
+
+const reported = new WeakSet<DecisionListener>();
+
+export function notify(listener: DecisionListener, event: DecisionEvent): void {
+  const report = (error: unknown): void => {
+    if (!reported.has(listener))
+      console.warn("toolrail: an onDecision listener threw. Decisions are not affected.", error);
+    reported.add(listener);
+  };
+  try {
+    const result = listener(event);
+    if (result instanceof Promise) result.catch(report);
+  } catch (error) {
+    report(error);
+  }
+}

@@ -1,0 +1,137 @@
+import type { Decision } from "../engine/decision.ts";
+import { classify, type Ending } from "../engine/ending.ts";
+import type { Outcome } from "../rules/call.ts";
+import { isGuarded, isSameCall, refuseReplay, reportDecision, reviseEntry } from "./admission.ts";
+import type { Work } from "./session.ts";
+import { releaseRun, settleLate, writeResult } from "./settlement.ts";
+import {
+  callOf,
+  type Entry,
+  type FrozenCall,
+  type Run,
+  readRecord,
+  type StepRecord,
+  withEntry,
+  writeRecord,
+} from "./step-record.ts";
+
+export interface Start {
+  readonly record: StepRecord;
+  readonly decision: Decision;
+  /** Set if the side effect may now happen. */
+  readonly run?: Run | undefined;
+}
+
+/**
+ * Marks a call as started. A changed call, or one that has run, is judged again first. `isRetry` says that this caller
+ * ran it before: anyone else who finds a guarded call running or successful is replaying it.
+ */
+export function startCall(
+  work: Work,
+  known: StepRecord,
+  position: number,
+  actual: FrozenCall | undefined,
+  isRetry: boolean,
+): Start {
+  let record = readRecord(work, known.id);
+  let entry = record?.entries[position];
+  const call = actual ?? entry ?? (known.entries[position] as Entry);
+  const mayHaveWorked =
+    entry?.status === "running" || (entry?.status === "finished" && entry.run?.outcome === "succeeded");
+  if (!record || !entry || (mayHaveWorked && !isRetry && isGuarded(work, call.tool))) {
+    const decision = refuseReplay(work, call.tool);
+    reportDecision(work, known, position, { ...call, attempt: (entry?.attempt ?? 0) + 1 }, decision);
+    return { record: record ?? known, decision };
+  }
+  const found = record;
+  if (entry.status === "running" || entry.status === "finished" || !isSameCall(entry, call)) {
+    record = reviseEntry(work, record, position, call);
+    entry = record.entries[position] as Entry;
+  }
+  const starts = entry.status === "admitted" || entry.status === "suspended";
+  if (starts) record = withEntry(record, position, { ...entry, status: "running" });
+  return {
+    record: record === found ? record : writeRecord(work, record),
+    decision: entry.decision,
+    run: starts ? entry.run : undefined,
+  };
+}
+
+export function suspendCall(work: Work, id: string, position: number): StepRecord | undefined {
+  const record = readRecord(work, id);
+  const entry = record?.entries[position];
+  return record && entry?.status === "running"
+    ? writeRecord(work, withEntry(record, position, { ...entry, status: "suspended" }))
+    : record;
+}
+
+export interface Finish {
+  readonly record: StepRecord;
+  readonly outcome: Outcome;
+  readonly text: string;
+}
+
+/** Records how a run ended. Its step goes on judging as if it had not, until all its calls have. */
+export function finishCall(
+  work: Work,
+  known: StepRecord,
+  position: number,
+  run: Run,
+  ending: Ending,
+  isOnline: boolean,
+): Finish {
+  const { book, now } = work;
+  const ended = classify(book, callOf(work, known.opening.clock, run), ending, now.getTime());
+  const { outcome } = ended;
+  const text = ended.prior?.text ?? "";
+  const { tool, args, attempt, serial, at } = run;
+  work.events?.push({
+    type: "result",
+    step: known.id,
+    position,
+    attempt,
+    tool,
+    outcome,
+    text,
+    ...("thrown" in ending && { threw: true }),
+  });
+
+  let record = isOnline ? readRecord(work, known.id) : undefined;
+  const entry = record?.entries[position];
+  if (isOnline && (!record || entry?.run?.serial !== serial || entry.run.settled)) {
+    settleLate(work, known.turn, run, ended);
+    return { record: record ?? known, outcome, text };
+  }
+  const page = book.page(tool);
+  const isRead =
+    page.permissions.length > 0 || page.prohibitions.length > 0 || page.isTerminal || book.stepWatchers.length > 0;
+  writeResult(work, known, position, {
+    step: known.id,
+    tool,
+    args,
+    attempt,
+    serial,
+    at,
+    outcome,
+    text: isRead ? text : "",
+    finishedAt: now.getTime(),
+  });
+  if (!record || !entry) return { record: known, outcome, text };
+  record = withEntry(record, position, { ...entry, status: "finished", run: { ...run, outcome } });
+  return { record: writeRecord(work, refundFailures(work, record)), outcome, text };
+}
+
+/** A shared limit must get its share back even if this conversation never takes another step. */
+function refundFailures(work: Work, record: StepRecord): StepRecord {
+  const { entries } = record;
+  if (
+    !entries.some(({ run }) => run?.outcome === "failed") ||
+    entries.some(({ status }) => status !== "finished" && status !== "refused")
+  )
+    return record;
+  const refund = (entry: Entry, position: number): Entry =>
+    entry.run?.outcome === "failed"
+      ? { ...entry, run: releaseRun(work, record, position, entry.run, "failed") }
+      : entry;
+  return { ...record, entries: entries.map(refund) };
+}

@@ -1,0 +1,139 @@
+import { LocalMemory, type Tables } from "../engine/local-memory.ts";
+import type { Json } from "../json.ts";
+import type { Memory } from "../rules/memory.ts";
+import { Branch } from "./branch.ts";
+import { LayeredMemory } from "./layered-memory.ts";
+import { type Cell, type Cells, type ConversationState, STATE_VERSION } from "./state.ts";
+import type { Store } from "./store.ts";
+
+/** Where one conversation's memory is kept. */
+export interface Keeper {
+  readonly hasStore: boolean;
+  /** Runs work all or nothing. It may be run more than once. */
+  transact<Result>(work: (memory: Memory) => Result): Result | Promise<Result>;
+  /** Runs work on what is known without the store. */
+  offline<Result>(work: (memory: Memory) => Result): Result;
+  snapshot(): ConversationState;
+  changes(): ConversationState;
+}
+
+/** Keeps a conversation in this object. */
+export class LocalKeeper implements Keeper {
+  readonly hasStore = false;
+  private readonly id: string;
+  private readonly memory = new LocalMemory();
+
+  constructor(id: string, state: ConversationState | null | undefined) {
+    this.id = id;
+    if (!state) return;
+    this.memory.clock = state.clock;
+    this.memory.turn = state.turn;
+    load(state.cells, this.memory.lasting);
+    load(state.turnCells, this.memory.thisTurn);
+  }
+
+  transact<Result>(work: (memory: Memory) => Result): Result {
+    return work(this.memory);
+  }
+
+  offline<Result>(work: (memory: Memory) => Result): Result {
+    return work(this.memory);
+  }
+
+  snapshot(): ConversationState {
+    const { clock, turn, lasting, thisTurn } = this.memory;
+    const state = {
+      version: STATE_VERSION,
+      id: this.id,
+      clock,
+      turn,
+      cells: save(lasting, clock),
+      turnCells: save(thisTurn, clock),
+    };
+    return JSON.parse(JSON.stringify(state));
+  }
+
+  changes(): ConversationState {
+    return this.snapshot();
+  }
+}
+
+/** Keeps a conversation in a store and, if it is given a state, in that branch of its history too. */
+export class StoreKeeper implements Keeper {
+  readonly hasStore = true;
+  private readonly id: string;
+  private readonly store: Store;
+  private readonly branch: Branch | undefined;
+  /** Stands in for a missing branch while the store is down, so that a turn can still count its refusals and end. */
+  private scratch: Branch | undefined;
+  /** Fixed at the first transaction, so that a concurrent run's new turn does not become this one's. */
+  private turn: number | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(id: string, store: Store, state: ConversationState | null | undefined) {
+    this.id = id;
+    this.store = store;
+    this.branch = state === undefined ? undefined : new Branch(id, state);
+  }
+
+  transact<Result>(work: (memory: Memory) => Result): Promise<Result> {
+    const run = (): Promise<Result> => this.commit(work);
+    const result = this.queue.then(run, run);
+    this.queue = result;
+    return result;
+  }
+
+  offline<Result>(work: (memory: Memory) => Result): Result {
+    this.scratch ??= this.branch ?? new Branch(this.id, null);
+    const memory = new LayeredMemory(() => undefined, this.id, this.scratch, undefined);
+    const result = work(memory);
+    memory.commitToBranch();
+    return result;
+  }
+
+  snapshot(): ConversationState {
+    return this.requireBranch().snapshot();
+  }
+
+  changes(): ConversationState {
+    return this.requireBranch().changes();
+  }
+
+  private async commit<Result>(work: (memory: Memory) => Result): Promise<Result> {
+    let memory!: LayeredMemory;
+    let result!: Result;
+    await this.store.transact((read) => {
+      memory = new LayeredMemory(read, this.id, this.branch, this.turn);
+      // A turn that began while the store was down.
+      if (!this.branch && this.scratch?.turn) memory.startTurn();
+      result = work(memory);
+      return memory.writes();
+    });
+    memory.commitToBranch();
+    this.turn = memory.turn;
+    this.scratch = undefined;
+    return result;
+  }
+
+  private requireBranch(): Branch {
+    if (this.branch) return this.branch;
+    throw new Error(
+      "This conversation lives in its store, so there is nothing to save: open it again with the same `id` and `store`.",
+    );
+  }
+}
+
+function load(cells: Cells, tables: Tables): void {
+  for (const [name, [, , value]] of Object.entries(cells)) {
+    const slash = name.indexOf("/");
+    const id = name.slice(0, slash);
+    if (value !== undefined) tables.set(id, (tables.get(id) ?? new Map()).set(name.slice(slash + 1), value));
+  }
+}
+
+function save(tables: Tables, clock: number): Cells {
+  const cells: Record<string, Cell> = {};
+  for (const [id, values] of tables)
+    for (const [name, value] of values) cells[`${id}/${name}`] = [clock, 0, value as Json];
+  return cells;
+}

@@ -1,0 +1,21 @@
+import type { Policy } from "../policy/policy.ts";
+import type { AgentTools } from "../policy/tool-call-types.ts";
+import type { Conversation } from "./conversation.ts";
+import { type EnforceOptions, Enforcer, type OpenOptions, SetupError } from "./enforcer.ts";
+
+export interface ConversationOptions extends EnforceOptions, OpenOptions {
+  /** The agent's tools: their names, or their definitions in any provider's form. */
+  readonly tools: AgentTools | readonly object[];
+}
+
+/** Starts or resumes a conversation, for a loop of your own. Throws a `SetupError` if the policy can't be enforced. */
+export function openConversation(policy: Policy, options: ConversationOptions): Conversation {
+  if (options?.tools === undefined)
+    throw new SetupError("Pass the agent's `tools`: openConversation(policy, { tools }).");
+  if (options.store && options.id === undefined && !options.state) {
+    throw new SetupError(
+      "A conversation in a `store` needs an `id`, or its limits would start anew each time it is opened.",
+    );
+  }
+  return new Enforcer(policy, options).open(options);
+}

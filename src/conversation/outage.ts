@@ -1,0 +1,53 @@
+import { closeStep } from "../engine/close-step.ts";
+import { builtIn, type Decision, decide } from "../engine/decision.ts";
+import { openStep } from "../engine/opening.ts";
+import type { FailedTurn } from "../engine/turn.ts";
+import { type ProposedCall, reportDecision } from "./admission.ts";
+import type { Work } from "./session.ts";
+import { type Entry, type FrozenCall, type StepRecord, sceneFor } from "./step-record.ts";
+
+const UNAVAILABLE = builtIn("store.unavailable", {
+  reason: "The store that keeps track of the rules is unavailable.",
+  remedy: "wait",
+});
+
+export const UNCHECKED_ANSWER: FailedTurn = {
+  status: "failed",
+  reasons: ["store.unavailable"],
+  message: "The store is unavailable, so it is not known whether a call is still owed.",
+  warnings: [],
+};
+
+export function refuseOffline(
+  work: Work,
+  step: Pick<StepRecord, "id" | "opening">,
+  position: number,
+  call: FrozenCall,
+): Decision {
+  const decision = decide(call.tool, [UNAVAILABLE], work.book.trial);
+  reportDecision(work, step, position, { tool: call.tool, args: call.args, attempt: 0 }, decision);
+  return decision;
+}
+
+/** Refuses a whole step while the store is down. The refusals are counted, so that the turn still comes to an end. */
+export function refuseStepOffline(
+  work: Work,
+  id: string,
+  calls: readonly ProposedCall[],
+  truncated: boolean,
+): StepRecord {
+  const { book, memory, context, now } = work;
+  const opening = openStep(book, memory, context, now, truncated);
+  const entries = calls.map(
+    (call, position): Entry => ({
+      ...call,
+      thoughts: 0,
+      attempt: 0,
+      status: "refused",
+      decision: refuseOffline(work, { id, opening }, position, call),
+    }),
+  );
+  const reports = entries.map(({ tool, decision }) => ({ tool, refusedBy: decision.rules, ended: undefined }));
+  closeStep(book, opening, reports, sceneFor(work, memory.turn), context, now);
+  return { id, opening, turn: memory.turn, overlap: false, spent: undefined, serials: 0, entries, unsettled: false };
+}

@@ -1,0 +1,96 @@
+import type { Rulebook } from "../engine/rulebook.ts";
+import type { Context } from "../expressions/expression.ts";
+import { errorMessage } from "../json.ts";
+import type { Memory } from "../rules/memory.ts";
+import { type DecisionListener, type EventBody, notify } from "./events.ts";
+import type { Keeper } from "./keeper.ts";
+
+/** What one attempt at a transaction works with. */
+export interface Work {
+  readonly session: Session;
+  readonly book: Rulebook;
+  readonly memory: Memory;
+  readonly context: Context;
+  readonly now: Date;
+  /** Sent once the transaction has committed. Absent if nobody listens. */
+  readonly events: EventBody[] | undefined;
+}
+
+/** One open conversation's connection to its memory, its clock and its listener. */
+export class Session {
+  readonly id: string;
+  readonly book: Rulebook;
+  readonly keeper: Keeper;
+  /** The clocks of overlapping steps that have not ended. */
+  readonly running = new Set<number>();
+  context: Context;
+  private readonly clock: () => number | Date;
+  private readonly listener: DecisionListener | undefined;
+
+  constructor(
+    id: string,
+    book: Rulebook,
+    keeper: Keeper,
+    context: Context,
+    clock: () => number | Date,
+    listener: DecisionListener | undefined,
+  ) {
+    this.id = id;
+    this.book = book;
+    this.keeper = keeper;
+    this.context = context;
+    this.clock = clock;
+    this.listener = listener;
+  }
+
+  /** Runs `task` in one transaction. If the store fails, `otherwise` runs on what is known without it. */
+  run<Result>(task: (work: Work) => Result, otherwise: (work: Work) => Result): Result | Promise<Result> {
+    const now = this.now();
+    let last!: Work;
+    const attempt = (step: (work: Work) => Result, memory: Memory): Result => {
+      last = { session: this, book: this.book, memory, context: this.context, now, events: this.listener && [] };
+      return step(last);
+    };
+    const result = this.keeper.transact((memory) => attempt(task, memory));
+    if (!(result instanceof Promise)) return this.publish(last, result);
+    return result.then(
+      (committed: Result) => this.publish(last, committed),
+      (error: unknown) => {
+        const fallback = this.keeper.offline((memory) => attempt(otherwise, memory));
+        last.events?.unshift({ type: "error", message: errorMessage(error) });
+        this.warnOnce(error);
+        return this.publish(last, fallback);
+      },
+    );
+  }
+
+  private now(): Date {
+    const now = new Date(this.clock());
+    if (Number.isNaN(now.getTime())) throw new TypeError("`clock` must return a Date, or milliseconds since 1970.");
+    return now;
+  }
+
+  private publish<Result>({ events, memory, now }: Work, result: Result): Result {
+    const { listener, book } = this;
+    if (!listener || !events) return result;
+    const { name } = book.policy;
+    const base = {
+      conversation: this.id,
+      turn: memory.turn,
+      at: now.getTime(),
+      ...(name !== undefined && { policy: name }),
+      mode: book.trial ? "warn" : "enforce",
+    } as const;
+    for (const event of events) notify(listener, Object.assign({ type: event.type }, base, event));
+    return result;
+  }
+
+  /** With no listener, the cause of an outage would be seen by nobody. */
+  private warnOnce(error: unknown): void {
+    if (this.listener || warned.has(this.book)) return;
+    warned.add(this.book);
+    console.warn(`toolrail: the store failed, so calls can't be checked: ${errorMessage(error)}`);
+  }
+}
+
+const warned = new WeakSet<Rulebook>();

@@ -1,0 +1,111 @@
+import type { Decision } from "../engine/decision.ts";
+import type { Receipts } from "../engine/effects.ts";
+import { type Opening, sceneOf } from "../engine/opening.ts";
+import type { Call, Outcome, Scene } from "../rules/call.ts";
+import { type Table, table, withoutTurn } from "../rules/memory.ts";
+import type { Work } from "./session.ts";
+
+/** A call with its arguments as JSON text, which nothing can change after it is judged. */
+export interface FrozenCall {
+  readonly tool: string;
+  readonly args: string;
+}
+
+/** One admission of a call. */
+export interface Run extends FrozenCall {
+  readonly attempt: number;
+  readonly serial: number;
+  readonly at: number;
+  readonly receipts: Receipts;
+  readonly outcome?: Outcome;
+  /** Its prohibitions have been told the outcome. */
+  readonly settled?: true;
+}
+
+export interface Entry extends FrozenCall {
+  /** The call as the model wrote it, if it has been changed since. */
+  readonly proposed?: FrozenCall;
+  readonly ref?: string;
+  readonly thoughts: number;
+  readonly attempt: number;
+  readonly status: "refused" | "waiting" | "admitted" | "running" | "suspended" | "finished";
+  readonly decision: Decision;
+  /** Its latest admission. */
+  readonly run?: Run;
+}
+
+/** The claim on a step's calls, from their judgement until the step ends. */
+export interface StepRecord {
+  readonly id: string;
+  readonly opening: Opening;
+  readonly turn: number;
+  readonly overlap: boolean;
+  /** Set if the caller named the step, and may present it again: the positions that had run by then. */
+  readonly spent: readonly number[] | undefined;
+  readonly serials: number;
+  readonly entries: readonly Entry[];
+  readonly unsettled: boolean;
+}
+
+/** What is left of a named step that has ended. */
+export type Tombstone = Pick<StepRecord, "spent"> & { readonly entries?: undefined };
+
+/** A call that may have taken effect, kept until someone says whether it did. */
+export interface UnknownClaim {
+  readonly step: string;
+  readonly clock: number;
+  readonly turn: number;
+  readonly position: number;
+  readonly run: Run;
+  readonly unsettled: true;
+}
+
+const storedSteps = table<StepRecord | Tombstone>("step", "claims");
+/** Without a store nothing can rewind, and the state must stay small. */
+const localSteps = table<StepRecord | Tombstone>("step", "claims", "turn");
+export const unknownClaims = table<UnknownClaim>("unknown", "claims");
+
+export function stepsOf({ session }: Work): Table<StepRecord | Tombstone> {
+  return session.keeper.hasStore ? storedSteps : localSteps;
+}
+
+export function readRecord(work: Work, id: string): StepRecord | undefined {
+  const found = work.memory.get(stepsOf(work), id);
+  return found?.entries && found;
+}
+
+export function writeRecord(work: Work, record: StepRecord): StepRecord {
+  const unsettled = record.entries.some(
+    ({ status, run }) =>
+      run && !run.settled && (status === "running" || run.outcome === "unknown") && isWorthTracking(work, run),
+  );
+  const written = unsettled === record.unsettled ? record : { ...record, unsettled };
+  work.memory.set(stepsOf(work), record.id, written);
+  return written;
+}
+
+export function withEntry(record: StepRecord, position: number, entry: Entry): StepRecord {
+  return { ...record, entries: record.entries.toSpliced(position, 1, entry) };
+}
+
+/** Whether any rule cares how a call turned out. */
+export function isWorthTracking({ book }: Work, run: Run): boolean {
+  return run.receipts.length > 0 || book.page(run.tool).rules.length > 0;
+}
+
+export function sceneFor({ book, memory, session }: Work, turn: number, fresh = false): Scene {
+  return sceneOf(
+    book,
+    turn === memory.turn ? memory : withoutTurn(memory),
+    fresh,
+    session.running.size > 0 ? session.running : undefined,
+  );
+}
+
+export function callOf(
+  { context }: Work,
+  step: number,
+  { tool, args, serial, at }: Omit<Run, "receipts" | "attempt">,
+): Call {
+  return { tool, args: JSON.parse(args), context, now: new Date(at), step, serial };
+}

@@ -1,0 +1,206 @@
+import type { Decision } from "../engine/decision.ts";
+import type { Ending } from "../engine/ending.ts";
+import { readTurn, type TurnEnd } from "../engine/turn.ts";
+import type { Args } from "../expressions/expression.ts";
+import type { ThinkTool } from "../policy/think-tool.ts";
+import { approvalId, declineEntry, judgeEntry } from "./admission.ts";
+import {
+  type ApprovalAnswer,
+  type ApprovalRequest,
+  type CallResult,
+  type Execute,
+  freeze,
+  readAnswers,
+  type ToolCall,
+} from "./calls.ts";
+import { endStep } from "./end-step.ts";
+import { finishCall, type Start, startCall, suspendCall } from "./execution.ts";
+import { refuseOffline } from "./outage.ts";
+import type { Session, Work } from "./session.ts";
+import { type Entry, type Run, readRecord, type StepRecord, writeRecord } from "./step-record.ts";
+
+/** One model response with calls, judged. Run its calls in any order, or at once. */
+export class Step {
+  readonly #session: Session;
+  readonly #thinkTool: ThinkTool | undefined;
+  #record: StepRecord;
+  /** It was refused because the store was down, so there is no record to go back to. */
+  readonly #isOffline: boolean;
+  /** The runs begun through this object, by position. Null once finished. */
+  readonly #begun: (Run | null | undefined)[] = [];
+
+  /** @internal */
+  constructor(session: Session, thinkTool: ThinkTool | undefined, record: StepRecord, isOffline: boolean) {
+    this.#session = session;
+    this.#thinkTool = thinkTool;
+    this.#record = record;
+    this.#isOffline = isOffline;
+    if (record.overlap) session.running.add(record.opening.clock);
+  }
+
+  get id(): string {
+    return this.#record.id;
+  }
+
+  get calls(): (ToolCall & { readonly args: Args })[] {
+    return this.#record.entries.map(({ tool, args, ref }) => ({
+      tool,
+      args: JSON.parse(args),
+      ...(ref !== undefined && { ref }),
+    }));
+  }
+
+  /** The latest decision on each call. Only `run` and `begin` let one start. */
+  get decisions(): Decision[] {
+    return this.#record.entries.map((entry) => entry.decision);
+  }
+
+  /** The calls that wait for a person. */
+  get waiting(): ApprovalRequest[] {
+    return this.#record.entries.flatMap((entry, position) => {
+      if (entry.status !== "waiting") return [];
+      const { tool, args, decision } = entry;
+      return {
+        id: approvalId(this.#session.id, this.id, position, entry),
+        position,
+        tool,
+        args: JSON.parse(args),
+        rules: decision.rules,
+        message: decision.message,
+      };
+    });
+  }
+
+  /** Judges each answered call again. Anything but `{ id, approved }` with a waiting call's id approves nothing. */
+  async approve(answers: ApprovalAnswer | readonly ApprovalAnswer[]): Promise<void> {
+    const byId = readAnswers(answers);
+    await this.#change((work, found) =>
+      found.entries.reduce((record, entry, position) => {
+        const approved =
+          entry.status === "waiting" ? byId.get(approvalId(this.#session.id, this.id, position, entry)) : undefined;
+        return approved === undefined ? record : judgeEntry(work, record, position, entry, approved);
+      }, found),
+    );
+  }
+
+  /** Refuses a call that has had no effect, and gives back what it claimed. */
+  async decline(position: number, message?: string): Promise<void> {
+    this.#entry(position);
+    await this.#change((work, record) => declineEntry(work, record, position, message));
+    this.#begun[position] = undefined;
+  }
+
+  /** Call it right before the side effect, which may happen only on `allow`. Pass `actual` if the call has changed. */
+  async begin(position: number, actual?: ToolCall): Promise<Decision & { readonly idempotencyKey: string }> {
+    return { ...(await this.#start(position, actual)).decision, idempotencyKey: this.#key(position) };
+  }
+
+  /** Records how a call that was begun came back. */
+  async finish(position: number, ending: Ending): Promise<CallResult> {
+    const { decision, tool, args, attempt } = this.#entry(position);
+    // A host may begin a call in one place and finish it in another.
+    const run =
+      this.#begun[position] ?? (this.#entry(position).status === "running" ? this.#entry(position).run : undefined);
+    if (!run && !this.#session.book.trial)
+      throw new Error(`The call at position ${position} (${tool}) has not begun, or has finished already.`);
+    const finished = run ?? { tool, args, attempt, serial: -1, at: 0, receipts: [] };
+    this.#begun[position] = null;
+    const { record, outcome, text } = await this.#session.run(
+      (work) => finishCall(work, this.#record, position, finished, ending, true),
+      (work) => finishCall(work, this.#record, position, finished, ending, false),
+    );
+    this.#record = record;
+    const status = outcome as "succeeded" | "failed" | "unknown";
+    if ("thrown" in ending) return { status, text, isError: true, error: ending.thrown, decision };
+    return { status, text, isError: ending.failed === true, output: ending.output, decision };
+  }
+
+  /** Says that a begun call was interrupted before its side effect. It may begin again under the same claim. */
+  async suspend(position: number): Promise<void> {
+    this.#entry(position);
+    this.#begun[position] = undefined;
+    this.#record =
+      (await this.#session.run(
+        (work) => suspendCall(work, this.id, position),
+        () => undefined,
+      )) ?? this.#record;
+  }
+
+  /** Begins, executes and finishes one call, if it is allowed. It answers the think tool itself. */
+  async run(position: number, execute: Execute, actual?: ToolCall): Promise<CallResult> {
+    const { decision } = await this.#start(position, actual);
+    if (decision.verdict !== "allow")
+      return {
+        status: decision.verdict === "ask" ? "waiting" : "refused",
+        text: decision.message,
+        isError: true,
+        decision,
+      };
+    const { tool, args: judged } = this.#entry(position);
+    const call = {
+      tool: actual?.tool ?? tool,
+      args: actual?.args ?? JSON.parse(judged),
+      idempotencyKey: this.#key(position),
+    };
+    let ending: Ending;
+    try {
+      ending = { output: call.tool === this.#thinkTool?.name ? this.#thinkTool.reply(call.args) : await execute(call) };
+    } catch (thrown) {
+      ending = { thrown };
+    }
+    return this.finish(position, ending);
+  }
+
+  /** Ends the step, and says if that ended the turn. The conversation's next plan, step, answer or turn does so too. */
+  async end(): Promise<TurnEnd | undefined> {
+    const offline = ({ memory }: Work): TurnEnd | undefined => readTurn(memory).ended;
+    this.#session.running.delete(this.#record.opening.clock);
+    return this.#isOffline
+      ? this.#session.keeper.offline((memory) => readTurn(memory).ended)
+      : this.#session.run((work) => endStep(work, this.id), offline);
+  }
+
+  async #start(position: number, actual: ToolCall | undefined): Promise<Start> {
+    const entry = this.#entry(position);
+    if (this.#isOffline) return { record: this.#record, decision: entry.decision };
+    const call = actual && freeze(actual);
+    const start = await this.#session.run<Start>(
+      (work) => startCall(work, this.#record, position, call, this.#begun[position] === null),
+      (work) => ({
+        record: this.#record,
+        decision:
+          entry.status === "refused" ? entry.decision : refuseOffline(work, this.#record, position, call ?? entry),
+      }),
+    );
+    this.#record = start.record;
+    if (start.run) this.#begun[position] = start.run;
+    return start;
+  }
+
+  async #change(change: (work: Work, record: StepRecord) => StepRecord): Promise<void> {
+    if (this.#isOffline) return;
+    const refuseWaiting = (work: Work): StepRecord => {
+      const refuse = (entry: Entry, position: number): Entry =>
+        entry.status === "waiting"
+          ? { ...entry, status: "refused", decision: refuseOffline(work, this.#record, position, entry) }
+          : entry;
+      return { ...this.#record, entries: this.#record.entries.map(refuse) };
+    };
+    this.#record = await this.#session.run((work) => {
+      const record = readRecord(work, this.id);
+      return record ? writeRecord(work, change(work, record)) : this.#record;
+    }, refuseWaiting);
+  }
+
+  #entry(position: number): Entry {
+    const entry = this.#record.entries[position];
+    if (entry) return entry;
+    throw new RangeError(
+      `This step has no call at position ${position}. Positions count from 0, and it has ${this.#record.entries.length}.`,
+    );
+  }
+
+  #key(position: number): string {
+    return `${this.#session.id}:${this.id}:${position}`;
+  }
+}

@@ -1,0 +1,52 @@
+import type { CallReport } from "../engine/close-step.ts";
+import type { Opening } from "../engine/opening.ts";
+import type { Rulebook } from "../engine/rulebook.ts";
+import type { Args } from "../expressions/expression.ts";
+import { thoughtText } from "../policy/think-tool.ts";
+import type { Outcome } from "../rules/call.ts";
+import { type Memory, table } from "../rules/memory.ts";
+import { StoreKeeper } from "./keeper.ts";
+import { memoryStore } from "./memory-store.ts";
+import { type ConversationState, checkState } from "./state.ts";
+
+export interface Thought {
+  /** Its parts as one text. */
+  readonly text: string;
+  readonly args: Args;
+  /** The calls that ran while it was fresh. */
+  readonly calls: readonly { readonly tool: string; readonly args: Args; readonly outcome: Outcome }[];
+}
+
+/** Each as JSON text, by its place in the order. */
+const thoughts = table<string>("thought", "permits");
+const count = table<number>("thoughts", "permits");
+
+export function keepThoughts(book: Rulebook, memory: Memory, { fresh }: Opening, reports: readonly CallReport[]): void {
+  const ran = reports.flatMap(({ ended }) => ended ?? []);
+  let length = memory.get(count, "") ?? 0;
+  const calls = ran
+    .filter(({ call }) => call.tool !== book.thinkTool)
+    .map(({ call: { tool, args }, outcome }) => ({ tool, args, outcome }));
+  const last = fresh && calls.length > 0 ? memory.get(thoughts, String(length - 1)) : undefined;
+  if (last) memory.set(thoughts, String(length - 1), JSON.stringify({ ...JSON.parse(last), calls }));
+  for (const { call, outcome } of ran) {
+    if (call.tool !== book.thinkTool || outcome !== "succeeded") continue;
+    const thought: Thought = {
+      text: thoughtText(book.policy.think?.fields ?? [], call.args),
+      args: call.args,
+      calls: [],
+    };
+    memory.set(thoughts, String(length++), JSON.stringify(thought));
+    memory.set(count, "", length);
+  }
+}
+
+export function listThoughts(memory: Memory): Thought[] {
+  const kept = Array.from({ length: memory.get(count, "") ?? 0 }, (_, place) => memory.get(thoughts, String(place)));
+  return kept.flatMap((text) => (text === undefined ? [] : JSON.parse(text)));
+}
+
+/** The thoughts in a saved state, in order. */
+export function readThoughts(state: ConversationState): Thought[] {
+  return new StoreKeeper(checkState(state).id, memoryStore(), state).offline(listThoughts);
+}

@@ -1,0 +1,85 @@
+import { Rulebook } from "../engine/rulebook.ts";
+import type { Args } from "../expressions/expression.ts";
+import type { Policy } from "../policy/policy.ts";
+import { StoreKeeper } from "./keeper.ts";
+import { Session, type Work } from "./session.ts";
+import { claimKey, endedCall, releaseRun, settleLate } from "./settlement.ts";
+import {
+  type Run,
+  readRecord,
+  type StepRecord,
+  type UnknownClaim,
+  unknownClaims,
+  withEntry,
+  writeRecord,
+} from "./step-record.ts";
+import { CONVERSATION_SPACE, type Store } from "./store.ts";
+
+/** A call that threw, crashed or has not yet returned. Its side effect may have happened. */
+export interface UnknownCall {
+  /** Unique in its conversation. */
+  readonly id: string;
+  readonly conversation: string;
+  readonly step: string;
+  readonly tool: string;
+  readonly args: Args;
+  readonly admittedAt: Date;
+  readonly idempotencyKey: string;
+}
+
+/** The calls under a rule whose outcome is not known, oldest first. Calls that are running right now are among them. */
+export async function listUnknownCalls(store: Store): Promise<UnknownCall[]> {
+  const calls = (await store.unsettled()).flatMap(({ space, value }) => {
+    const conversation = space.slice(CONVERSATION_SPACE.length);
+    return claimsIn(value as unknown as StepRecord | UnknownClaim).map(({ step, clock, position, run }) => ({
+      id: claimKey(clock, run.serial),
+      conversation,
+      step,
+      tool: run.tool,
+      args: JSON.parse(run.args),
+      admittedAt: new Date(run.at),
+      idempotencyKey: `${conversation}:${step}:${position}`,
+    }));
+  });
+  return calls.sort((a, b) => a.admittedAt.getTime() - b.admittedAt.getTime());
+}
+
+/**
+ * Records what you found out. `failed` takes back what a failure would; `succeeded` keeps it all, and grants no
+ * evidence, as there is no output. Returns false if the call had been settled already.
+ */
+export async function settleUnknownCall(
+  policy: Policy,
+  store: Store,
+  call: Pick<UnknownCall, "id" | "conversation" | "step">,
+  outcome: "succeeded" | "failed",
+): Promise<boolean> {
+  if (outcome !== "succeeded" && outcome !== "failed")
+    throw new TypeError(`The outcome is "succeeded" or "failed", not ${JSON.stringify(outcome)}.`);
+  const book = new Rulebook(policy);
+  const keeper = new StoreKeeper(call.conversation, store, undefined);
+  const session = new Session(call.conversation, book, keeper, {}, Date.now, undefined);
+  return keeper.transact((memory) => {
+    const work: Work = { session, book, memory, context: {}, now: new Date(), events: undefined };
+    const claim = memory.get(unknownClaims, call.id);
+    if (claim)
+      return settleLate(work, claim.turn, claim.run, endedCall(work, claim.clock, claim.run, outcome, undefined));
+    const record = readRecord(work, call.step);
+    const open = record && claimsIn(record).find(({ clock, run }) => claimKey(clock, run.serial) === call.id);
+    const entry = open && record.entries[open.position];
+    if (!entry) return false;
+    const run: Run = releaseRun(work, record, open.position, { ...open.run, outcome }, outcome);
+    writeRecord(work, withEntry(record, open.position, { ...entry, status: "finished", run }));
+    return true;
+  });
+}
+
+function claimsIn(value: StepRecord | UnknownClaim): UnknownClaim[] {
+  if (!("entries" in value)) return [value];
+  const { id: step, opening, turn } = value;
+  return value.entries.flatMap(({ status, run }, position) =>
+    run && !run.settled && (status === "running" || run.outcome === "unknown")
+      ? { step, clock: opening.clock, turn, position, run, unsettled: true }
+      : [],
+  );
+}
