@@ -7,26 +7,31 @@ export class FinishedCall implements Prior {
   readonly tool: string;
   readonly args: Args;
   readonly text: string;
-  /** Where in its conversation the call stood. */
-  readonly origin: Pick<Call, "step" | "serial">;
+  declare readonly result: unknown;
+  readonly #origin: Pick<Call, "step" | "serial">;
   #result: unknown;
 
+  static readonly #lazyResult = {
+    enumerable: true,
+    get(this: FinishedCall): unknown {
+      this.#result ??= parseJsonOrText(this.text);
+      return this.#result;
+    },
+  };
+
   constructor(tool: string, args: Args, text: string, origin: Pick<Call, "step" | "serial">) {
-    this.origin = origin;
     this.tool = tool;
     this.args = args;
     this.text = text;
+    this.#origin = origin;
+    Object.defineProperty(this, "result", FinishedCall.#lazyResult);
   }
 
-  get result(): unknown {
-    this.#result ??= parseJsonOrText(this.text);
-    return this.#result;
-  }
-
-  toJSON(): Prior {
-    return { tool: this.tool, args: this.args, text: this.text, result: this.result };
+  /** Where in its conversation the call stood. */
+  get origin(): Pick<Call, "step" | "serial"> {
+    return this.#origin;
   }
 }
 
-// CEL takes for a map whatever has `Object` as its constructor.
+// CEL reads only own properties, and only of objects that have `Object` as their constructor.
 Object.defineProperty(FinishedCall.prototype, "constructor", { value: Object });
