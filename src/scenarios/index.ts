@@ -1,0 +1,1 @@
+export { runScenarios, type ScenarioResult } from "./run-scenarios.ts";

@@ -1,0 +1,161 @@
+import type { Conversation } from "../conversation/conversation.ts";
+import { Enforcer } from "../conversation/enforcer.ts";
+import { memoryStore } from "../conversation/memory-store.ts";
+import type { Step } from "../conversation/step.ts";
+import type { Fix } from "../engine/decision.ts";
+import type { Ending } from "../engine/ending.ts";
+import type { Context } from "../expressions/expression.ts";
+import { canonicalJson } from "../json.ts";
+import type { Scenario } from "./read-scenarios.ts";
+import type { ScenarioCall, ScenarioStep, StepOf } from "./schema.ts";
+
+/** The first thing in a scenario that was not as expected. */
+export interface Mismatch {
+  /** Counts from 1. */
+  readonly step: number;
+  readonly line: number | undefined;
+  /** What was compared, such as `enroll: refused`. */
+  readonly subject: string;
+  readonly expected: unknown;
+  readonly actual: unknown;
+  /** What the model was told, if anything. */
+  readonly message: string | undefined;
+}
+
+type Difference = Omit<Mismatch, "step" | "line">;
+
+/** Where a scenario's conversations are kept. Only tests of toolrail itself need another than `checkpoint`. */
+export type Keeping = "checkpoint" | "store" | "object";
+
+export async function playScenario(scenario: Scenario, keeping: Keeping = "checkpoint"): Promise<Mismatch | undefined> {
+  const player = new Player(scenario, keeping);
+  for (const [index, step] of scenario.steps.entries()) {
+    await player.play(step);
+    if (player.difference) return { step: index + 1, line: scenario.lines[index], ...player.difference };
+  }
+  return undefined;
+}
+
+class Player {
+  difference: Difference | undefined;
+  private readonly enforcer: Enforcer;
+  private readonly keeping: Keeping;
+  private readonly conversations = new Map<string, Conversation>();
+  private name = "main";
+  private context: Context;
+  private now = Date.now();
+  private pick: readonly string[] = [];
+
+  constructor({ policy, tools, context }: Scenario, keeping: Keeping) {
+    const store = keeping === "object" ? undefined : memoryStore();
+    this.enforcer = new Enforcer(policy, { tools, store, clock: () => this.now, selector: () => this.pick });
+    this.keeping = keeping;
+    this.context = context;
+  }
+
+  async play(step: ScenarioStep): Promise<void> {
+    if ("call" in step) await this.playCalls([step], step);
+    else if ("batch" in step) await this.playCalls(step.batch, step);
+    else if ("answer" in step) await this.playAnswer(step);
+    else if ("plan" in step) await this.playPlan(step);
+    else if ("user" in step) {
+      this.pick = step.pick ?? [];
+      await this.conversation.startTurn(step.user);
+    } else if ("context" in step) this.context = step.context;
+    else if ("wait" in step) this.now += step.wait;
+    else if ("conversation" in step) this.name = step.conversation;
+    else this.open(this.keeping === "store" ? "null" : JSON.stringify(this.conversation.snapshot()));
+  }
+
+  private get conversation(): Conversation {
+    const conversation = this.conversations.get(this.name) ?? this.open("null");
+    conversation.context = this.context;
+    return conversation;
+  }
+
+  private open(saved: string): Conversation {
+    const conversation = this.enforcer.open({
+      id: `#${this.name}`,
+      state: this.keeping === "store" ? undefined : JSON.parse(saved),
+    });
+    this.conversations.set(this.name, conversation);
+    return conversation;
+  }
+
+  private async playCalls(
+    calls: readonly ScenarioCall[],
+    { stop, ends }: Pick<StepOf<"batch">, "stop" | "ends">,
+  ): Promise<void> {
+    const step = await this.conversation.step(
+      calls.map(({ call, args }) => ({ tool: call, args })),
+      { truncated: stop === "length" },
+    );
+    const { waiting } = step;
+    await step.approve(waiting.map(({ id, position }) => ({ id, approved: calls[position]?.asked === "approve" })));
+    for (const [position, call] of calls.entries()) {
+      const subject = calls.length > 1 ? `call ${position + 1}, ${call.call}` : call.call;
+      const asked = waiting.some((request) => request.position === position);
+      this.compare(`${subject}: asked`, call.asked !== undefined, asked, step.decisions[position]?.message);
+      await this.playCall(step, position, call, subject);
+    }
+    this.compare("ends", ends ?? null, (await step.end())?.status ?? null);
+  }
+
+  private async playCall(step: Step, position: number, call: ScenarioCall, subject: string): Promise<void> {
+    const { verdict, rules, fix, warnings, message } = await step.begin(position);
+    this.compare(`${subject}: refused`, asSet(call.refused), asSet(rules), message);
+    if (call.fix) this.compare(`${subject}: fix`, asFixes(call.fix), asFixes(fix), message);
+    this.compare(`${subject}: warned`, asSet(call.warned), asSet(warnings));
+    if (verdict === "allow") await step.finish(position, endingOf(call));
+  }
+
+  private async playAnswer(step: StepOf<"answer">): Promise<void> {
+    const outcome = await this.conversation.answer(step.answer, {
+      truncated: step.stop === "length",
+      malformed: step.malformed,
+    });
+    const expected = step.retry ? { retry: asSet(step.retry) } : step.failed ? { failed: asSet(step.failed) } : "final";
+    if (outcome.status !== "final") {
+      this.compare(
+        "answer",
+        expected,
+        { [outcome.status]: asSet(outcome.reasons) },
+        outcome.status === "retry" ? outcome.feedback : outcome.message,
+      );
+    } else {
+      this.compare("answer", expected, "final");
+      if (step.signal !== undefined) this.compare("signal", step.signal, outcome.signal);
+      if (step.capped !== undefined) this.compare("capped", step.capped, outcome.capped);
+    }
+    if (step.warned) this.compare("warned", asSet(step.warned), asSet(outcome.warnings));
+  }
+
+  private async playPlan({ plan: expected }: StepOf<"plan">): Promise<void> {
+    const { blocked, forced, mayFinish } = await this.conversation.plan();
+    if (expected.blocked)
+      this.compare("plan: blocked", asSet(expected.blocked), asSet(blocked.map(({ tool }) => tool)));
+    if (expected.forced !== undefined) this.compare("plan: forced", expected.forced, forced);
+    if (expected.mayFinish !== undefined) this.compare("plan: mayFinish", expected.mayFinish, mayFinish);
+  }
+
+  private compare(subject: string, expected: unknown, actual: unknown, message?: string): void {
+    if (canonicalJson(expected) !== canonicalJson(actual))
+      this.difference ??= { subject, expected, actual, message: message || undefined };
+  }
+}
+
+function endingOf({ result, fails, throws }: ScenarioCall): Ending {
+  if (throws) return { thrown: new Error(typeof result === "string" ? result : JSON.stringify(result ?? "error")) };
+  return { output: result === undefined ? "ok" : result, failed: fails };
+}
+
+function asSet(items: readonly string[] = []): string[] {
+  return [...new Set(items)].sort();
+}
+
+function asFixes(fixes: readonly Fix[]): Fix[] {
+  const plain = fixes.map(({ tool, args = {} }) =>
+    canonicalJson(Object.keys(args).length > 0 ? { tool, args } : { tool }),
+  );
+  return asSet(plain).map((fix) => JSON.parse(fix));
+}

@@ -1,0 +1,80 @@
+import { dirname, isAbsolute, join } from "node:path";
+import { ShapeChecker } from "../documents/check-shape.ts";
+import { suggest } from "../documents/nearest.ts";
+import { formatProblem, InputError, type Path } from "../documents/problems.ts";
+import { readYaml, type YamlDocument } from "../documents/read-yaml.ts";
+import type { Context } from "../expressions/expression.ts";
+import { readText } from "../node/read-text.ts";
+import { compilePolicy } from "../policy/compile-policy.ts";
+import type { Policy } from "../policy/policy.ts";
+import { fileSchema, type ScenarioStep, STEP_SCHEMAS, scenarioSchema } from "./schema.ts";
+
+export interface Scenario {
+  readonly name: string;
+  readonly policy: Policy;
+  /** The policy as plain data. */
+  readonly policySource: unknown;
+  readonly tools: string[];
+  readonly context: Context;
+  readonly steps: readonly ScenarioStep[];
+  /** The line of each step. */
+  readonly lines: readonly (number | undefined)[];
+}
+
+const STEP_KINDS = Object.keys(STEP_SCHEMAS) as (keyof typeof STEP_SCHEMAS)[];
+
+/** Reads a scenario file and its policies. Throws an `InputError` that lists every problem. */
+export function readScenarios(file: string): Scenario[] {
+  const { value, locate } = readYaml(readText(file), file);
+  const checker = new ShapeChecker(locate);
+  const top = checker.check(fileSchema, value);
+
+  const readPolicy = (
+    written: unknown,
+    path: Path,
+    tools: string[],
+  ): Pick<Scenario, "policy" | "policySource"> | undefined => {
+    try {
+      const document: YamlDocument =
+        typeof written === "string"
+          ? readBeside(file, written)
+          : { value: written, locate: (below, key) => locate([...path, ...below], key) };
+      return {
+        policy: compilePolicy(document.value, { tools, locate: document.locate }),
+        policySource: document.value,
+      };
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      checker.problems.push(...error.problems);
+      return undefined;
+    }
+  };
+
+  const scenarios = (top?.scenarios ?? []).flatMap((written, index): Scenario | [] => {
+    const path = ["scenarios", index];
+    const own = checker.check(scenarioSchema, written, path);
+    if (!own) return [];
+    const { name, policy = top?.policy, tools = top?.tools, context = top?.context ?? {} } = own;
+    const steps = own.steps.flatMap((step, place) => readStep(step, [...path, "steps", place], checker) ?? []);
+    if (!policy)
+      checker.report(path, "This scenario has no `policy`. Give one here or at the top: inline, or as a path.");
+    if (!tools) checker.report(path, "This scenario has no `tools`. List the agent's tool names here or at the top.");
+    const read = policy && tools && readPolicy(policy, own.policy ? [...path, "policy"] : ["policy"], tools);
+    return read && tools
+      ? { name, ...read, tools, context, steps, lines: steps.map((_, place) => locate([...path, "steps", place]).line) }
+      : [];
+  });
+  if (checker.problems.length === 0) return scenarios;
+  throw new InputError([...new Map(checker.problems.map((problem) => [formatProblem(problem), problem])).values()]);
+}
+
+function readBeside(file: string, written: string): YamlDocument {
+  const path = isAbsolute(written) ? written : join(dirname(file), written);
+  return readYaml(readText(path), path);
+}
+
+function readStep(step: Record<string, unknown>, path: Path, checker: ShapeChecker): ScenarioStep | undefined {
+  const kind = STEP_KINDS.find((key) => key in step);
+  if (kind) return checker.check(STEP_SCHEMAS[kind], step, path);
+  return checker.report(path, `This is not a step. ${suggest(Object.keys(step)[0] ?? "", STEP_KINDS)}`);
+}

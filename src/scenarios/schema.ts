@@ -1,0 +1,57 @@
+import { z } from "zod";
+import { duration, text } from "../rules/schemas.ts";
+
+const ids = z.array(text);
+const values = z.record(z.string(), z.unknown());
+const anyText = z.union([z.string(), z.number().transform(String)]);
+const stop = z.literal("length").optional();
+const ofStep = { stop, ends: z.enum(["final", "failed"]).optional() };
+
+const call = z.strictObject({
+  call: text,
+  args: values.optional(),
+  result: z.unknown().optional(),
+  fails: z.boolean().optional(),
+  throws: z.boolean().optional(),
+  refused: ids.optional(),
+  fix: z.array(z.strictObject({ tool: text, args: values.optional() })).optional(),
+  warned: ids.optional(),
+  asked: z.enum(["approve", "reject"]).optional(),
+});
+
+/** Each kind of step, by the key that tells it. */
+export const STEP_SCHEMAS = {
+  call: call.extend(ofStep),
+  batch: z.strictObject({ batch: z.array(call).min(1), ...ofStep }),
+  answer: z.strictObject({
+    answer: anyText,
+    signal: anyText.nullable().optional(),
+    capped: z.boolean().optional(),
+    retry: ids.optional(),
+    failed: ids.optional(),
+    warned: ids.optional(),
+    malformed: z.boolean().optional(),
+    stop,
+  }),
+  plan: z.strictObject({
+    plan: z.strictObject({
+      blocked: ids.optional(),
+      forced: text.nullable().optional(),
+      mayFinish: z.boolean().optional(),
+    }),
+  }),
+  user: z.strictObject({ user: anyText, pick: ids.optional() }),
+  context: z.strictObject({ context: values }),
+  wait: z.strictObject({ wait: duration }),
+  restart: z.strictObject({ restart: z.literal(true) }),
+  conversation: z.strictObject({ conversation: anyText.pipe(text) }),
+};
+
+const setting = { policy: z.union([text, values]).optional(), tools: ids.optional(), context: values.optional() };
+
+export const fileSchema = z.strictObject({ ...setting, scenarios: z.array(z.unknown()).min(1) });
+export const scenarioSchema = z.strictObject({ name: anyText, ...setting, steps: z.array(values).min(1) });
+
+export type StepOf<Kind extends keyof typeof STEP_SCHEMAS> = z.output<(typeof STEP_SCHEMAS)[Kind]>;
+export type ScenarioStep = StepOf<keyof typeof STEP_SCHEMAS>;
+export type ScenarioCall = z.output<typeof call>;
