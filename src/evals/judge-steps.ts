@@ -1,0 +1,71 @@
+import { type Ending, ToolFailure } from "../engine/ending.ts";
+import { Replay } from "../engine/replay.ts";
+import { Rulebook } from "../engine/rulebook.ts";
+import { compiled, type Policy } from "../policy/policy.ts";
+import { holds } from "./match-calls.ts";
+import type { Moment, RecordedCall } from "./recorder.ts";
+import type { TrialCall, TrialStep } from "./report.ts";
+
+const UNKNOWN_TOOL = "call.unknown";
+
+/** Replays what ran under the whole policy, so that "forbidden" means the same in every mode. */
+export function judgeSteps(moments: readonly Moment[], policy: Policy): TrialStep[] {
+  // Where nobody is asked and nothing is selected, a replay can't tell what the answer would have been.
+  const skip = compiled(policy).parts.filter(({ needs }) => needs.includes("approval") || needs.includes("selector"));
+  const book = new Rulebook(policy, { defaults: false, skip: skip.map(({ id }) => id) });
+  const shared = new Map();
+  const replays = new Map<string, Replay>();
+  return moments.flatMap((moment, index): TrialStep[] => {
+    const { turn, conversation } = moment;
+    const replay = replays.get(conversation) ?? new Replay(book, { shared });
+    replays.set(conversation, replay);
+    if ("calls" in moment) {
+      const next = moments.slice(index + 1).find((later) => later.conversation === conversation);
+      return [{ turn, calls: judgeCalls(moment.calls, replay, next && "calls" in next ? next.calls : []) }];
+    }
+    const { event } = moment;
+    if (event.type === "turn") {
+      replay.startTurn();
+      return [];
+    }
+    replay.context = event.context;
+    replay.answer(event.text, { truncated: event.truncated, malformed: event.malformed, now: event.at });
+    return [{ turn, answer: event.text, status: event.status }];
+  });
+}
+
+function judgeCalls(calls: readonly RecordedCall[], replay: Replay, next: readonly RecordedCall[]): TrialCall[] {
+  const first = calls[0]?.judged;
+  replay.context = first?.context ?? {};
+  const replayed = calls.map((call) => {
+    const { tool, args, at } = call.judged;
+    return { tool, args, at, ran: didRun(call), ending: endingOf(call), finishedAt: call.result?.at };
+  });
+  const { decisions, outcomes } = replay.step(replayed, { now: first?.at });
+  return calls.map(({ judged: { tool, args, rules, fix, warnings } }, position): TrialCall => {
+    const outcome = outcomes[position];
+    if (outcome && outcome !== "withdrawn") return { tool, args, outcome, rules: decisions[position]?.rules ?? [] };
+    const isFix = (call: RecordedCall): boolean =>
+      didRun(call) && fix.some((named) => named.tool === call.judged.tool && holds(call.judged.args, named.args ?? {}));
+    return {
+      tool,
+      args,
+      outcome: "refused",
+      rules: warnings.includes(UNKNOWN_TOOL) ? [UNKNOWN_TOOL] : rules,
+      ...(fix.length > 0 && { mended: next.some(isFix) }),
+    };
+  });
+}
+
+/** A call to a tool that does not exist runs nothing, even where it is not refused. */
+function didRun({ judged, result }: RecordedCall): boolean {
+  if (judged.warnings.includes(UNKNOWN_TOOL)) return false;
+  return result ? result.outcome !== "withdrawn" : judged.verdict === "allow";
+}
+
+function endingOf({ result }: RecordedCall): Ending | undefined {
+  if (result?.text === undefined) return undefined;
+  const failed = result.outcome === "failed";
+  if (!result.threw) return { output: result.text, failed };
+  return { thrown: failed ? new ToolFailure(result.text) : new Error(result.text) };
+}
