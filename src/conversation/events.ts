@@ -11,6 +11,8 @@ interface EventBase {
   /** The policy's name. */
   readonly policy?: string;
   readonly mode: "enforce" | "warn";
+  /** The host can't tell one turn from the next. */
+  readonly turnless?: true;
 }
 
 interface CallPlace {

@@ -80,6 +80,7 @@ export class Session {
       at: now.getTime(),
       ...(name !== undefined && { policy: name }),
       mode: book.trial ? "warn" : "enforce",
+      ...(book.turnless && { turnless: true as const }),
     } as const;
     for (const event of events) notify(listener, Object.assign({ type: event.type }, base, event));
     return result;
