@@ -1,3 +1,5 @@
+import type { LoggedRun } from "./log/logged-run.ts";
+
 /** What came back from a call. `error` is an error result; `threw` leaves the outcome to the policy's `failure`. */
 export interface RecordedResult {
   readonly status: "returned" | "error" | "threw";
@@ -6,9 +8,11 @@ export interface RecordedResult {
 
 export interface RecordedCall {
   readonly id: string | undefined;
-  readonly tool: string;
-  readonly args: Record<string, unknown>;
+  tool: string;
+  args: Record<string, unknown>;
   result: RecordedResult | undefined;
+  /** A decision log shows that it never ran. */
+  stopped?: boolean;
 }
 
 /** Times are milliseconds since 1970. */
@@ -42,6 +46,10 @@ export interface Recording {
   /** The recording's own name for it: a task, thread or trace id. */
   readonly label: string | undefined;
   readonly events: readonly RecordedEvent[];
+  /** Spans that name the tools, with no arguments, results or answers. */
+  readonly lacksContent?: boolean;
+  /** What a decision log knows beyond the events. */
+  readonly log?: LoggedRun;
 }
 
 /** Input that can't be audited. Whoever catches it adds the file and the line. */
@@ -49,3 +57,6 @@ export class UnreadableError extends Error {}
 
 export const MAX_CONVERSATION_BYTES: number = 32 * 1024 * 1024;
 export const TOO_LARGE = "is over the limit of 32 MB for one conversation";
+
+/** A place in the order of all conversations: a time, then a line of its file. */
+export type Moment = readonly [at: number, line: number];

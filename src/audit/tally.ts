@@ -18,7 +18,7 @@ export class Tally {
   violations = 0;
   violatingConversations = 0;
   /** What was replayed from decision logs, if any was read. */
-  log: { decisions: number; refusals: number; changes: number } | undefined;
+  log: { decisions: number; refusals: number; changes: number; redacted: boolean } | undefined;
   readonly errors: AuditError[] = [];
   readonly notChecked: Map<string, Unchecked> = new Map();
   readonly #byRule: Map<string, RuleCount>;
@@ -30,8 +30,9 @@ export class Tally {
   add({ calls, findings, recording }: AuditedConversation): void {
     this.conversations++;
     this.calls += calls.size;
-    if (recording.fromLog) {
-      this.log ??= { decisions: 0, refusals: 0, changes: 0 };
+    if (recording.log) {
+      this.log ??= { decisions: 0, refusals: 0, changes: 0, redacted: false };
+      this.log.redacted ||= recording.log.redacted;
       for (const event of recording.events) if (event.type === "step") this.log.decisions += event.calls.length || 1;
     }
     const before = this.violations;
@@ -51,10 +52,15 @@ export class Tally {
     else this.notChecked.set(id, { reason, conversations: 1 });
   }
 
+  wasBroken(id: string): boolean {
+    const count = this.#byRule.get(id);
+    return count !== undefined && count.violations + count.refusals > 0;
+  }
+
   /** The rules that were checked anywhere, the most broken first. */
   byRule(): [string, RuleCount][] {
     return [...this.#byRule]
-      .filter(([id, count]) => count.violations > 0 || this.notChecked.get(id)?.conversations !== this.conversations)
+      .filter(([id]) => this.wasBroken(id) || this.notChecked.get(id)?.conversations !== this.conversations)
       .sort(([, a], [, b]) => b.violations - a.violations || b.refusals - a.refusals);
   }
 

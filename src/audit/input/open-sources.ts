@@ -16,13 +16,16 @@ export interface OpenSource {
   chunks(): AsyncIterable<Uint8Array | string> | Iterable<string>;
 }
 
-const TRACE_FILE = /\.(?:json|jsonl|ndjson)$/i;
+/** Rotated and packed files too: one that is read, or refused aloud, beats one that is passed over. */
+const TRACE_FILE = /\.(?:json|jsonl|ndjson)(?:\.\d+)?(?:\.gz)?$/i;
 
 export async function openSources(sources: readonly AuditSource[]): Promise<OpenSource[]> {
   const opened: OpenSource[][] = [];
   for (const source of sources) {
     if (typeof source === "string") opened.push(await openPath(source));
-    else if ("stream" in source) opened.push([{ name: source.name, chunks: () => source.stream }]);
+    else if (typeof source?.name !== "string" || !("stream" in source || "data" in source)) {
+      throw new TypeError("A source is a path, { name, stream } or { name, data }. Pass messages as data.");
+    } else if ("stream" in source) opened.push([{ name: source.name, chunks: () => source.stream }]);
     else opened.push([{ name: source.name, chunks: () => [JSON.stringify(source.data) ?? ""] }]);
   }
   return opened.flat();

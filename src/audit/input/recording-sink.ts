@@ -3,6 +3,7 @@ import { readConversationBody, readMessageList } from "../formats/conversation-b
 import type { Fields } from "../formats/message-format.ts";
 import { readRawSpan, spansOfResource } from "../formats/otlp.ts";
 import { isMessage } from "../formats/read-messages.ts";
+import { LogCollector } from "../log/log-collector.ts";
 import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
 import { SpanCollector } from "../spans/span-collector.ts";
 import { LIST_KEYS } from "./document-scanner.ts";
@@ -18,6 +19,7 @@ export interface RecordingListener {
 export class RecordingSink implements ValueSink {
   readonly #listener: RecordingListener;
   readonly #spans = new SpanCollector();
+  readonly #log = new LogCollector();
   /** Messages that came one at a time, as the items of a list or the lines of a file. */
   #loose: { readonly messages: unknown[]; readonly place: Place; bytes: number } | undefined;
   #index = 0;
@@ -29,10 +31,14 @@ export class RecordingSink implements ValueSink {
   }
 
   get isEmpty(): boolean {
-    return !this.#found && !this.#loose && this.#spans.isEmpty;
+    return !this.#found && !this.#loose && this.#spans.isEmpty && this.#log.isEmpty;
   }
 
   value(value: unknown, place: Place, bytes: number): void {
+    if (isRecord(value) && typeof value.toolrail === "number") {
+      this.#attempt(place.line, place.path ?? "", () => this.#log.add(value, bytes));
+      return;
+    }
     if (!isMessage(value) || Array.isArray(value.messages)) {
       this.#read(value, place, place.path ?? "");
       return;
@@ -63,6 +69,7 @@ export class RecordingSink implements ValueSink {
     this.endList();
     if (!this.#found) this.#index = 0;
     for (const build of this.#spans.conversations()) this.#attempt(undefined, "", build);
+    for (const build of this.#log.conversations()) this.#attempt(undefined, "", build);
     if (this.#found || this.#failed) return;
     const spansOnly = "none of its spans is a model or tool call of OpenTelemetry GenAI or OpenInference";
     this.#listener.error(this.#spans.isEmpty ? "it holds no conversation" : spansOnly, undefined);
@@ -70,6 +77,7 @@ export class RecordingSink implements ValueSink {
 
   close(): void {
     this.#spans.close();
+    this.#log.close();
   }
 
   #read(value: unknown, place: Place, path: string, depth = 0): void {

@@ -47,7 +47,7 @@ function step(event: StepEvent, view: View): Markup {
 function callRow(call: RecordedCall, view: View): Markup {
   const judged = view.calls.get(call);
   const finding = view.bySubject.get(call);
-  const outcome = call.live?.ran === false ? "stopped" : judged?.outcome;
+  const outcome = call.stopped ? "stopped" : judged?.outcome;
   return html`<div id="${view.id}-${judged?.number}" class="call ${finding && classOf(finding)}"><details>
 <summary><span class="number">call ${judged?.number}</span><code>${describeCall(call, SUMMARY_LENGTH)}</code><span class="outcome ${outcome}">${outcome}</span></summary>
 <h4>Arguments</h4><pre>${pretty(outputText(call.args), finding ? EVIDENCE_LENGTH : TEXT_LENGTH)}</pre>

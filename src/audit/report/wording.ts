@@ -29,9 +29,10 @@ export function headline({
   return `${errors.length > 0 ? "Incomplete: some input could not be read. In the rest: " : ""}${found}${unchecked}`;
 }
 
-export function logSummary({ decisions, refusals, changes }: NonNullable<Tally["log"]>): string {
+export function logSummary({ decisions, refusals, changes, redacted }: NonNullable<Tally["log"]>): string {
   const result = changes > 0 ? `${changes.toLocaleString("en")} would change` : "all come out as they did live";
-  return `Replayed ${count(decisions, "logged decision")}, with ${count(refusals, "refusal")}: ${result}.`;
+  const caveat = redacted ? " Parts of the log were redacted, and a rule that reads them can decide otherwise." : "";
+  return `Replayed ${count(decisions, "logged decision")}, with ${count(refusals, "refusal")}: ${result}.${caveat}`;
 }
 
 export function whyNotChecked({ reason, conversations }: Unchecked, tally: Tally): string {

@@ -1,5 +1,11 @@
 import { Groups } from "../input/groups.ts";
-import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
+import {
+  MAX_CONVERSATION_BYTES,
+  type RecordedEvent,
+  type Recording,
+  TOO_LARGE,
+  UnreadableError,
+} from "../recording.ts";
 import { nameOf } from "../transcript.ts";
 import { eventsOfTraces } from "./events-of-traces.ts";
 import { reduceSpan } from "./reduce-span.ts";
@@ -48,6 +54,12 @@ export class SpanCollector {
     const bytes = traces.reduce((sum, trace) => sum + this.#spans.bytesOf(trace), 0);
     if (bytes > MAX_CONVERSATION_BYTES) throw new UnreadableError(`${label} ${TOO_LARGE}`);
     const events = eventsOfTraces(traces.map((trace) => this.#spans.itemsOf(trace)));
-    return events.length > 0 ? { label, events } : undefined;
+    return events.length > 0 ? { label, events, lacksContent: !events.some(hasContent) } : undefined;
   }
+}
+
+function hasContent(event: RecordedEvent): boolean {
+  if (event.type === "user") return false;
+  if (event.type === "result") return event.call.result?.status === "returned" && event.call.result.text !== "";
+  return event.text !== "" || event.calls.some(({ args }) => Object.keys(args).length > 0);
 }

@@ -1,0 +1,38 @@
+import { Groups } from "../input/groups.ts";
+import { MAX_CONVERSATION_BYTES, type Moment, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
+import { type Line, readLogLine } from "./log-line.ts";
+import { RunBuilder } from "./run-builder.ts";
+
+/** Sorts the lines of a decision log, where conversations interleave, into conversations. */
+export class LogCollector {
+  readonly #lines = new Groups<readonly [Line, Moment]>();
+  #count = 0;
+  #latest = Number.NEGATIVE_INFINITY;
+
+  get isEmpty(): boolean {
+    return this.#count === 0;
+  }
+
+  add(value: Record<string, unknown>, bytes: number): undefined {
+    const line = readLogLine(value);
+    // A decision reads the clock before it waits for the store, so the file has the truer order.
+    this.#latest = Math.max(this.#latest, line.at);
+    this.#lines.add(line.conversation, [line, [this.#latest, this.#count++]], bytes);
+  }
+
+  /** Each conversation is built on demand, so that one which is too large costs only itself. */
+  *conversations(): Iterable<() => Recording> {
+    for (const label of this.#lines.keys()) {
+      yield () => {
+        if (this.#lines.bytesOf(label) > MAX_CONVERSATION_BYTES) throw new UnreadableError(`${label} ${TOO_LARGE}`);
+        const builder = new RunBuilder();
+        for (const [line, moment] of this.#lines.itemsOf(label)) builder.add(line, moment);
+        return builder.finish(label);
+      };
+    }
+  }
+
+  close(): void {
+    this.#lines.close();
+  }
+}

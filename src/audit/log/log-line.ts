@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { isRecord } from "../../json.ts";
+import { LOG_FORMAT } from "../../observe/log-format.ts";
+import { UnreadableError } from "../recording.ts";
+
+const fields = z.custom<Record<string, unknown>>(isRecord, "expected an object");
+const ids = z.array(z.string());
+const base = {
+  conversation: z.string(),
+  turn: z.number(),
+  at: z.number().min(-8e15).max(8e15),
+  mode: z.enum(["enforce", "warn"]),
+  turnless: z.boolean().optional(),
+  redacted: z.boolean().optional(),
+};
+const place = { ...base, step: z.string(), position: z.int().min(0), attempt: z.int().min(0) };
+
+/** The fields that a replay reads. A redaction hook may have removed any that holds content. */
+const SCHEMAS = {
+  turn: z.object({ ...base, type: z.literal("turn") }),
+  select: z.object({ ...base, type: z.literal("select"), picked: ids }),
+  call: z.object({
+    ...place,
+    type: z.literal("call"),
+    tool: z.string(),
+    args: fields.catch({}),
+    context: fields.catch({}),
+    truncated: z.boolean(),
+    approved: z.boolean().optional(),
+    verdict: z.enum(["allow", "refuse", "ask"]),
+    rules: ids,
+    warnings: ids,
+    message: z.string().catch(""),
+  }),
+  result: z.object({
+    ...place,
+    type: z.literal("result"),
+    outcome: z.enum(["succeeded", "failed", "unknown", "withdrawn"]),
+    text: z.string().optional(),
+    threw: z.boolean().optional(),
+  }),
+  answer: z.object({
+    ...base,
+    type: z.literal("answer"),
+    text: z.string().catch(""),
+    context: fields.catch({}),
+    truncated: z.boolean(),
+    malformed: z.boolean(),
+    status: z.enum(["final", "retry", "failed"]),
+    reasons: ids,
+    warnings: ids,
+  }),
+  end: z.object({ ...base, type: z.literal("end") }),
+  error: z.object({ ...base, type: z.literal("error") }),
+};
+
+export type LineOf<Type extends keyof typeof SCHEMAS> = z.output<(typeof SCHEMAS)[Type]>;
+export type Line = LineOf<keyof typeof SCHEMAS>;
+
+export function readLogLine(value: Record<string, unknown>): Line {
+  if (value.toolrail !== LOG_FORMAT) {
+    throw new UnreadableError(`this decision log has format ${value.toolrail}, not ${LOG_FORMAT}. Upgrade toolrail`);
+  }
+  const { type } = value;
+  if (typeof type !== "string" || !Object.hasOwn(SCHEMAS, type)) {
+    throw new UnreadableError(`unknown kind of decision event ${JSON.stringify(type)}`);
+  }
+  const { data, error } = SCHEMAS[type as keyof typeof SCHEMAS].safeParse(value);
+  if (data) return data;
+  throw new UnreadableError(`"${error.issues[0]?.path.join(".")}" of this ${type} event: ${error.issues[0]?.message}`);
+}

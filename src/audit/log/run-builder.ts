@@ -1,0 +1,116 @@
+import { canonicalJson } from "../../json.ts";
+import type { Moment, RecordedCall, RecordedEvent, RecordedResult, Recording, StepEvent } from "../recording.ts";
+import type { Line, LineOf } from "./log-line.ts";
+import type { LogEntry } from "./logged-run.ts";
+
+/** Refusals that come from the state of the host or the store, which no policy changes and no log can redo. */
+const HOST_REASONS = new Set(["call.unknown", "call.declined", "call.replayed", "store.unavailable"]);
+
+interface LoggedCall {
+  readonly call: RecordedCall;
+  judged: LineOf<"call">;
+  hasEnded: boolean;
+}
+
+interface LoggedStep {
+  readonly event: StepEvent;
+  /** By position and attempt. */
+  readonly calls: Map<string, LoggedCall>;
+  /** The entry after which the step is over. */
+  last: LogEntry | undefined;
+}
+
+/** Rebuilds one conversation from its lines. A call may be judged several times: asked about, approved, changed. */
+export class RunBuilder {
+  readonly #events: RecordedEvent[] = [];
+  readonly #entries: LogEntry[] = [];
+  readonly #steps: LoggedStep[] = [];
+  readonly #stepsById = new Map<string, LoggedStep>();
+  #first: Line | undefined;
+  #redacted = false;
+
+  add(line: Line, moment: Moment): void {
+    this.#first ??= line;
+    this.#redacted ||= line.redacted === true;
+    if (line.type === "call") this.#addCall(line, moment);
+    else if (line.type === "result") this.#addResult(line, moment);
+    else if (line.type === "select") this.#entries.push({ type: "select", picked: line.picked, moment });
+    else if (line.type === "turn") {
+      this.#events.push({ type: "user", text: "", at: line.at });
+      this.#entries.push({ type: "turn", moment });
+    } else if (line.type === "answer") {
+      const step: StepEvent = { type: "step", text: line.text, calls: [], truncated: line.truncated, at: line.at };
+      this.#events.push(step);
+      this.#entries.push({ type: "answer", line, step, moment });
+    }
+  }
+
+  finish(label: string): Recording {
+    const closings = new Map(this.#steps.map(({ last, event }) => [last, event]));
+    const entries = this.#entries.flatMap((entry): LogEntry[] => {
+      const step = closings.get(entry);
+      return step ? [entry, { type: "close", step, moment: entry.moment }] : [entry];
+    });
+    const { type, turn = 0, mode, turnless = false } = this.#first ?? {};
+    const startsMidway = type === "result" || turn > (type === "turn" ? 1 : 0);
+    const log = { entries, trial: mode === "warn", turnless, startsMidway, redacted: this.#redacted };
+    return { label, events: this.#events, log };
+  }
+
+  #addCall(line: LineOf<"call">, moment: Moment): void {
+    const step = this.#stepFor(line);
+    const known = step.calls.get(keyOf(line));
+    const call = known?.call ?? { id: undefined, tool: line.tool, args: line.args, result: undefined };
+    const byHost = [...line.rules, ...line.warnings].some((id) => HOST_REASONS.has(id)) || isDecline(line, known);
+    if (!known) step.event.calls.push(call);
+    step.calls.set(keyOf(line), { call, judged: line, hasEnded: false });
+    Object.assign(call, { tool: line.tool, args: line.args, stopped: line.verdict !== "allow" });
+    const entry: LogEntry = { type: "call", line, step: step.event, call, byHost, moment };
+    this.#entries.push(entry);
+    step.last = entry;
+  }
+
+  /** A replayed checkpoint presents a step's id again, long after that step was over. */
+  #stepFor(line: LineOf<"call">): LoggedStep {
+    const known = this.#stepsById.get(line.step);
+    const before = known?.calls.get(keyOf(line));
+    const isLatest = known?.event === this.#events.at(-1);
+    const isOver =
+      before?.hasEnded || (!isLatest && (before?.judged.verdict === "refuse" || line.rules.includes("call.replayed")));
+    if (known && !isOver) return known;
+    const event: StepEvent = { type: "step", text: "", calls: [], truncated: line.truncated, at: line.at };
+    const step: LoggedStep = { event, calls: new Map(), last: undefined };
+    this.#events.push(event);
+    this.#steps.push(step);
+    this.#stepsById.set(line.step, step);
+    return step;
+  }
+
+  #addResult(line: LineOf<"result">, moment: Moment): void {
+    const step = this.#stepsById.get(line.step);
+    const logged = step?.calls.get(keyOf(line));
+    if (!step || !logged) return;
+    const entry: LogEntry = { type: "result", line, step: step.event, call: logged.call, moment };
+    this.#entries.push(entry);
+    // A result for a call that was given up as unknown comes after its step.
+    if (!logged.hasEnded) step.last = entry;
+    logged.hasEnded = line.outcome !== "withdrawn";
+    logged.call.stopped = line.outcome === "withdrawn";
+    logged.call.result = resultOf(line);
+  }
+}
+
+function keyOf({ position, attempt }: { readonly position: number; readonly attempt: number }): string {
+  return `${position}.${attempt}`;
+}
+
+/** The host gave up on a call that was waiting, with no person's answer. */
+function isDecline(line: LineOf<"call">, known: LoggedCall | undefined): boolean {
+  if (known?.judged.verdict !== "ask" || line.verdict !== "refuse" || line.approved !== undefined) return false;
+  return line.tool === known.judged.tool && canonicalJson(line.args) === canonicalJson(known.judged.args);
+}
+
+function resultOf({ outcome, text, threw }: LineOf<"result">): RecordedResult | undefined {
+  if (outcome === "withdrawn" || (outcome === "unknown" && text === undefined)) return undefined;
+  return { status: outcome === "failed" ? "error" : threw ? "threw" : "returned", text: text ?? "" };
+}

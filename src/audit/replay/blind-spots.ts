@@ -1,0 +1,60 @@
+import type { CompiledPolicy, Part } from "../../policy/policy.ts";
+import type { Recording } from "../recording.ts";
+
+/** What a recording can lack, with the words for a rule that needs it. The first that applies is given. */
+const REASONS = {
+  approval: "approvals are not in the recording",
+  selector: "the selector's picks are not in the recording",
+  turns: "its host does not see turns",
+  answers: "no answer was recorded",
+  history: "the log starts in mid-conversation. Join its files, oldest first",
+  content: "the spans hold no arguments or results. Turn on content capture",
+  context: "it reads context, and none was given",
+  clock: "it needs timestamps, and the recording has none",
+};
+
+export type Gap = keyof typeof REASONS;
+export const NO_ANSWERS: string = REASONS.answers;
+
+const MEMORYLESS_KINDS = new Set(["allow", "noPii", "approve"]);
+
+export function gapsOf({ events, log, lacksContent }: Recording, hasContext: boolean): Gap[] {
+  if (log) {
+    const gaps: Gap[] = log.turnless ? ["turns", "answers"] : [];
+    return log.startsMidway ? [...gaps, "history"] : gaps;
+  }
+  const gaps: Gap[] = ["approval", "selector"];
+  if (lacksContent) gaps.push("answers", "content");
+  if (!hasContext) gaps.push("context");
+  if (events.some((event) => event.type === "step" && event.at === undefined)) gaps.push("clock");
+  return gaps;
+}
+
+/** The parts of a policy that a recording with these gaps can't show, each with the reason. */
+export function blindSpots(policy: CompiledPolicy, gaps: readonly Gap[]): Map<string, string> {
+  return new Map(
+    policy.parts.flatMap((part) => {
+      const gap = gaps.find((candidate) => needs(policy, part, candidate, gaps));
+      return gap ? [[part.id, REASONS[gap]] as const] : [];
+    }),
+  );
+}
+
+function needs(policy: CompiledPolicy, { id, needs }: Part, gap: Gap, gaps: readonly Gap[]): boolean {
+  const kind = policy.rules.find((rule) => rule.id === id)?.kind;
+  if (gap === "history") return kind !== undefined && !MEMORYLESS_KINDS.has(kind);
+  if (gap === "content") return kind === "noPii" || kind === "maxRepeats" || readsContent(policy, id);
+  // These judge calls as well as answers, wherever turns can be told.
+  if (gap === "answers" && !gaps.includes("turns") && (kind === "first" || id === "finish.terminal")) return false;
+  return needs.includes(gap);
+}
+
+function readsContent({ mentions }: CompiledPolicy, id: string): boolean {
+  if (id === "think.incomplete") return true;
+  return mentions.some(({ path, argumentNames, expression }) => {
+    if (path[0] !== "rules" || path[1] !== id) return false;
+    return (
+      argumentNames?.length || (["args", "prior", "text", "result"] as const).some((name) => expression?.mayRead(name))
+    );
+  });
+}

@@ -1,0 +1,36 @@
+import type { Reason } from "../../engine/decision.ts";
+import type { Ending } from "../../engine/ending.ts";
+import type { FinishedCall } from "../../rules/prior.ts";
+import type { BrokenRule, Finding, Outcome } from "../findings.ts";
+import type { RecordedCall, RecordedResult } from "../recording.ts";
+
+/** What the replay of one conversation finds. */
+export class CaseFile {
+  readonly calls: Map<RecordedCall, { readonly number: number; outcome: Outcome }> = new Map();
+  readonly findings: Finding[] = [];
+  /** The calls of each step by their serial numbers, under the engine's clock at that step. */
+  readonly steps: (readonly RecordedCall[] | undefined)[] = [];
+
+  number(calls: readonly RecordedCall[]): void {
+    for (const call of calls) this.calls.set(call, { number: this.calls.size, outcome: "unknown" });
+  }
+
+  setOutcome(call: RecordedCall | undefined, outcome: string | undefined): void {
+    const known = call && this.calls.get(call);
+    if (known && (outcome === "succeeded" || outcome === "failed")) known.outcome = outcome;
+  }
+
+  brokenRules(reasons: readonly Reason[]): BrokenRule[] {
+    return reasons.map(({ rule, message, warning = false, error, evidence }) => {
+      const origin = (evidence as FinishedCall | undefined)?.origin;
+      return { rule, message, warning, error, evidence: origin && this.steps[origin.step]?.[origin.serial] };
+    });
+  }
+}
+
+export function endingOf(result: RecordedResult | undefined): Ending | undefined {
+  if (!result) return undefined;
+  return result.status === "threw"
+    ? { thrown: result.text }
+    : { output: result.text, failed: result.status === "error" };
+}

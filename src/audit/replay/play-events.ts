@@ -1,0 +1,101 @@
+import type { Decision } from "../../engine/decision.ts";
+import type { OpenStep, Replay, ReplayedCall, ReplayedStep } from "../../engine/replay.ts";
+import type { Moment, RecordedCall, RecordedEvent, StepEvent } from "../recording.ts";
+import { type CaseFile, endingOf } from "./case-file.ts";
+
+/** A step whose results come after a later step has begun, as with a subagent inside a tool. */
+interface Running {
+  readonly event: StepEvent;
+  readonly step: OpenStep;
+  readonly calls: PlayedCall[];
+  awaited: number;
+}
+
+interface PlayedCall extends ReplayedCall {
+  finishedAt: number | undefined;
+}
+
+/** Plays messages or spans. Every call counts as admitted, because it did run. Yields before each step. */
+export function* playEvents(events: readonly RecordedEvent[], replay: Replay, file: CaseFile): Generator<Moment> {
+  let running: Map<RecordedCall, Running> | undefined;
+  let now = 0;
+  for (let index = startOf(events); index < events.length; index++) {
+    const event = events[index] as RecordedEvent;
+    now = event.at ?? now;
+    if (event.type === "user") replay.startTurn();
+    else if (event.type === "result") {
+      const late = running?.get(event.call);
+      if (!late) continue;
+      (late.calls[late.event.calls.indexOf(event.call)] as PlayedCall).finishedAt = now;
+      if (--late.awaited === 0) noteOutcomes(late.event, replay.close(late.step), file);
+    } else if (event.calls.length === 0) playAnswer(event, replay, now, file);
+    else {
+      yield [now, 0];
+      const calls = event.calls.map(playedCall);
+      const awaited = timeResults(event, calls, events, index + 1);
+      const options = { truncated: event.truncated, now };
+      file.number(event.calls);
+      if (awaited === 0) {
+        const step = replay.step(calls, options);
+        noteDecisions(event, step.clock, step.decisions, file);
+        noteOutcomes(event, step, file);
+        continue;
+      }
+      const late = { event, step: replay.open(calls, options), calls, awaited: event.calls.filter(hasResult).length };
+      noteDecisions(event, late.step.opening.clock, late.step.decisions, file);
+      running ??= new Map();
+      for (const call of event.calls) running.set(call, late);
+    }
+  }
+}
+
+const hasResult = (call: RecordedCall): boolean => call.result !== undefined;
+
+function playedCall({ tool, args, result }: RecordedCall): PlayedCall {
+  return { tool, args, ending: endingOf(result), finishedAt: undefined };
+}
+
+/** A greeting before the first user message answers nothing. */
+function startOf(events: readonly RecordedEvent[]): number {
+  const first = events.findIndex((event) => event.type !== "step" || event.calls.length > 0);
+  return Math.max(0, first);
+}
+
+/** Gives each call the time of its result, if that follows the step at once. Returns how many results come later. */
+function timeResults(step: StepEvent, calls: PlayedCall[], events: readonly RecordedEvent[], from: number): number {
+  let awaited = 0;
+  for (const call of step.calls) if (call.result) awaited++;
+  let position = 0;
+  for (let index = from; awaited > 0; index++) {
+    const event = events[index];
+    if (event?.type !== "result") break;
+    // Results mostly come in the order of their calls.
+    if (step.calls[position] !== event.call) position = step.calls.indexOf(event.call);
+    const call = calls[position++];
+    if (!call) break;
+    call.finishedAt = event.at;
+    awaited--;
+  }
+  return awaited;
+}
+
+function noteDecisions(step: StepEvent, clock: number, decisions: readonly Decision[], file: CaseFile): void {
+  file.steps[clock] = step.calls;
+  for (let position = 0; position < decisions.length; position++) {
+    const { reasons, message } = decisions[position] as Decision;
+    if (reasons.length === 0) continue;
+    const [call, broken] = [step.calls[position], file.brokenRules(reasons)];
+    file.findings.push({ step, call, broken, refusal: message, happened: true, change: undefined });
+  }
+}
+
+function noteOutcomes({ calls }: StepEvent, { outcomes }: ReplayedStep, file: CaseFile): void {
+  for (let position = 0; position < calls.length; position++) file.setOutcome(calls[position], outcomes[position]);
+}
+
+function playAnswer(step: StepEvent, replay: Replay, now: number, file: CaseFile): void {
+  const answer = replay.answer(step.text, { truncated: step.truncated, now });
+  if (answer.details.length === 0) return;
+  const [broken, refusal] = [file.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
+  file.findings.push({ step, call: undefined, broken, refusal, happened: true, change: undefined });
+}

@@ -1,0 +1,66 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type { AuditSource } from "../audit/input/open-sources.ts";
+import { HtmlReport } from "../audit/report/html-report.ts";
+import { JsonReport } from "../audit/report/json-report.ts";
+import { TextReport } from "../audit/report/text-report.ts";
+import { describeError } from "../audit/report/wording.ts";
+import { runAudit } from "../audit/run-audit.ts";
+import { loadPolicy } from "../node.ts";
+import { printable } from "../printable.ts";
+import { ProgressLine } from "./audit-progress.ts";
+import { readContext } from "./read-context.ts";
+
+export interface AuditFlags {
+  readonly policy: string;
+  readonly context?: string;
+  readonly format: "text" | "json";
+  readonly html?: string;
+}
+
+/** Returns the exit code. */
+export async function auditAction(files: readonly string[], flags: AuditFlags): Promise<number> {
+  const policy = loadPolicy(flags.policy);
+  const context = flags.context === undefined ? undefined : readContext(flags.context);
+  if (flags.html !== undefined) await prepareFor(flags.html);
+  const printed = flags.format === "json" ? new JsonReport() : new TextReport();
+  const page = flags.html === undefined ? undefined : new HtmlReport(policy.name);
+  const progress = new ProgressLine(process.stderr);
+  const tally = await runAudit(policy, sourcesOf(files), page ? [printed, page] : [printed], {
+    context,
+    onProgress: (now) => progress.show(now),
+  }).finally(() => progress.clear());
+
+  // With nothing audited there is no report, so that no reader takes it for a clean one.
+  if (tally.conversations > 0) {
+    await print(printed.render(tally));
+    if (page && flags.html !== undefined) await writeFile(flags.html, page.render(tally));
+  }
+  for (const error of tally.errors) console.error(printable(describeError(error)));
+  if (tally.errors.length > 0) return 2;
+  return tally.violations > 0 ? 1 : 0;
+}
+
+function sourcesOf(files: readonly string[]): AuditSource[] {
+  if (files.length === 0 && process.stdin.isTTY) {
+    throw new Error("Name the files or folders to audit, or pipe a recording to standard input.");
+  }
+  const names = files.length === 0 ? ["-"] : [...new Set(files)];
+  return names.map((name) => (name === "-" ? { name: "<stdin>", stream: process.stdin } : name));
+}
+
+async function prepareFor(page: string): Promise<void> {
+  // `--html runs/*.json` would otherwise write over the first recording.
+  if (!/\.html?$/i.test(page)) throw new Error(`--html needs a file name that ends in .html, and got ${page}`);
+  await mkdir(dirname(page), { recursive: true });
+}
+
+async function print(pieces: Iterable<string | Uint8Array>): Promise<void> {
+  try {
+    await pipeline(pieces, process.stdout, { end: false });
+  } catch (error) {
+    // The reader has seen enough, as with `| head`.
+    if ((error as NodeJS.ErrnoException).code !== "EPIPE") throw error;
+  }
+}

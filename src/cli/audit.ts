@@ -1,0 +1,21 @@
+import { type Command, Option } from "commander";
+import type { AuditFlags } from "./audit-action.ts";
+
+export function addAuditCommand(program: Command): void {
+  program
+    .command("audit")
+    .description("replay recorded conversations under a policy, and report the rules that they broke")
+    .argument(
+      "[files...]",
+      "messages, spans or decision logs as JSON or JSONL: files, folders, or - for standard input",
+    )
+    .requiredOption("--policy <file>", "the policy")
+    .option("--context <json>", "values for rules that read context: a JSON object, or a file that holds one")
+    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .option("--html <file>", "also write the report as one self-contained page")
+    .addHelpText("after", "\nExits 0 if clean, 1 with violations, 2 if any input is unusable.")
+    .action(async (files: string[], flags: AuditFlags) => {
+      const { auditAction } = await import("./audit-action.ts");
+      process.exitCode = await auditAction(files, flags);
+    });
+}
