@@ -47,8 +47,10 @@ function ownAttributes(event: DecisionEvent): Attributes {
         "toolrail.rules": [...event.reasons],
         "toolrail.warnings": [...event.warnings],
       };
+    case "end":
+      return { "toolrail.status": event.status, "toolrail.rules": [...event.reasons], "gen_ai.tool.name": event.tool };
     case "select":
-      return { "toolrail.picked": event.picked ? [...event.picked] : undefined, "toolrail.error": event.error };
+      return { "toolrail.picked": [...event.picked], "toolrail.error": event.error };
     case "error":
       return { "toolrail.error": event.message };
     case "turn":
