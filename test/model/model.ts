@@ -65,11 +65,10 @@ export class Model {
       step.calls.push(Object.assign(call, { admitted: decision.verdict === "allow", refusedBy: decision.rules }));
       return decision;
     });
-    const asked = decisions.map((decision) => decision.verdict === "ask");
     for (const [position, call] of step.calls.entries()) {
-      if (!asked[position]) continue;
+      if (decisions[position].verdict !== "ask") continue;
       const { approved } = requests[position];
-      const decision = approved ? this.#judge(call, start, true) : { ...decisions[position], verdict: "refuse" };
+      const decision = this.#judge(call, start, approved);
       Object.assign(call, { admitted: decision.verdict === "allow", refusedBy: decision.rules, rejected: !approved });
       decisions[position] = decision;
     }
@@ -78,9 +77,9 @@ export class Model {
     }
 
     const terminal = step.calls.some((call) => names(this.finish.terminal, call.tool));
-    if (start.capped && !retriesLeft) return { decisions, asked, ended: "failed" };
+    if (start.capped && !retriesLeft) return { decisions, ended: "failed" };
     const ends = terminal && step.calls.every(succeeded) && this.#owed(finishedAt).length === 0;
-    return { decisions, asked, ended: ends ? "final" : undefined };
+    return { decisions, ended: ends ? "final" : undefined };
   }
 
   answer(text, { truncated, malformed, now }) {
@@ -99,7 +98,7 @@ export class Model {
     return { status, reasons };
   }
 
-  #judge(call, { capped, truncated, firsts }, approved = false) {
+  #judge(call, { capped, truncated, firsts }, approved) {
     const alone = [
       capped && "finish.capped",
       truncated && "call.truncated",
@@ -111,12 +110,13 @@ export class Model {
     const terminal = names(this.finish.terminal, call.tool);
     const fixOf = (rule) => {
       if (rule.first && firsts.includes(rule)) {
-        const itsTurn = !enforced(rule) || rule === firsts.find(enforced);
+        const itsTurn = rule === firsts[0] || rule === firsts.find(enforced);
         if ((itsTurn && holdsBack(this, rule, call.tool)) || (terminal && !names(rule.tools, call.tool))) {
           return [{ tool: this.firstOf(rule.tools), args: {} }];
         }
       }
       if (terminal && rule.followedBy && !this.#wouldPay(rule, call)) return [];
+      if (rule.approve && (!enforced(rule) || approved === false) && covers(rule, call)) return [];
       return breach(this, rule, call);
     };
     const broken = this.rules.filter(fixOf);

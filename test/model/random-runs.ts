@@ -31,7 +31,7 @@ export const endings = mostly(
   4,
 );
 
-export const calls = mostly(
+const calls = mostly(
   fc.record({
     tool: mostly(pick(...TOOLS), constant("typo"), 40),
     args,
@@ -47,12 +47,14 @@ export const calls = mostly(
 
 const rarely = mostly(constant(false), constant(true), 25);
 
-export const steps = fc.record({
+const steps = fc.record({
   do: constant("step"),
   calls: fc.oneof(fc.tuple(calls), fc.array(calls, { minLength: 1, maxLength: 4 })),
   truncated: rarely,
   /** Sorting the positions by these gives the order in which the calls run. */
   order: fc.array(fc.nat(3), { minLength: 4, maxLength: 4 }),
+  /** The process restarts after the calls are judged, and before any is approved or run. */
+  restarts: mostly(constant(false), constant(true)),
   takes: mostly(constant(0), constant(25_000)),
 });
 
@@ -63,6 +65,7 @@ export const contexts = mostly(
 
 const actions = fc.oneof(
   { weight: 20, arbitrary: steps },
+  { weight: 4, arbitrary: fc.record({ do: constant("again"), last: pick(1, 1, 2) }) },
   {
     weight: 3,
     arbitrary: fc.record({
@@ -86,4 +89,10 @@ const actions = fc.oneof(
 );
 
 /** What the user, the model and the tools do, whatever the policy says. A turn that ends is followed by a new one. */
-export const runs = fc.array(actions, { maxLength: 30, size: "max" });
+export const runs = fc.array(actions, { maxLength: 25, size: "max" }).map((drawn) => {
+  const run = [];
+  // Models loop, and chance alone would rarely make one.
+  for (const action of drawn)
+    run.push(...(action.do === "again" ? [...run.slice(-action.last), ...run.slice(-action.last)] : [action]));
+  return run;
+});

@@ -2,20 +2,24 @@ import { evaluate, link, list, names, THINK } from "./expressions.ts";
 import { callsOf, enforced, stepsIn, succeeded } from "./history.ts";
 import { blocks } from "./rules.ts";
 
-export const BUILT_IN = ["finish.capped", "call.truncated", "call.unknown", "select.other"];
+const BUILT_IN = ["finish.capped", "call.truncated", "call.unknown", "select.other"];
 
 /** Some tools, and all that they need, directly or not. */
-function withNeeds(chat, patterns, neededBy) {
+function withNeeds(chat, rules, patterns, neededBy) {
   const found = new Set(chat.tools.filter((tool) => names(patterns, tool)));
   for (const tool of found) {
-    for (const rule of chat.rules.filter((any) => enforced(any) && names(any.tools, tool))) {
+    for (const rule of rules.filter((any) => names(any.tools, tool))) {
       for (const needed of chat.tools.filter((any) => names(neededBy(rule), any))) found.add(needed);
     }
   }
   return [...found];
 }
 
-export const toolsAndNeeds = (chat, rule) => withNeeds(chat, rule.tools, (any) => link(any.after)?.tool);
+/** A rule that only warns opens no way round one that is enforced. */
+function toolsAndNeeds(chat, rule) {
+  const rules = chat.rules.filter((any) => enforced(any) || !enforced(rule));
+  return withNeeds(chat, rules, rule.tools, (any) => link(any.after)?.tool);
+}
 
 function lapsed(chat, rule, now) {
   const path = toolsAndNeeds(chat, rule);
@@ -55,9 +59,9 @@ export function selected(chat) {
     ? chat.pick.flatMap((name) => list(select.groups[name]?.tools))
     : chat.pick.filter((name) => chat.tools.includes(name)).slice(0, select.max);
   if (picked.length === 0) return chat.tools;
-  const firsts = chat.rules.filter((rule) => rule.first && enforced(rule)).map((rule) => rule.tools);
+  const firsts = chat.rules.filter((rule) => rule.first).map((rule) => rule.tools);
   const added = [select.always, THINK, ...firsts, finish?.requires, finish?.terminal].flatMap(list);
-  return withNeeds(chat, [...picked, ...added], (rule) =>
+  return withNeeds(chat, chat.rules, [...picked, ...added], (rule) =>
     [link(rule.after)?.tool, link(rule.followedBy)?.tool, link(rule.notAfter)?.until].flatMap(list),
   );
 }

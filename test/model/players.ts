@@ -1,0 +1,72 @@
+import { Replay } from "../../src/engine/replay.ts";
+import { Rulebook } from "../../src/engine/rulebook.ts";
+import { compilePolicy } from "../../src/policy/compile-policy.ts";
+import { Model } from "./model.ts";
+import { TOOLS } from "./random-policies.ts";
+
+/*
+ * A player takes a policy as data and a clock, and gives a function that opens a conversation by name. A conversation
+ * has `setContext`, `startTurn`, `plan`, `step`, `answer` and perhaps `restart`.
+ */
+
+export function modelPlayer(policy, clock) {
+  const everyChat = [];
+  return () => {
+    const model = new Model(policy, TOOLS, everyChat);
+    return {
+      setContext: (context) => Object.assign(model, { context }),
+      startTurn: (pick) => model.startTurn(pick),
+      plan: () => model.plan(clock.now),
+      step: ({ calls, truncated, takes }) =>
+        model.step(calls, { truncated, now: clock.now, finishedAt: clock.now + takes }),
+      answer: ({ text, truncated, malformed }) => model.answer(text, { truncated, malformed, now: clock.now }),
+    };
+  };
+}
+
+/** An engine's decision, in the model's terms. */
+export function seen(policy, { verdict, rules, warnings, reasons }) {
+  const hasFix = ({ rule, warning }) =>
+    !warning && ["after", "first", "think"].some((kind) => policy.rules[rule]?.[kind]);
+  return {
+    verdict,
+    rules,
+    warnings,
+    fixes: Object.fromEntries(reasons.filter(hasFix).map(({ rule, fix }) => [rule, fix])),
+  };
+}
+
+export const seenPlan = ({ blocked, forced, mayFinish }) => ({
+  blocked: blocked.map(({ tool }) => tool),
+  forced,
+  mayFinish,
+});
+
+export function replayPlayer(policy, clock) {
+  const book = new Rulebook(compilePolicy(policy), { tools: TOOLS });
+  const shared = new Map();
+  return () => {
+    const replay = new Replay(book, { shared });
+    return {
+      setContext: (context) => Object.assign(replay, { context }),
+      startTurn(pick) {
+        replay.startTurn();
+        if (pick) replay.select(pick);
+      },
+      plan: () => seenPlan(replay.plan(clock.now)),
+      step({ calls, truncated, takes }) {
+        const played = calls.map((call) => ({
+          ...call,
+          ending: thrownAsError(call.ending),
+          ran: "if-allowed",
+          finishedAt: clock.now + takes,
+        }));
+        const { decisions, ended } = replay.step(played, { truncated, now: clock.now });
+        return { decisions: decisions.map((decision) => seen(policy, decision)), ended: ended?.status };
+      },
+      answer: ({ text, truncated, malformed }) => replay.answer(text, { truncated, malformed, now: clock.now }),
+    };
+  };
+}
+
+export const thrownAsError = (ending) => (ending.thrown ? { thrown: new Error(ending.thrown) } : ending);
