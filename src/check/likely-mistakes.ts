@@ -30,8 +30,8 @@ export function findQuotasThatRunOut({ policy, tools, rules }: Subject): CheckFi
 }
 
 /** Tools that no group leads to. They are offered only in a turn whose selector fails. */
-export function findToolsNeverPicked({ policy, tools, rules }: Subject): CheckFinding[] {
-  const { select, finish, think } = policy;
+export function findToolsNeverPicked({ policy, tools }: Subject): CheckFinding[] {
+  const { select, finish, think, rules } = policy;
   if (!select || select.groups.size === 0) return [];
   const roots = [
     ...[...select.groups.values()].map((group) => group.tools),

@@ -17,10 +17,13 @@ function section(title: string, lines: readonly string[]): string {
   return [`${title}:`, ...(lines.length > 0 ? lines : ["(none)"]).map((line) => line && `  ${line}`)].join("\n");
 }
 
-function pathLines({ tool, turns, rules }: ToolPath): string[] {
-  const stepText = (calls: readonly string[]): string => calls.join(" + ") || "(a step in which a first tool fails)";
-  const steps = turns?.flatMap((turn, index) => [...(index > 0 ? ["(the user replies)"] : []), ...turn.map(stepText)]);
-  return [rules.length > 0 ? `${tool} (${rules.join(", ")})` : tool, `  ${steps?.join(" -> ") ?? "no path found"}`];
+function pathLines({ tool, turns, needsLapse, rules }: ToolPath): string[] {
+  const steps = turns?.flatMap((turn, index) => [
+    ...(index > 0 ? ["(the user replies)"] : []),
+    ...turn.map((calls) => calls.join(" + ")),
+  ]);
+  const path = `${steps?.join(" -> ") ?? "no path found"}${needsLapse ? ", once a `first` rule has lapsed" : ""}`;
+  return [rules.length > 0 ? `${tool} (${rules.join(", ")})` : tool, `  ${path}`];
 }
 
 function findingText(severity: string, finding: CheckFinding): string {

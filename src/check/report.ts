@@ -31,6 +31,8 @@ export interface ToolPath {
   readonly tool: string;
   /** Turns, each a list of steps, each a list of the tools called together. `null` if no path was found. */
   readonly turns: readonly (readonly (readonly string[])[])[] | null;
+  /** The path is open only once a `first` rule has lapsed. */
+  readonly needsLapse: boolean;
   /** The enforced rules that cover the tool. Their conditions on data still apply on this path. */
   readonly rules: readonly string[];
 }

@@ -11,9 +11,11 @@ export function shortestPaths(subject: Subject): ToolPath[] {
   return subject.tools.flatMap((tool) => {
     const rules = subject.rules.filter((rule) => rule.tools.has(tool)).map(({ id }) => id);
     if (rules.length === 0 && strict.where("guards", tool).every(({ kind }) => kind === "cap")) return [];
-    let found = search(strict, { target: tool }, new Budget(QUESTION_BUDGET, budget));
-    if (found.status === "dead") found = search(lenient, { target: tool }, new Budget(QUESTION_BUDGET, budget));
-    return { tool, turns: found.status === "open" ? inTurns([...found.moves, [tool]]) : null, rules };
+    const direct = search(strict, { target: tool }, new Budget(QUESTION_BUDGET, budget));
+    const found =
+      direct.status === "dead" ? search(lenient, { target: tool }, new Budget(QUESTION_BUDGET, budget)) : direct;
+    if (found.status !== "open") return { tool, turns: null, needsLapse: false, rules };
+    return { tool, turns: inTurns([...found.moves, [tool]]), needsLapse: found !== direct, rules };
   });
 }
 
@@ -21,7 +23,7 @@ function inTurns(moves: readonly Move[]): (readonly string[])[][] {
   const turns: (readonly string[])[][] = [[]];
   for (const move of moves) {
     if (move === NEW_TURN) turns.push([]);
-    else turns.at(-1)?.push(move);
+    else if (move.length > 0) turns.at(-1)?.push(move);
   }
   return turns;
 }
