@@ -1,12 +1,10 @@
-import { z } from "zod";
 import type { DecisionEvent } from "../conversation/events.ts";
-import { readDocument } from "../documents/read-yaml.ts";
 import { runMcpProxy } from "../hosts/mcp/run-mcp-proxy.ts";
-import { readText } from "../node/read-text.ts";
 import { decisionLog, loadPolicy } from "../node.ts";
 import { printable } from "../printable.ts";
 import type { DurableStore } from "../stores/durable-store.ts";
 import type { McpFlags } from "./mcp.ts";
+import { readContext } from "./read-context.ts";
 
 export async function runMcpCommand(command: string[], flags: McpFlags): Promise<void> {
   const { conversation, mode, unenforced, otherTools } = flags;
@@ -34,12 +32,6 @@ function tellOperator(event: DecisionEvent): void {
   if (event.type === "call" && event.warnings.length > 0) {
     console.error(printable(`toolrail: warning: ${event.tool} breaks ${event.warnings.join(", ")}`));
   }
-}
-
-function readContext(source: string): Record<string, unknown> {
-  const schema = z.record(z.string(), z.unknown());
-  if (source.trimStart().startsWith("{")) return readDocument(schema, source, "--context");
-  return readDocument(schema, readText(source), source);
 }
 
 async function openStore(location: string): Promise<DurableStore> {
