@@ -42,7 +42,7 @@ export function reportNode<const Key extends string>(policy: Policy, options: Re
   const { role, prompt, reportKey } = options;
   const supplied = {
     tool_names: agent.toolNames.join(", ") || "none",
-    format_instructions: formatInstructions(compiled(policy).finish) || "Use any format.",
+    format_instructions: formatInstructions(compiled(policy).finish).join(" ") || "Use any format.",
   };
   const systemText = (rules: string): string => paragraphs(role, rules);
   const loops = new Map<string, ReturnType<typeof workLoop>>();
