@@ -1,13 +1,11 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import { getConfig } from "@langchain/langgraph";
-import type { Conversation } from "../../conversation/conversation.ts";
 import type { Enforcer } from "../../conversation/enforcer.ts";
+import type { Plan } from "../../engine/plan.ts";
 import { errorMessage, isRecord } from "../../json.ts";
 import { rejectsToolChoice, type Steering, steer, type Visibility } from "../visibility.ts";
 import { inspectModel, toolChoiceFor } from "./provider.ts";
 import { isTool, type Tool } from "./tools.ts";
-
-export type Plan = Awaited<ReturnType<Conversation["plan"]>>;
 
 /** What `createAgent` makes of an answer when it has a `responseFormat`. */
 export interface StructuredAnswer {

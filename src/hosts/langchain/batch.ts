@@ -12,6 +12,7 @@ export class Batch {
   /** As the model wrote them. */
   readonly calls: readonly ToolCall[];
   private readonly running = new Set<Promise<unknown>>();
+  private readonly done = new Set<number>();
   private asking: Promise<void> | undefined;
   private interrupted = false;
 
@@ -49,15 +50,25 @@ export class Batch {
     return this.step.waiting.some((request) => request.position === position);
   }
 
-  async track<T>(work: Promise<T>): Promise<T> {
+  get isBusy(): boolean {
+    return this.running.size > 0;
+  }
+
+  /** Whether every call has come back through `track`. */
+  get isDone(): boolean {
+    return this.done.size === this.calls.length && !this.isBusy;
+  }
+
+  async track<T>(position: number, work: Promise<T>): Promise<T> {
     this.running.add(work);
     try {
       return await work;
     } catch (error) {
-      this.interrupted = true;
+      this.interrupted ||= isGraphInterrupt(error);
       throw error;
     } finally {
       this.running.delete(work);
+      this.done.add(position);
     }
   }
 

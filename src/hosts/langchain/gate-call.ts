@@ -73,7 +73,7 @@ export async function gateCall<Result>(
 async function admit({ batch, position, tool, argsOf }: GatedCall, call: ToolCall): Promise<Admission | ToolMessage> {
   const key = callKey(call);
   const name = tool?.name ?? call.name;
-  const actual = { tool: name, args: structuredClone(await argsOf({ ...call, name })) };
+  const actual = { tool: name, args: await argsOf({ ...call, name }) };
   let decision = await batch.step.begin(position, actual);
   if (decision.verdict === "ask") {
     await batch.approval(position);

@@ -76,7 +76,7 @@ describe("outside a conversation", () => {
     const { policy, tools, ran } = guarded(PAY_ONCE);
     const gate = {};
     gate.promise = new Promise((resolve) => Object.assign(gate, { resolve }));
-    let late;
+    let late = Promise.resolve();
     const start = tool(
       () => {
         late = gate.promise.then(() => tools[1].invoke(a));

@@ -1,15 +1,15 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { ensureConfig, type RunnableConfig } from "@langchain/core/runnables";
-import type { Conversation } from "../../conversation/conversation.ts";
 import { type EnforceOptions, Enforcer, SetupError } from "../../conversation/enforcer.ts";
 import { besideCheckpointStore } from "../../conversation/memory-store.ts";
-import { ToolFailure } from "../../conversation/step.ts";
+import type { Store } from "../../conversation/store.ts";
+import { ToolFailure } from "../../engine/ending.ts";
 import { isRecord } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { passOverAnswers } from "./approvals.ts";
 import { Batch } from "./batch.ts";
 import { argsOf, gateCall, isToolCall } from "./gate-call.ts";
-import { enclosing, enclosingConversation, guardOf, registerGuard } from "./guarded.ts";
+import { enclosing, enclosingHome, endIdle, guardOf, type Home, registerGuard } from "./guarded.ts";
 import { errorResult, isTruncated, openCalls } from "./messages.ts";
 import { contextOf, threadOf } from "./rail.ts";
 import { parseArgs } from "./tool-args.ts";
@@ -45,12 +45,16 @@ class Guard {
   private readonly policy: Policy;
   private readonly options: GuardOptions;
   private readonly batches = new WeakMap<AIMessage, { signal: unknown; batch: Promise<Batch> }>();
+  /** By conversation, for calls with no toolrail agent around them. */
+  private readonly unended = new Map<string, Set<Batch>>();
+  private readonly store: Store;
   private alone: Enforcer | undefined;
 
   constructor(policy: Policy, tools: readonly Tool[], options: GuardOptions) {
     this.policy = policy;
     this.tools = tools;
     this.options = options;
+    this.store = options.store ?? besideCheckpointStore();
   }
 
   async invoke(tool: Tool, input: unknown, config: RunnableConfig): Promise<unknown> {
@@ -60,8 +64,8 @@ class Guard {
       if (call.id === undefined) throw new ToolFailure(refusal.text);
       return refusal;
     };
-    const conversation = enclosingConversation(this.policy) ?? this.openAlone(config);
-    if (!conversation) {
+    const home = enclosingHome(this.policy) ?? this.openAlone(config);
+    if (!home) {
       return refuse(
         errorResult(
           call,
@@ -70,27 +74,28 @@ class Guard {
         ),
       );
     }
-    const batch = await this.batchOf(call, conversation, config);
+    const batch = await this.batchOf(call, home, config);
     const position = Math.max(0, batch.positionOf(call));
     if (!batch.isWaiting(position)) passOverAnswers(config);
-    let ran = false;
-    const result = await gateCall(
-      {
-        batch,
-        position,
-        call,
-        tool: enclosing(tool, this.policy, batch.conversation),
-        argsOf: (actual) => parseArgs(tool, actual.args),
-      },
-      async (gated) => {
-        ran = true;
-        return gated?.invoke(input, config);
-      },
-    );
-    return !ran && ToolMessage.isInstance(result) ? refuse(result) : result;
+    const gated = {
+      batch,
+      position,
+      call,
+      tool: enclosing(tool, this.policy, { conversation: batch.conversation, store: home.store }),
+      argsOf: (actual: ToolCall) => parseArgs(tool, actual.args),
+    };
+    home.batches.add(batch);
+    try {
+      const work = gateCall(gated, async (admitted) => ({ output: await admitted?.invoke(input, config) }));
+      const result = await batch.track(position, work);
+      return ToolMessage.isInstance(result) ? refuse(result) : result.output;
+    } finally {
+      if (batch.isDone && home.batches.delete(batch) && (await batch.settled())) await batch.step.end();
+      if (this.unended.get(home.conversation.id)?.size === 0) this.unended.delete(home.conversation.id);
+    }
   }
 
-  private openAlone(config: RunnableConfig): Conversation | undefined {
+  private openAlone(config: RunnableConfig): Home | undefined {
     const id = threadOf(config);
     if (id === undefined) return undefined;
     this.alone ??= new Enforcer(this.policy, {
@@ -98,7 +103,7 @@ class Guard {
       tools: this.tools,
       lacks: ["turns", "answers", "selector"],
       host: "guardTools without toolrailMiddleware",
-      fallbackStore: besideCheckpointStore(),
+      fallbackStore: this.store,
     });
     if (!this.options.store && this.alone.outlivesTurn.length > 0) {
       throw new SetupError(
@@ -106,27 +111,31 @@ class Guard {
           "Add toolrailMiddleware to the agent, or pass guardTools a `store`, such as memoryStore().",
       );
     }
-    return this.alone.open({ id, context: contextOf(config) });
+    const batches = this.unended.get(id) ?? new Set();
+    this.unended.set(id, batches);
+    return { conversation: this.alone.open({ id, context: contextOf(config) }), store: this.store, batches };
   }
 
   /** The calls of one AI message are one step, so that none of them unlocks another. Any other call is a step alone. */
-  private batchOf(call: ToolCall, conversation: Conversation, config: RunnableConfig): Promise<Batch> {
+  private batchOf(call: ToolCall, home: Home, config: RunnableConfig): Promise<Batch> {
     const { state } = config as { state?: unknown };
     const messages = isRecord(state) && Array.isArray(state.messages) ? (state.messages as BaseMessage[]) : [];
     const { message, calls } = openCalls(messages);
     const guarded = calls.filter(({ name }) => this.tools.some((tool) => tool.name === name));
     if (!message || call.id === undefined || !guarded.some(({ id }) => id === call.id)) {
-      return this.openBatch(conversation, [call], {});
+      return this.openBatch(home, [call], {});
     }
     const known = this.batches.get(message);
-    if (known && known.signal === config.configurable?.__pregel_abort_signals) return known.batch;
-    const batch = this.openBatch(conversation, guarded, { id: message.id, truncated: isTruncated(message) });
-    this.batches.set(message, { signal: config.configurable?.__pregel_abort_signals, batch });
+    // A resumed run has another signal, and its own view of the conversation.
+    const signal = (config as { config?: RunnableConfig }).config?.signal;
+    if (known && known.signal === signal) return known.batch;
+    const batch = this.openBatch(home, guarded, { id: message.id, truncated: isTruncated(message) });
+    this.batches.set(message, { signal, batch });
     return batch;
   }
 
   private async openBatch(
-    conversation: Conversation,
+    { conversation, batches }: Home,
     calls: readonly ToolCall[],
     options: { id?: string; truncated?: boolean },
   ): Promise<Batch> {
@@ -136,6 +145,7 @@ class Guard {
         return { tool: name, args: await parseArgs(tool, args) };
       }),
     );
+    await endIdle(batches);
     return new Batch(conversation, await conversation.step(parsed, { ...options, overlap: true }), calls);
   }
 }

@@ -3,7 +3,8 @@ import type { Conversation } from "../../conversation/conversation.ts";
 import { SetupError } from "../../conversation/enforcer.ts";
 import type { Store } from "../../conversation/store.ts";
 import type { Policy } from "../../policy/policy.ts";
-import type { Rail } from "./rail.ts";
+import type { Batch } from "./batch.ts";
+import type { Opened, Rail } from "./rail.ts";
 import { type Tool, withInvoke } from "./tools.ts";
 
 interface Guard {
@@ -13,10 +14,17 @@ interface Guard {
   readonly inner: Tool;
 }
 
-/** A gated call under way. */
-interface Running {
-  readonly policy: Policy;
+/** The conversation that a guarded tool's call belongs to. */
+export interface Home {
   readonly conversation: Conversation;
+  readonly store: Store;
+  /** The steps of guarded calls that have not ended. */
+  readonly batches: Set<Batch>;
+}
+
+/** A gated call under way. */
+interface Running extends Home {
+  readonly policy: Policy;
   readonly outer: Running | undefined;
   returned: boolean;
 }
@@ -34,38 +42,58 @@ export function guardOf(tool: Tool): Guard | undefined {
   return guards.get(tool);
 }
 
-/** The conversation of the gated call that this code runs inside, however deep. */
-export function enclosingConversation(policy: Policy): Conversation | undefined {
+/** That of the gated call that this code runs inside, however deep. */
+export function enclosingHome(policy: Policy): Home | undefined {
   let call = running.getStore();
   // What is recorded after a call has returned would never reach the checkpoint.
   while (call && (call.policy !== policy || call.returned)) call = call.outer;
-  return call?.conversation;
+  return call;
 }
 
 /** The tool, running so that the guarded tools that it reaches join its conversation. */
-export function enclosing(tool: Tool, policy: Policy, conversation: Conversation): Tool {
+export function enclosing(tool: Tool, policy: Policy, { conversation, store }: Omit<Home, "batches">): Tool {
   return withInvoke(tool, async (input, config) => {
-    const call: Running = { policy, conversation, outer: running.getStore(), returned: false };
+    const call: Running = {
+      policy,
+      conversation,
+      store,
+      batches: new Set(),
+      outer: running.getStore(),
+      returned: false,
+    };
     try {
-      return await running.run(call, () => tool.invoke(input, config));
+      const output = await running.run(call, () => tool.invoke(input, config));
+      await endIdle(call.batches);
+      return output;
     } finally {
       call.returned = true;
     }
   });
 }
 
+/** Ends the steps whose remaining calls never came, as when other middleware answered them. */
+export async function endIdle(batches: Set<Batch>): Promise<void> {
+  for (const batch of batches) {
+    if (batch.isBusy) continue;
+    batches.delete(batch);
+    // An interrupted step is taken up again by the run that resumes it.
+    if (await batch.settled()) await batch.step.end();
+  }
+}
+
 /** The tool to run once a rail has judged its call. A guard of the same policy is taken off, so the call counts once. */
-export function handOver(tool: Tool, { policy, options }: Rail, conversation: Conversation, hasId: boolean): Tool {
+export function handOver(tool: Tool, { policy }: Rail, opened: Opened): Tool {
   if (!guardedPolicies.has(policy)) return tool;
-  // A subagent with a rail of its own shares no memory with its caller unless they have a thread: the guard stays on.
-  if (!hasId && enclosingConversation(policy)) return tool;
+  // A subagent's own rail may keep its counts apart from its caller's. The guard then stays on, and keeps those.
+  const caller = enclosingHome(policy);
+  if (caller && (caller.store !== opened.store || caller.conversation.id !== opened.conversation.id)) return tool;
   const guard = guards.get(tool);
-  if (guard?.policy !== policy) return enclosing(tool, policy, conversation);
-  if (guard.store && guard.store !== options.store) {
+  if (guard?.policy !== policy) return enclosing(tool, policy, opened);
+  if (guard.store && guard.store !== opened.store) {
     throw new SetupError(
       `guardTools has a store that the agent running ${tool.name} does not, so each would keep its own counts. ` +
         "Pass the same `store` to both.",
     );
   }
-  return enclosing(guard.inner, policy, conversation);
+  return enclosing(guard.inner, policy, opened);
 }

@@ -3,6 +3,7 @@ import { isRecord } from "../../json.ts";
 
 const SOURCE = "toolrail";
 const NOT_FROM_THE_USER: unknown[] = [SOURCE, "summarization"];
+const ABANDONED = "This call has no result: the run moved on without it. It may or may not have taken effect.";
 const TOKEN_LIMIT = /^(length|max_tokens|max_output_tokens|model_length|model_context_window_exceeded)$/i;
 
 /** Words for the model. They take the user's role, the only one that every provider accepts at the end of a history. */
@@ -21,6 +22,25 @@ export function hasEarlierTurns(messages: readonly BaseMessage[]): boolean {
 
 export function errorResult(call: ToolCall, content: string): ToolMessage {
   return new ToolMessage({ content, name: call.name, tool_call_id: call.id ?? "", status: "error" });
+}
+
+/** A copy of the history that answers the calls of an abandoned batch, since providers reject a call with no result. */
+export function withEveryResult(messages: readonly BaseMessage[]): BaseMessage[] {
+  const history: BaseMessage[] = [];
+  let open: readonly ToolCall[] = [];
+  const close = (): void => {
+    for (const call of open) history.push(errorResult(call, ABANDONED));
+  };
+  for (const message of messages) {
+    if (message.type === "tool") open = open.filter(({ id = "" }) => id !== (message as ToolMessage).tool_call_id);
+    else {
+      close();
+      open = (message as AIMessage).tool_calls ?? [];
+    }
+    history.push(message);
+  }
+  close();
+  return history;
 }
 
 /** The last AI message, and those of its calls that other middleware has not answered already. */

@@ -5,10 +5,10 @@ import { modelSelector } from "../../conversation/selector.ts";
 import { outputText } from "../../json.ts";
 import { compiled } from "../../policy/policy.ts";
 import { askModel, type CallModel, type ModelResponse, type ModelSetup, withoutStreaming } from "./ask-model.ts";
-import { feedbackMessage, isTruncated, isUserMessage, textOf } from "./messages.ts";
+import { feedbackMessage, isTruncated, isUserMessage, textOf, withEveryResult } from "./messages.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
-import type { Place, Rail } from "./rail.ts";
-import { type Note, readSaved, writeSaved } from "./saved-state.ts";
+import { type Place, type Rail, saveChanges } from "./rail.ts";
+import { type Note, readSaved } from "./saved-state.ts";
 import { parseCalls } from "./tool-args.ts";
 import { isTool } from "./tools.ts";
 
@@ -33,17 +33,26 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
 ): Promise<ModelStepResult<Response>> {
   const saved = readSaved(input.saved);
   const tools = input.tools.filter(isTool).filter((tool) => tool !== rail.thinkTool);
-  const { enforcer, conversation } = rail.open(input, saved, tools);
+  const opened = rail.open(input, saved, tools);
+  const { enforcer, conversation } = opened;
   if (saved.note?.opening !== undefined) await startTurn(rail, conversation, saved.note.opening, input.model);
 
-  const leave = (response: Response | AIMessage, step: Partial<Note>, ended?: TurnEnd): ModelStepResult<Response> => {
+  const leave = async (
+    response: Response | AIMessage,
+    step: Partial<Note>,
+    ended?: TurnEnd,
+  ): Promise<ModelStepResult<Response>> => {
     const note = { number: (saved.note?.number ?? 0) + 1, user: input.messages.findLast(isUserMessage)?.id, ...step };
-    const summary = summarize(conversation, input.messages, ended);
-    return { response, saved: writeSaved({ conversation: conversation.changes(), note }), summary, ended };
+    return {
+      response,
+      saved: saveChanges(opened, note),
+      summary: await summarize(opened, input.messages, ended),
+      ended,
+    };
   };
   const noteTools = { tools: tools.map(({ name }) => name) };
 
-  const history = [...(input.prompted ?? input.messages)];
+  const history = withEveryResult(input.prompted ?? input.messages);
   for (;;) {
     const plan = await conversation.plan();
     if (plan.ended) return leave(closingMessage(plan.ended), noteTools, plan.ended);
@@ -75,7 +84,7 @@ function hasFinishBlock({ policy, options }: Rail): boolean {
 }
 
 async function startTurn(rail: Rail, conversation: Conversation, message: string, model: unknown): Promise<void> {
-  await conversation.startTurn(message);
+  await conversation.startTurn();
   if (!compiled(rail.policy).select) return;
   const selector = rail.options.selector ?? (model as BaseChatModel);
   if (typeof selector === "function") return void (await conversation.select(message, selector));

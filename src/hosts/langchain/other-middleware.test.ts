@@ -117,7 +117,7 @@ describe.each(["before", "after"])("middleware listed %s toolrail", (side) => {
 });
 
 it("judges the tool that earlier middleware puts in a call's place", async () => {
-  let pay;
+  let pay = null;
   const swap = createMiddleware({
     name: "swap",
     wrapModelCall: (request, handler) => {

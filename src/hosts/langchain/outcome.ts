@@ -1,13 +1,14 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { ReducedValue } from "@langchain/langgraph";
 import { z } from "zod";
-import type { Conversation } from "../../conversation/conversation.ts";
+import { type Thought, readThoughts as thoughtsIn } from "../../conversation/thoughts.ts";
+import type { TurnEnd } from "../../engine/turn.ts";
 import { isRecord } from "../../json.ts";
 import { type ApprovalRequest, approvalInterrupts, type Interrupted } from "./approvals.ts";
 import { isUserMessage } from "./messages.ts";
+import type { Opened } from "./rail.ts";
 
-export type TurnEnd = Exclude<Awaited<ReturnType<Conversation["answer"]>>, { status: "retry" }>;
-type Thoughts = ReturnType<Conversation["thoughts"]>;
+export type { TurnEnd };
 
 /** Only `final` has a report. `unfinished`: something other than toolrail interrupted or ended the run. */
 export type TurnOutcome =
@@ -42,17 +43,23 @@ export const summaryField = new ReducedValue(z.custom<Summary>(isRecord).optiona
 });
 
 /** Nothing, if there is nothing to tell. */
-export function summarize(
-  conversation: Conversation,
+export async function summarize(
+  opened: Opened,
   messages: readonly BaseMessage[],
   ended?: TurnEnd,
-): Summary | undefined {
-  const thoughts = conversation.thoughts();
+): Promise<Summary | undefined> {
+  const thoughts = await thoughtsOf(opened);
   if (!ended && thoughts.length === 0) return undefined;
   return {
     ...(ended && { ended, user: messages.findLast(isUserMessage)?.id }),
     ...(thoughts.length > 0 && { thoughts: JSON.stringify(thoughts) }),
   };
+}
+
+async function thoughtsOf({ enforcer, conversation, isStored }: Opened): Promise<Thought[]> {
+  if (!enforcer.thinkTool) return [];
+  // A store that is down has been reported already, and must not cost the turn its answer.
+  return isStored ? conversation.thoughts().catch(() => []) : thoughtsIn(conversation.snapshot());
 }
 
 /** How the turn stands after a run. */
@@ -67,6 +74,6 @@ export function readOutcome(run: Run): TurnOutcome {
 }
 
 /** The conversation's thoughts in order, each with the calls that it led to. */
-export function readThoughts(run: Run): Thoughts {
+export function readThoughts(run: Run): Thought[] {
   return JSON.parse(valuesOf(run).toolrail?.thoughts ?? "[]");
 }

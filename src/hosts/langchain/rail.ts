@@ -8,7 +8,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { checkVisibility } from "../visibility.ts";
 import { hasEarlierTurns } from "./messages.ts";
 import type { ToolrailOptions } from "./options.ts";
-import type { Saved } from "./saved-state.ts";
+import { type Note, type Saved, writeSaved } from "./saved-state.ts";
 import { toLangChainTool } from "./think-tool.ts";
 import type { Tool } from "./tools.ts";
 
@@ -30,8 +30,10 @@ export interface Place {
 export interface Opened {
   readonly enforcer: Enforcer;
   readonly conversation: Conversation;
-  /** False if no store knows this conversation. */
-  readonly hasId: boolean;
+  /** Where its prohibitions are kept. */
+  readonly store: Store;
+  /** True if the store holds all of it, and the state none. */
+  readonly isStored: boolean;
 }
 
 const MAX_TOOL_SETS = 64;
@@ -61,21 +63,41 @@ export class Rail {
   open({ config, messages, scope }: Place, saved: Saved, tools: readonly (Tool | string)[]): Opened {
     const thread = threadOf(config);
     const checkpointer = config.configurable?.__pregel_checkpointer || undefined;
-    const enforcer = this.enforcerFor(tools, this.options.store ?? this.storeBeside(checkpointer ?? this));
-    const isKept = thread !== undefined && (checkpointer !== undefined || this.options.store !== undefined);
-    if (!isKept && !saved.conversation && enforcer.outlivesTurn.length > 0 && hasEarlierTurns(messages)) {
-      throw new SetupError(
-        `These messages hold earlier turns, but nothing remembers what was called in them, so ${enforcer.outlivesTurn.join(", ")} ` +
-          "can't be enforced. Pass `configurable: { thread_id }` with each run, and give the agent a checkpointer or " +
-          "toolrail a `store`. If the earlier turns are only examples, move them to the system prompt.",
-      );
+    const store = this.options.store ?? this.storeBeside(checkpointer ?? this);
+    const enforcer = this.enforcerFor(tools, store);
+    if (!saved.conversation && enforcer.outlivesTurn.length > 0) {
+      this.checkIsRemembered(enforcer.outlivesTurn.join(", "), config, messages);
     }
+    const isStored = thread !== undefined && !checkpointer && this.options.store !== undefined;
     const conversation = enforcer.open({
       id: thread !== undefined && scope !== undefined ? `${thread}/${scope}` : thread,
       context: contextOf(config),
-      state: isKept && !checkpointer ? undefined : (saved.conversation ?? null),
+      state: isStored ? undefined : (saved.conversation ?? null),
     });
-    return { enforcer, conversation, hasId: thread !== undefined };
+    return { enforcer, conversation, store, isStored };
+  }
+
+  /** Throws if a conversation that has no state may have had earlier turns, whose prohibitions are lost. */
+  private checkIsRemembered(rules: string, config: RunConfig, messages: readonly BaseMessage[]): void {
+    const hasThread = threadOf(config) !== undefined;
+    if (hasThread && this.options.store) return;
+    if (hasThread && config.configurable?.__pregel_checkpointer) {
+      // A subgraph's namespace holds the id of the task that runs it, unless it keeps its state between runs.
+      const outerGraphs = String(config.configurable.checkpoint_ns ?? "")
+        .split("|")
+        .slice(0, -1);
+      if (!outerGraphs.some((graph) => graph.includes(":"))) return;
+      throw new SetupError(
+        `This subgraph or subagent forgets its state after each run, so ${rules} can't be enforced. ` +
+          "Give it `checkpointer: true`, or give toolrail a `store`.",
+      );
+    }
+    if (!hasEarlierTurns(messages)) return;
+    throw new SetupError(
+      `These messages hold earlier turns, but nothing remembers what was called in them, so ${rules} can't be ` +
+        "enforced. Pass `configurable: { thread_id }` with each run, and give the agent a checkpointer or toolrail a " +
+        "`store`. If the earlier turns are only examples, move them to the system prompt.",
+    );
   }
 
   private storeBeside(owner: object): Store {
@@ -103,6 +125,11 @@ export class Rail {
     const options: EnforceOptions = { store, onDecision, mode, unenforced, clock };
     return new Enforcer(this.policy, { ...options, tools, hostSelects: true, host: this.host, fallbackStore });
   }
+}
+
+/** What a node writes to the saved state. */
+export function saveChanges({ conversation, isStored }: Opened, note?: Note): string {
+  return writeSaved({ conversation: isStored ? undefined : conversation.changes(), note });
 }
 
 export function threadOf(config: RunConfig | undefined): string | undefined {

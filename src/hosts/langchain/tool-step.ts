@@ -7,8 +7,8 @@ import { gateCall } from "./gate-call.ts";
 import { handOver } from "./guarded.ts";
 import { errorResult, feedbackMessage, isTruncated, openCalls, textOf } from "./messages.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
-import type { Place, Rail } from "./rail.ts";
-import { type Note, readSaved, writeSaved } from "./saved-state.ts";
+import { type Opened, type Place, type Rail, saveChanges } from "./rail.ts";
+import { type Note, readSaved } from "./saved-state.ts";
 import { notedArgs, parseArgs } from "./tool-args.ts";
 import { type ToolResult, withResult } from "./tool-result.ts";
 import type { Tool } from "./tools.ts";
@@ -35,7 +35,7 @@ export interface ToolStepResult {
 interface Shared {
   readonly batch: Batch;
   readonly note: Note | undefined;
-  readonly hasId: boolean;
+  readonly opened: Opened;
 }
 
 /** Sibling tasks see the same message object. A run that is resumed or replayed has another config. */
@@ -48,8 +48,8 @@ export async function toolStep(
   invoke: (tool: Tool | undefined) => Promise<ToolResult>,
 ): Promise<ToolStepResult> {
   const { call, config, messages } = input;
-  const { batch, note, hasId } = await sharedStep(rail, input);
-  const position = input.position ?? batch.positionOf(call, getConfig()?.metadata?.langgraph_path?.[1]);
+  const { batch, note, opened } = await sharedStep(rail, input);
+  const position = input.position ?? batch.positionOf(call, sendIndex());
   if (position < 0) {
     throw new SetupError(
       `The call of ${call.name} is not in the last AI message, so toolrail can't judge it. Middleware may edit a ` +
@@ -58,13 +58,13 @@ export async function toolStep(
   }
   if (!batch.isWaiting(position)) passOverAnswers(config);
 
-  const tool = input.tool && handOver(input.tool, rail, batch.conversation, hasId);
+  const tool = input.tool && handOver(input.tool, rail, opened);
   const argsOf = async (actual: ToolCall): Promise<Record<string, unknown>> =>
     notedArgs(note?.parsed, actual) ?? parseArgs(tool, actual.args);
   let result: ToolResult;
   let thrown: ToolStepResult["thrown"];
   try {
-    result = withResult(await batch.track(gateCall({ batch, position, call, tool, argsOf }, invoke)), call);
+    result = withResult(await batch.track(position, gateCall({ batch, position, call, tool, argsOf }, invoke)), call);
   } catch (error) {
     if (isParentCommand(error)) result = error.command;
     else if (isGraphBubbleUp(error) || error instanceof SetupError || config.signal?.aborted) throw error;
@@ -76,8 +76,8 @@ export async function toolStep(
 
   const endsRun = tool?.returnDirect && position === batch.calls.length - 1;
   const direct = endsRun ? await judgeDirectResult(batch, result) : {};
-  const summary = summarize(batch.conversation, messages, direct.ended);
-  return { result, saved: writeSaved({ conversation: batch.conversation.changes() }), summary, thrown, ...direct };
+  const summary = direct.ended && (await summarize(opened, messages, direct.ended));
+  return { result, saved: saveChanges(opened), summary, thrown, ...direct };
 }
 
 /** The run ends without the model when the last result comes from a `returnDirect` tool, so that is the answer. */
@@ -88,6 +88,12 @@ async function judgeDirectResult(
   if (!ToolMessage.isInstance(result) || result.status === "error" || !(await batch.settled())) return {};
   const verdict = (await batch.step.end()) ?? (await batch.conversation.answer(textOf(result.content)));
   return verdict.status === "retry" ? { feedback: feedbackMessage(verdict.feedback) } : { ended: verdict };
+}
+
+/** The running task's place among those that were sent together. */
+function sendIndex(): unknown {
+  const path = getConfig()?.metadata?.langgraph_path;
+  return Array.isArray(path) ? path[1] : undefined;
 }
 
 function sharedStep(rail: Rail, place: Place): Promise<Shared> {
@@ -110,10 +116,11 @@ async function openStep(rail: Rail, place: Place, message: AIMessage, calls: Too
   if (!note?.tools) {
     throw new SetupError("Tools were called before toolrail saw a model step, so it can't judge them.");
   }
-  const { conversation, hasId } = rail.open(place, saved, note.tools);
+  const opened = rail.open(place, saved, note.tools);
+  const { conversation } = opened;
   const step = await conversation.step(
-    calls.map((call) => ({ tool: call.name, args: notedArgs(note.parsed, call) ?? structuredClone(call.args) })),
+    calls.map((call) => ({ tool: call.name, args: notedArgs(note.parsed, call) ?? call.args })),
     { id: note.step ?? message.id, truncated: note.truncated || isTruncated(message) },
   );
-  return { batch: new Batch(conversation, step, calls), note, hasId };
+  return { batch: new Batch(conversation, step, calls), note, opened };
 }
