@@ -1,11 +1,24 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  Parser,
+  visit,
+} from "yaml";
 import type { z } from "zod";
 import { errorMessage } from "../json.ts";
 import { ShapeChecker } from "./check-shape.ts";
 import { InputError, type Locate, type Path, type Place, type Problem } from "./problems.ts";
 
-export const MAX_DOCUMENT_LENGTH = 1_000_000;
-export const MAX_DEPTH = 32;
+const MAX_DOCUMENT_LENGTH = 1_000_000;
+const MAX_DEPTH = 32;
 const MAX_ALIASES = 10_000;
 
 export interface YamlDocument {
@@ -22,14 +35,16 @@ export function readYaml(text: string, file?: string): YamlDocument {
     throw refuse(`This is longer than the limit of ${MAX_DOCUMENT_LENGTH} characters.`);
 
   const lineCounter = new LineCounter();
-  // The library's own check for repeated keys takes quadratic time.
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false });
   const placeOf = (offset = 0): Place => {
     const { line, col } = lineCounter.linePos(offset);
     return { ...named, line, column: col };
   };
+  const tokens = parseShallow(text, lineCounter, (offset) => refuse(TOO_DEEP, placeOf(offset)));
+  // The library's own check for repeated keys takes quadratic time.
+  const [first, second] = new Composer({ merge: true, uniqueKeys: false }).compose(tokens, true, text.length);
+  const document = first as Document;
+  if (second) throw refuse("A second YAML document starts here. Keep one to a file.", placeOf(second.range[0]));
   const syntax = [...document.errors, ...document.warnings];
-  if (syntax.some(({ code }) => code === "RESOURCE_EXHAUSTION")) throw refuse(TOO_DEEP);
   const problems: Problem[] = syntax.map(({ pos, code, message }) => ({
     ...placeOf(pos[0]),
     path: [],
@@ -63,17 +78,25 @@ const SYNTAX_HINTS: Partial<Record<string, string>> = {
   TAB_AS_INDENT: " Indent with spaces.",
 };
 
+/** Stops at the first token that is nested too deeply, without reading the rest. */
+function* parseShallow(text: string, lines: LineCounter, tooDeep: (offset: number) => Error): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // The stack also holds the document and the current scalar.
+    if (parser.stack.length > MAX_DEPTH + 2) throw tooDeep(parser.offset);
+  }
+  yield* parser.end();
+}
+
 function structureProblems(document: Document, placeOf: (offset?: number) => Place): Problem[] {
   const problems: Problem[] = [];
   const report = (node: unknown, message: string): void => {
     problems.push({ ...placeOf(isNode(node) ? node.range?.[0] : 0), path: [], message });
   };
   const anchors = new Set<string>();
-  visit(document, (_, node, ancestors) => {
-    if (ancestors.length > MAX_DEPTH * 2) {
-      report(node, TOO_DEEP);
-      return visit.BREAK;
-    }
+  visit(document, (_, node) => {
     if (isAlias(node)) {
       if (!anchors.has(node.source))
         report(node, `YAML reads *${node.source} as an alias, and it has no anchor.${QUOTE_IT}`);
@@ -86,7 +109,6 @@ function structureProblems(document: Document, placeOf: (offset?: number) => Pla
       if (seen.has(name)) report(key, `The key "${name}" stands twice in this map.`);
       seen.add(name);
     }
-    return undefined;
   });
   return problems;
 }
