@@ -75,10 +75,10 @@ export class AfterRule extends Rule {
   }
 
   sentence(): string {
-    const { tool, same, where, scope, maxAge, until, consume, earlierTurn } = this.spec;
+    const { same, where, scope, maxAge, until, consume, earlierTurn } = this.spec;
     const recently = maxAge === undefined ? "" : ` within the last ${durationInWords(maxAge)}`;
     return [
-      `Before ${anyOf(this.tools)}, call ${anyOf(tool)}${forSame(same.own)}${scope === "turn" ? " in this turn" : ""}${recently}, and wait for its result.`,
+      `Before ${anyOf(this.tools)}, call ${this.lookup()}${forSame(same.own)}${scope === "turn" ? " in this turn" : ""}${recently}, and wait for its result.`,
       where?.shown && !this.message && `Go on only if that result (prior) shows: ${where.shown}.`,
       consume && "Each result is good for one call.",
       until && `After ${anyOf(until)}, call it again.`,
@@ -105,7 +105,7 @@ export class AfterRule extends Rule {
       }
     }
     if (!lacking) return objection;
-    const reason = `It needs a ${stale ? "new" : "successful"} result from ${anyOf(this.spec.tool)}${forKeys(same.own, lacking)} first.`;
+    const reason = `It needs a ${stale ? "new" : "successful"} result from ${this.lookup()}${forKeys(same.own, lacking)} first.`;
     return {
       ...objection,
       reason: objection ? `${reason} ${objection.reason}` : reason,
@@ -115,7 +115,13 @@ export class AfterRule extends Rule {
 
   override blocks({ now }: Prospect, scene: Scene): Objection | undefined {
     if (this.book.hasAny(this.id, now.getTime(), scene)) return undefined;
-    return { reason: `It needs a result from ${anyOf(this.spec.tool)} first.`, fix: this.fixes([], scene) };
+    return { reason: `It needs a result from ${this.lookup()} first.`, fix: this.fixes([], scene) };
+  }
+
+  /** With `where`, the tools after the first are usually writes, which the model must not be told to call. */
+  private lookup(): string {
+    const { tool, where } = this.spec;
+    return anyOf(where ? { patterns: tool.patterns.slice(0, 1) } : tool);
   }
 
   private fixes(keys: readonly Key[], scene: Scene): Fix[] {

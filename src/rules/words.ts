@@ -12,7 +12,7 @@ export function listed(items: readonly string[], conjunction: "and" | "or"): str
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}`;
 }
 
-export function anyOf(tools: ToolSet): string {
+export function anyOf(tools: Pick<ToolSet, "patterns">): string {
   const named = (pattern: string): string =>
     pattern === "*" ? "any tool" : isGlob(pattern) ? `any ${pattern} tool` : pattern;
   return listed(tools.patterns.map(named), "or");
