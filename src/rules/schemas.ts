@@ -85,5 +85,8 @@ export function toolOrOptions<Options extends z.ZodObject>(
       return z.NEVER;
     });
   const bareTool = toolPattern.transform((tool) => options.parse({ tool }));
-  return z.union([bareTool, options, bareList]) as z.ZodType<z.output<Options>>;
+  return z.union(
+    [bareTool, options, bareList],
+    `Expected a tool's name, or a map such as \`${kind}: { tool: lookup }\`.`,
+  ) as z.ZodType<z.output<Options>>;
 }
