@@ -1,0 +1,40 @@
+import { expect, it } from "vitest";
+import { Enforcer } from "../conversation/enforcer.ts";
+import { parsePolicy } from "./parse-policy.ts";
+
+const policy = parsePolicy(`
+version: 1
+rules:
+  review: { tools: enroll, after: { tool: details, same: plan_id } }
+  staff: { tools: refund, when: "context.tier != 'platinum'", allow: "context.role == 'manager'" }
+  trial: { tools: search, limit: 7, mode: warn }
+  once: { tools: enroll, limit: 1, message: One plan each }
+priority:
+  - { tool: details, use: for questions about a plan }
+  - { tool: search, use: as a last resort }
+finish:
+  signal: { marker: VERDICT, values: ["YES", "NO"] }
+`);
+
+it("states each enforced rule, the order of preference and the contract", () => {
+  expect(policy.prompt).toMatch(/Before enroll, call details for the same plan_id/);
+  expect(policy.prompt).toMatch(/enroll is 1 call in this conversation\. One plan each\./);
+  expect(policy.prompt).toMatch(/1\. details: for questions about a plan\.\n2\. search/);
+  expect(policy.prompt).toContain('"VERDICT: **YES**" or "VERDICT: **NO**"');
+});
+
+it("keeps conditions on context, and rules on trial, from the model", () => {
+  expect(policy.prompt).not.toMatch(/platinum|manager|context|7/);
+});
+
+it("is empty for a policy with nothing to say", () => {
+  expect(parsePolicy("version: 1").prompt).toBe("");
+});
+
+it("points each tool's description at the tools ahead of it", () => {
+  const enforcer = new Enforcer(policy);
+  expect(enforcer.describe("search", "Searches the web")).toMatch(
+    /^Searches the web\. .*as a last resort.*Prefer details/,
+  );
+  expect(enforcer.describe("enroll", "Enrols")).toBe("Enrols");
+});
