@@ -33,11 +33,9 @@ function caseTable(modes: readonly ModeReport[]): string[] {
     ...modes.flatMap(({ cases }) => cases.slice(index, index + 1).flatMap(cells)),
     oneLine(name),
   ]);
-  const passed = (mode: EvalMode): string => (modes.length > 1 ? `${MODE_TITLES[mode]}: passed` : "passed");
-  return table([
-    [...modes.flatMap(({ mode }) => [passed(mode), "refusals", "steps", "tokens"]), "case"],
-    ...(rows ?? []),
-  ]);
+  const titles = modes.flatMap(({ mode }) => [MODE_TITLES[mode], "", "", ""]);
+  const heads = [...modes.flatMap(() => ["passed", "refusals", "steps", "tokens"]), "case"];
+  return table([titles, heads, ...(rows ?? [])]);
 }
 
 function failure(mode: EvalMode, { name, passed, trials }: CaseReport): string[] {
@@ -86,7 +84,7 @@ function decimal(value: number): string {
 }
 
 function table(rows: readonly (readonly string[])[]): string[] {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
+  const widths = rows.at(-1)?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
   const pad = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
   return rows.map((row) => row.map(pad).join("  ").trimEnd());
 }
