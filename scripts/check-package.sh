@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Installs the package as users do, from a tarball and from a git URL, and uses it from ESM and CommonJS.
+# The git install takes the last commit, not the working tree.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+(cd "$root" && npm pack --silent --pack-destination "$scratch" >/dev/null)
+tarball=$(echo "$scratch"/toolrail-*.tgz)
+(cd "$root" && npx publint run --strict "$tarball" && npx attw "$tarball" --profile esm-only --exclude-entrypoints policy.schema.json --quiet)
+
+install_app() {
+  mkdir "$scratch/$1" && cd "$scratch/$1"
+  shift
+  cp "$root"/test/package/* .
+  echo '{ "private": true }' >package.json
+  npm install --silent --no-audit --no-fund "$@"
+}
+
+for source in "$tarball" "git+file://$root"; do
+  install_app "app-${source##*/}" "$source"
+  node app.mjs
+  node app.cjs
+  npx --no-install toolrail test "$root"/test/conformance/scenarios/*.yaml
+done
+
+peers=$(node -p 'const { peerDependencies: peers, devDependencies: tested } = require(process.argv[1]);
+  Object.keys(peers).map((name) => `${name}@${tested[name]}`).join(" ")' "$root/package.json")
+# shellcheck disable=SC2086
+install_app with-peers "$tarball" $peers
+node entry-points.cjs
