@@ -20,8 +20,13 @@ export async function providerServer(replies) {
       );
     }
     response.writeHead(200, { "content-type": body.stream ? "text/event-stream" : "application/json" });
-    if (body.stream) return response.end(chatStream(reply, number));
-    response.end(JSON.stringify(FORMATS[request.url.split("/").at(-1)](reply, number)));
+    const api = request.url.split("/").at(-1);
+    const whole = FORMATS[api](reply, number);
+    if (!body.stream) return response.end(JSON.stringify(whole));
+    for (const event of STREAMS[api](whole, reply)) {
+      response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+    }
+    response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
@@ -46,13 +51,44 @@ function chatChoice(reply, number) {
   };
 }
 
-function chatStream(reply, number) {
-  const { message, finish_reason } = chatChoice(reply, number);
-  const chunks = [{ delta: message }, { delta: {}, finish_reason }].map((choice) =>
-    JSON.stringify({ id: `r${number}`, object: "chat.completion.chunk", choices: [{ index: 0, ...choice }] }),
-  );
-  return [...chunks, "[DONE]"].map((data) => `data: ${data}\n\n`).join("");
-}
+const STREAMS = {
+  completions: ({ id, choices: [{ message, finish_reason }] }) =>
+    [{ delta: message }, { delta: {}, finish_reason }].map((choice) => ({ id, choices: [{ index: 0, ...choice }] })),
+  responses: (response, reply) => {
+    const [item] = response.output;
+    const at = { output_index: 0, content_index: 0, item_id: item.id };
+    return [
+      {
+        type: "response.created",
+        response: { ...response, status: "in_progress", incomplete_details: null, output: [] },
+      },
+      { type: "response.output_item.added", ...at, item: { ...item, arguments: "", content: [] } },
+      reply.tool
+        ? { type: "response.function_call_arguments.delta", ...at, delta: item.arguments }
+        : { type: "response.output_text.delta", ...at, delta: reply.text },
+      { type: "response.output_item.done", ...at, item },
+      { type: `response.${response.status}`, response },
+    ];
+  },
+  messages: ({ content: [block], stop_reason, ...message }, reply) => [
+    { type: "message_start", message: { ...message, content: [], stop_reason: null } },
+    {
+      type: "content_block_start",
+      index: 0,
+      content_block: { ...block, ...(reply.tool ? { input: {} } : { text: "" }) },
+    },
+    {
+      type: "content_block_delta",
+      index: 0,
+      delta: reply.tool
+        ? { type: "input_json_delta", partial_json: argumentText(reply) }
+        : { type: "text_delta", text: reply.text },
+    },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason }, usage: message.usage },
+    { type: "message_stop" },
+  ],
+};
 
 const FORMATS = {
   completions: (reply, number) => ({

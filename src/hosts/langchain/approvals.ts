@@ -5,6 +5,8 @@ import { isRecord } from "../../json.ts";
 
 const TYPE = "toolrail_approval";
 
+type TaskConfig = { readonly configurable?: Record<string, unknown> } | undefined;
+
 export interface ApprovalRequest {
   readonly id: string;
   readonly tool: string;
@@ -75,14 +77,23 @@ export async function askForApprovals(step: Step): Promise<void> {
  * LangGraph hands a task's resume values to its interrupts by position. When toolrail has no need to ask again, its
  * answers would go to the next interrupt, such as one inside the tool, which could take them for a yes.
  */
-export function passOverAnswers(config: { configurable?: Record<string, unknown> }): void {
-  const pad = config.configurable?.__pregel_scratchpad as
-    | { resume: unknown[]; interruptCounter: number; nullResume?: unknown }
-    | undefined;
-  if (!pad) return;
-  const last = pad.resume.findLastIndex((value) => answersIn(value).length > 0);
-  while (pad.interruptCounter < last) interrupt({ type: TYPE, requests: [] });
-  if (answersIn(pad.nullResume).length > 0) pad.nullResume = undefined;
+export function passOverAnswers(config: TaskConfig): void {
+  const pad = scratchpadOf(config);
+  const last = pad?.resume.findLastIndex((value) => answersIn(value).length > 0) ?? -1;
+  while (pad && pad.interruptCounter < last) interrupt({ type: TYPE, requests: [] });
+  dropBareAnswers(config);
+}
+
+/** A resume value that names no interrupt goes to every task, also to those that did not ask. */
+export function dropBareAnswers(config: TaskConfig): void {
+  const pad = scratchpadOf(config);
+  if (pad && answersIn(pad.nullResume).length > 0) pad.nullResume = undefined;
+}
+
+function scratchpadOf(
+  config: TaskConfig,
+): { resume: unknown[]; interruptCounter: number; nullResume?: unknown } | undefined {
+  return config?.configurable?.__pregel_scratchpad as ReturnType<typeof scratchpadOf>;
 }
 
 function answersIn(resume: unknown): ApprovalAnswer[] {

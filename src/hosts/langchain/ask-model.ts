@@ -1,5 +1,4 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
-import { getConfig } from "@langchain/langgraph";
 import type { Enforcer } from "../../conversation/enforcer.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { errorMessage, isRecord } from "../../json.ts";
@@ -104,18 +103,4 @@ function described(tool: Tool, enforcer: Enforcer): object {
   const { name, schema, extras } = tool;
   const description = enforcer.describe(name, tool.description ?? "");
   return description === (tool.description ?? "") ? tool : { name, description, schema, extras };
-}
-
-/** Keeps the tokens of the model calls in `work` out of LangGraph's `messages` stream. */
-export async function withoutStreaming<T>(work: () => Promise<T>): Promise<T> {
-  // The node's own config is tagged, not the model: a node passes it on, and its tags override those of ChatOpenAI.
-  const config = getConfig();
-  if (!config) return work();
-  const { tags } = config;
-  config.tags = [...(tags ?? []), "nostream"];
-  try {
-    return await work();
-  } finally {
-    config.tags = tags;
-  }
 }

@@ -1,8 +1,9 @@
 import { type ToolCall, ToolMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { ToolInputParsingException } from "@langchain/core/tools";
-import { isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
+import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
 import { errorMessage, isRecord } from "../../json.ts";
+import { dropBareAnswers } from "./approvals.ts";
 import type { Batch } from "./batch.ts";
 import { errorResult } from "./messages.ts";
 import { callKey } from "./tool-args.ts";
@@ -63,7 +64,8 @@ export async function gateCall<Result>(
     if (unused) await recordStandIn(gated, result);
     return result;
   } catch (error) {
-    if (unused) await recordThrow(gated, error);
+    // Other middleware threw before the tool ran. A resumed run may take the claim up again.
+    if (unused) await batch.step.suspend(position);
     throw error;
   } finally {
     unused = undefined;
@@ -77,6 +79,7 @@ async function admit({ batch, position, tool, argsOf }: GatedCall, call: ToolCal
   let decision = await batch.step.begin(position, actual);
   if (decision.verdict === "ask") {
     await batch.approval(position);
+    dropBareAnswers(getConfig());
     decision = await batch.step.begin(position, actual);
   }
   if (decision.verdict !== "allow") return errorResult(call, decision.message);

@@ -29,18 +29,18 @@ function guarded(rules, options) {
 }
 
 /** An agent with the guarded tools and `delegate`, which runs a subagent that has them too. */
-function team(rules, script, subScript, { checkpointer = new MemorySaver(), subRail = false } = {}) {
+function team(rules, script, subScript, { checkpointer = new MemorySaver(), subRail = false, store } = {}) {
   const { policy, tools, ran } = guarded(rules);
   const subagent = createAgent({
     model: new ScriptedModel(subScript),
     tools,
-    middleware: subRail ? [toolrailMiddleware(policy)] : [],
+    middleware: subRail ? [toolrailMiddleware(policy, { store })] : [],
   });
   const delegate = tool(async () => (await subagent.invoke(say())).messages.at(-1).text, {
     name: "delegate",
     schema: z.object({}),
   });
-  const middleware = [toolrailMiddleware(policy)];
+  const middleware = [toolrailMiddleware(policy, { store })];
   return {
     ran,
     agent: createAgent({
@@ -176,22 +176,29 @@ describe.each([
     const { agent, ran } = team({ ...LOOK_FIRST, ...PAY_ONCE }, [call("look", { id: "b" }), ...script], subScript, {
       ...setup,
       subRail,
+      store: subRail ? memoryStore() : undefined,
     });
     expect(readOutcome(await agent.invoke(say(), config)).status).toBe("final");
     expect(ran).toEqual(["look b", "look a", "pay a", "look a"]);
   });
 
-  it.each([false, true])("can't spend a turn's quota again (own middleware: %s)", async (subRail) => {
+  it("can't spend a turn's quota again", async () => {
     const rules = { once: { tools: "pay", limit: { max: 1, scope: "turn" } } };
     const { agent, ran } = team(
       rules,
       [call("pay"), call("delegate"), call("pay"), "Done."],
       [call("pay", a), "Done."],
-      { ...setup, subRail },
+      setup,
     );
     await agent.invoke(say(), config);
     expect(ran).toEqual(["pay"]);
   });
+});
+
+it("stops a subagent whose own middleware would forget a limit", async () => {
+  const { agent, ran } = team(PAY_ONCE, [call("delegate"), "Done."], [call("pay"), "Done."], { subRail: true });
+  expect(results(await agent.invoke(say(), thread()))[0].text).toMatch(/pay-once.*checkpointer: true/);
+  expect(ran).toEqual([]);
 });
 
 it("asks for a subagent's call to be approved", async () => {

@@ -1,6 +1,6 @@
-import { type AIMessage, SystemMessage, type ToolCall } from "@langchain/core/messages";
+import { type AIMessage, SystemMessage } from "@langchain/core/messages";
 import { Command, isCommand, StateSchema } from "@langchain/langgraph";
-import { type AgentMiddleware, createMiddleware, ToolInvocationError } from "langchain";
+import { type AgentMiddleware, createMiddleware } from "langchain";
 import { SetupError } from "../../conversation/enforcer.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { ModelResponse } from "./ask-model.ts";
@@ -9,6 +9,7 @@ import type { ToolrailOptions } from "./options.ts";
 import { type Summary, summaryField } from "./outcome.ts";
 import { Rail, type RunConfig } from "./rail.ts";
 import { savedField } from "./saved-state.ts";
+import { brandToolError, throwingCopies } from "./tool-error.ts";
 import { toolStep } from "./tool-step.ts";
 import { isTool } from "./tools.ts";
 import { markTurn } from "./turn-marker.ts";
@@ -16,7 +17,7 @@ import { markTurn } from "./turn-marker.ts";
 // A key that starts with an underscore is checkpointed, and closed to the caller's input.
 const stateSchema = new StateSchema({ _toolrail: savedField, toolrail: summaryField });
 
-/** Enforces a policy on a `createAgent` agent. List it after your other middleware, except `toolRetryMiddleware`. */
+/** Enforces a policy on a `createAgent` agent. List it after your other middleware. */
 export function toolrailMiddleware(
   policy: Policy,
   options: ToolrailOptions = {},
@@ -69,10 +70,12 @@ export function toolrailMiddleware(
       const { result, saved, summary, feedback, thrown } = await toolStep(
         rail,
         { saved: state._toolrail, messages: state.messages, config: runtime, call, tool },
-        async (gated) => handler({ ...request, tool: gated as typeof request.tool }),
+        async (gated) => handler({ ...request, tool: (gated && throwingCopies(gated)) as typeof request.tool }),
       );
+      // A task that has written counts as done, so one that ends the run with an error must not write.
+      if (thrown && !brandToolError(thrown.error, call, isCommand(result) ? "" : result.text)) throw thrown.error;
       write(runtime, update(saved, summary));
-      if (thrown) throw asToolError(thrown.error, call, isCommand(result) ? "" : result.text);
+      if (thrown) throw thrown.error;
       return feedback ? new Command({ update: { messages: [result, feedback] } }) : result;
     },
   });
@@ -93,20 +96,4 @@ function withPrompt(system: SystemMessage, prompt: string): SystemMessage {
   if (prompt === "") return system;
   if (system.text === "") return new SystemMessage(prompt);
   return system.concat(`\n\n${prompt}`);
-}
-
-/**
- * Behind any `wrapToolCall`, LangChain lets a tool's error end the run, unless it is a ToolInvocationError. This one is
- * both that and the tool's own kind of error, so middleware further out can still retry or reword it.
- */
-function asToolError(error: unknown, call: ToolCall, message: string): unknown {
-  if (ToolInvocationError.isInstance(error)) return error;
-  const branded = new ToolInvocationError(error, call);
-  const own = { writable: true, configurable: true };
-  return Object.create(Object.getPrototypeOf(branded.toolError), {
-    ...Object.getOwnPropertyDescriptors(branded),
-    ...Object.getOwnPropertyDescriptors(branded.toolError),
-    name: { ...own, value: branded.toolError.name },
-    message: { ...own, value: message },
-  });
 }

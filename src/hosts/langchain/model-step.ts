@@ -4,8 +4,9 @@ import type { Conversation } from "../../conversation/conversation.ts";
 import { modelSelector } from "../../conversation/selector.ts";
 import { outputText } from "../../json.ts";
 import { compiled } from "../../policy/policy.ts";
-import { askModel, type CallModel, type ModelResponse, type ModelSetup, withoutStreaming } from "./ask-model.ts";
+import { askModel, type CallModel, type ModelResponse, type ModelSetup } from "./ask-model.ts";
 import { feedbackMessage, isTruncated, isUserMessage, textOf, withEveryResult } from "./messages.ts";
+import { watchModel } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
 import { type Place, type Rail, saveChanges } from "./rail.ts";
 import { type Note, readSaved } from "./saved-state.ts";
@@ -61,7 +62,7 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
     const ask = (): Promise<Response> =>
       askModel({ ...input, enforcer, plan, messages, visibility: rail.options.visibility }, call);
     const hold = rail.options.holdAnswers ?? (!plan.mayFinish || hasFinishBlock(rail));
-    const response = await (hold ? withoutStreaming(ask) : ask());
+    const response = await watchModel(hold, ask);
 
     if (AIMessage.isInstance(response) && response.tool_calls?.length) {
       const parsed = await parseCalls(response.tool_calls, (name) => tools.find((tool) => tool.name === name));
@@ -89,7 +90,7 @@ async function startTurn(rail: Rail, conversation: Conversation, message: string
   const selector = rail.options.selector ?? (model as BaseChatModel);
   if (typeof selector === "function") return void (await conversation.select(message, selector));
   const ask = async (prompt: string): Promise<string> => textOf((await selector.invoke(prompt)).content);
-  await withoutStreaming(() => conversation.select(message, modelSelector(ask)));
+  await watchModel(true, () => conversation.select(message, modelSelector(ask)));
 }
 
 function readAnswer(response: ModelResponse): { text: string; truncated: boolean; malformed: boolean } {

@@ -94,23 +94,6 @@ describe("@langchain/openai", () => {
     const { bodies } = await run(openAi(), CAPPED, [look, done]);
     expect(Object.keys(bodies[1]).filter((key) => key.includes("tool"))).toEqual([]);
   });
-
-  it("streams no rejected answer, and runs no call whose streamed arguments were cut off", async () => {
-    const { url } = await providerServer([
-      { tool: "pay", args: '{"amount":50', cut: true },
-      { text: "A guess." },
-      look,
-      done,
-    ]);
-    const { agent, ran } = agentWith({ finish: { requires: ["look"] } }, [], {
-      model: openAi({ streaming: true })(url),
-    });
-    const pieces = [];
-    for await (const [message] of await agent.stream(say(), thread("t", { streamMode: "messages" }))) {
-      if (message.type === "ai") pieces.push(message.text);
-    }
-    expect([pieces.join(""), ran]).toEqual(["Done.", ["look"]]);
-  });
 });
 
 describe("@langchain/anthropic", () => {
@@ -176,6 +159,27 @@ describe.each([
     await expect(run(model, FIRST, [{ error: "Bad schema." }, { error: "Bad schema." }])).rejects.toThrow(
       "Bad schema.",
     );
+  });
+
+  const cutShort = [{ tool: "pay", args: '{"amount":50', cut: true }, { text: "A guess." }, look, done];
+
+  it("streams no rejected answer, and runs no call whose streamed arguments were cut off", async () => {
+    const { url, bodies } = await providerServer(cutShort);
+    const { agent, ran } = agentWith({ finish: { requires: ["look"] } }, [], { model: model(url) });
+    const pieces = [];
+    for await (const [message] of await agent.stream(say(), thread("t", { streamMode: "messages" }))) {
+      if (message.type === "ai") pieces.push(message.text);
+    }
+    expect([bodies[0].stream, pieces.join(""), ran]).toEqual([true, "Done.", ["look"]]);
+  });
+
+  it("does the same in streamEvents v3", async () => {
+    const { url } = await providerServer(cutShort);
+    const { agent, ran } = agentWith({ finish: { requires: ["look"] } }, [], { model: model(url) });
+    const stream = await agent.streamEvents(say(), thread("t", { version: "v3" }));
+    const pieces = [];
+    for await (const message of stream.messages) pieces.push(await message.text);
+    expect([pieces.join(""), ran]).toEqual(["Done.", ["look"]]);
   });
 
   it("has its token limit noticed", async () => {

@@ -41,21 +41,24 @@ function providerOf(model: ModelInstance): Provider {
 }
 
 /** The steering as the `tool_choice` that this model's `bindTools` takes. */
-export function toolChoiceFor({ allowed, choice }: Steering, model: ModelFacts, settings?: object): unknown {
-  if (allowed) return openAiMask(allowed, model.instance, settings);
+export function toolChoiceFor({ tools, allowed, choice }: Steering, model: ModelFacts, settings?: object): unknown {
+  if (allowed) return openAiMask(allowed, usesResponsesApi(model.instance, settings));
   if (choice === "auto") return undefined;
+  // @langchain/openai drops a choice that is a keyword from requests to the Responses API.
+  if (choice === "required") return usesResponsesApi(model.instance, settings) ? tools[0] : "any";
   // "any" and a bare name are the spellings that LangChain's integrations share.
-  if (choice === "required") return "any";
   return choice === "none" ? choice : choice.tool;
 }
 
+function usesResponsesApi(model: ModelInstance, settings?: object): boolean {
+  if (!model._useResponsesApi) return "_reduceChatOpenAITools" in model;
+  return model._useResponsesApi({ ...model.defaultOptions, ...settings });
+}
+
 /** @langchain/openai passes this object through untouched, and OpenAI's two APIs spell it differently. */
-function openAiMask(allowed: readonly string[], model: ModelInstance, settings?: object): object {
-  const responses = model._useResponsesApi
-    ? model._useResponsesApi({ ...model.defaultOptions, ...settings })
-    : "_reduceChatOpenAITools" in model;
+function openAiMask(allowed: readonly string[], forResponses: boolean): object {
   const type = "allowed_tools";
-  if (responses) return { type, mode: "auto", tools: allowed.map((name) => ({ type: "function", name })) };
+  if (forResponses) return { type, mode: "auto", tools: allowed.map((name) => ({ type: "function", name })) };
   const tools = allowed.map((name) => ({ type: "function", function: { name } }));
   return { type, allowed_tools: { mode: "auto", tools } };
 }
