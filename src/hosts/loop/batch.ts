@@ -1,0 +1,105 @@
+import { isSameCall } from "../../conversation/admission.ts";
+import { type ApprovalRequest, freeze } from "../../conversation/calls.ts";
+import type { Step } from "../../conversation/step.ts";
+import type { Ending } from "../../engine/ending.ts";
+import { isRecord } from "../../json.ts";
+
+export interface Call {
+  readonly tool: string;
+  /** What the tool will get, after its schema has parsed it. */
+  readonly args: Record<string, unknown>;
+}
+
+export interface ModelCall extends Call {
+  readonly id: string;
+  /** The model's arguments were not JSON. */
+  readonly malformed: boolean;
+}
+
+export interface Verdict {
+  readonly verdict: "allow" | "refuse" | "ask";
+  readonly message: string;
+}
+
+export type Started = { readonly refusal: string } | { readonly refusal?: undefined; readonly idempotencyKey: string };
+
+const NOT_WAITING =
+  "This call was not run: it is not waiting to run. It may have been answered before, so check whether it took effect before you make a new one.";
+
+/** Rules read arguments by name. A schema that takes or gives any other value has one, called `input`. */
+export function asArgs(input: unknown): Record<string, unknown> {
+  return isRecord(input) ? input : { input };
+}
+
+/** The calls of the open step, by the provider's ids. Any other is forged or sent again, and is refused. */
+export class Batch {
+  readonly step: Step | undefined;
+  private readonly ids: readonly (string | undefined)[];
+  private readonly isTrial: boolean;
+
+  constructor(step: Step | undefined, isTrial: boolean) {
+    this.step = step;
+    this.ids = step?.calls.map(({ ref }) => ref) ?? [];
+    this.isTrial = isTrial;
+  }
+
+  get waiting(): ApprovalRequest[] {
+    return this.step?.waiting ?? [];
+  }
+
+  has(id: string): boolean {
+    return this.ids.includes(id);
+  }
+
+  idOf(tool: string): string | undefined {
+    return this.step?.calls.find((call) => call.tool === tool)?.ref;
+  }
+
+  /** Whether the call with this id was judged as something else. */
+  differs(id: string, call: Call): boolean {
+    const judged = this.step?.calls[this.ids.indexOf(id)];
+    return judged !== undefined && !isSameCall(freeze(judged), freeze(call));
+  }
+
+  verdict(id: string): Verdict {
+    const decision = this.step?.decisions[this.ids.indexOf(id)];
+    return decision ?? { verdict: this.isTrial ? "allow" : "refuse", message: NOT_WAITING };
+  }
+
+  async answer(answers: ReadonlyMap<string, boolean>): Promise<void> {
+    await this.step?.approve(
+      this.waiting.flatMap(({ id, position }) => {
+        const approved = answers.get(this.ids[position] ?? "");
+        return approved === undefined ? [] : [{ id, approved }];
+      }),
+    );
+    // The application may have asked about a call that the policy allowed.
+    for (const [id, approved] of answers) if (!approved) await this.decline(id);
+  }
+
+  async decline(id: string, message?: string): Promise<void> {
+    if (this.has(id)) await this.step?.decline(this.ids.indexOf(id), message);
+  }
+
+  /** The side effect may happen only if this gives no refusal. */
+  async begin(id: string, actual?: Call): Promise<Started> {
+    const known = this.verdict(id);
+    if (known.verdict === "refuse") return { refusal: known.message };
+    if (!this.step || !this.has(id)) return { idempotencyKey: id };
+    const position = this.ids.indexOf(id);
+    const { verdict, message, idempotencyKey } = await this.step.begin(position, actual);
+    if (verdict === "allow") return { idempotencyKey };
+    if (verdict === "refuse") return { refusal: message };
+    const refusal = `${this.step.calls[position]?.tool} was not run: a person must approve this very call, with these arguments, and nobody has.`;
+    await this.decline(id, refusal);
+    return { refusal };
+  }
+
+  async finish(id: string, ending: Ending): Promise<void> {
+    if (this.has(id)) await this.step?.finish(this.ids.indexOf(id), ending);
+  }
+
+  async suspend(id: string): Promise<void> {
+    if (this.has(id)) await this.step?.suspend(this.ids.indexOf(id));
+  }
+}

@@ -1,0 +1,96 @@
+import type { ApprovalRequest } from "../../conversation/calls.ts";
+import type { Conversation } from "../../conversation/conversation.ts";
+import { Enforcer, SetupError } from "../../conversation/enforcer.ts";
+import type { ConversationState } from "../../conversation/state.ts";
+import type { Thought } from "../../conversation/thoughts.ts";
+import type { TurnEnd } from "../../engine/turn.ts";
+import type { ToolInfo } from "../../policy/describe-tools.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { checkVisibility } from "../visibility.ts";
+import type { GuardOptions } from "./options.ts";
+import { checkReach } from "./reach.ts";
+import { Run } from "./run.ts";
+
+/** Only `final` has a report. `unfinished`: the run is under way, or something other than the policy stopped it. */
+export type TurnOutcome =
+  | TurnEnd
+  | { readonly status: "waiting"; readonly requests: readonly ApprovalRequest[] }
+  | { readonly status: "unfinished" };
+
+export interface RunSetup {
+  readonly tools: readonly ToolInfo[];
+  /** The tools that toolrail can't run itself, each with the reason. */
+  readonly outside: ReadonlyMap<string, string>;
+  /** The user's new message. Without one, the run goes on with the last turn. */
+  readonly message: string | undefined;
+  /** The input shows that the model has spoken before. */
+  readonly hasHistory: boolean;
+  /** The framework's own context. The `context` option replaces it. */
+  readonly context: unknown;
+}
+
+const REMEMBER = "Pass `store` and `id`, or pass as `state` what snapshot() returned after the last run";
+
+/** One conversation, for a framework that runs its own loop and saves no state of ours. */
+export abstract class GuardedConversation {
+  readonly #policy: Policy;
+  readonly #options: GuardOptions;
+  #conversation: Conversation;
+  #run: Run | undefined;
+
+  constructor(policy: Policy, options: GuardOptions) {
+    checkVisibility(options.visibility);
+    if (options.store && options.id === undefined && !options.state) {
+      throw new SetupError("A conversation in a `store` needs an `id`, or its limits would start anew each time.");
+    }
+    this.#policy = policy;
+    this.#options = options;
+    this.#conversation = new Enforcer(policy, { ...options, hostSelects: true }).open(options);
+  }
+
+  /** How the turn stands after the latest run. */
+  get outcome(): TurnOutcome {
+    const requests = this.#run?.batch.waiting ?? [];
+    return this.#run?.ended ?? (requests.length > 0 ? { status: "waiting", requests } : { status: "unfinished" });
+  }
+
+  /** Every thought so far, in order, each with the calls that it led to. */
+  thoughts(): Promise<Thought[]> {
+    return this.#conversation.thoughts();
+  }
+
+  /** The state to save, and to pass as `state` later. With `store` and `id` there is nothing to save. */
+  snapshot(): ConversationState {
+    return this.#conversation.snapshot();
+  }
+
+  /** @internal Each run may bring other tools, so each has an enforcer of its own. */
+  protected startRun({ tools, outside, message, hasHistory, context }: RunSetup): Run {
+    const [policy, options] = [this.#policy, this.#options];
+    const think = policy.thinkTool?.name;
+    if (tools.some(({ name }) => name === think)) {
+      throw new SetupError(`The policy adds a tool named "${think}". Remove the agent's own, or set \`think.tool\`.`);
+    }
+    const enforcer = new Enforcer(policy, { ...options, tools, hostSelects: true });
+    if (options.mode !== "warn") {
+      checkReach(policy, outside, options.unenforced ?? []);
+      if (hasHistory) this.#checkRemembered(enforcer, message === undefined);
+    }
+    const isInStore = options.store !== undefined && options.state === undefined;
+    const state = isInStore ? undefined : this.snapshot();
+    this.#conversation = enforcer.open({ id: this.#conversation.id, state });
+    // The earlier run holds a copy of the state, from which it could spend the same quota again.
+    this.#run?.supersede();
+    this.#run = new Run(policy, enforcer, this.#conversation, options, message, context);
+    return this.#run;
+  }
+
+  #checkRemembered({ outlivesTurn }: Enforcer, goesOn: boolean): void {
+    if (this.#run || this.#options.store || this.#options.state !== undefined) return;
+    if (goesOn) throw new SetupError(`This run goes on with a turn that toolrail has no record of. ${REMEMBER}.`);
+    if (outlivesTurn.length === 0) return;
+    throw new SetupError(
+      `The input holds earlier turns that toolrail has no record of, so ${outlivesTurn.map((id) => `"${id}"`).join(", ")} would start anew. ${REMEMBER} (\`state: null\` if the conversation really is new).`,
+    );
+  }
+}
