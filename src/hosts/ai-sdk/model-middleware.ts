@@ -1,0 +1,137 @@
+import type { LanguageModelMiddleware } from "ai";
+import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../loop/respond.ts";
+import type { Run } from "../loop/run.ts";
+import { isOwnCall, readCall, withUniqueIds } from "./read-calls.ts";
+import { inspectRequest, steerRequest } from "./steer-request.ts";
+import type { Generated, Model, Request, Settings, Streamed, StreamPart, Usage } from "./types.ts";
+import { addUsage, NO_USAGE } from "./usage.ts";
+
+type Finish = Generated["finishReason"];
+const STOP: Finish = { unified: "stop", raw: undefined };
+
+/** Stands between the SDK and the model for one step: steers the request, judges calls, and retries answers. */
+export function modelMiddleware(run: Run, settings: Settings): LanguageModelMiddleware {
+  return {
+    wrapGenerate: ({ model, params }) => generate(run, settings, model, params),
+    wrapStream: ({ model, params }) => stream(run, settings, model, params),
+  };
+}
+
+async function generate(run: Run, settings: Settings, model: Model, request: Request): Promise<Generated> {
+  let usage = NO_USAGE;
+  // biome-ignore lint/correctness/useYield: nothing is streamed
+  async function* send(attempt: Attempt): AsyncGenerator<never, Reading & { result: Generated }> {
+    const generated = await model.doGenerate(steerRequest(request, attempt, run.enforcer));
+    usage = addUsage(usage, generated.usage);
+    const content = withUniqueIds(generated.content);
+    const text = generated.structuredOutputText ?? textOf(content);
+    const reading = await read(settings, text, content, generated.finishReason);
+    return { ...reading, isShown: false, result: { ...generated, content, usage } };
+  }
+  const response = await resultOf(respond(run, { ...portOf(settings, model, request), send }));
+  if (typeof response !== "string") return response.result;
+  return { content: [{ type: "text", text: response }], finishReason: STOP, usage, warnings: [] };
+}
+
+async function stream(run: Run, settings: Settings, model: Model, request: Request): Promise<Streamed> {
+  let usage: Usage = NO_USAGE;
+  let opened: Streamed | undefined;
+  let hasStarted = false;
+
+  /** Yields nothing once the model has answered the request, then the parts that need not wait. */
+  async function* send(attempt: Attempt): AsyncGenerator<StreamPart | undefined, Reading & { held: StreamPart[] }> {
+    opened = await model.doStream(steerRequest(request, attempt, run.enforcer));
+    yield undefined;
+    const held: StreamPart[] = [];
+    let [text, isShown, finish]: [string, boolean, Finish?] = ["", false];
+    for await (let part of opened.stream as unknown as AsyncIterable<StreamPart>) {
+      if (part.type === "text-delta") text += part.delta;
+      if (part.type === "finish") {
+        [finish, usage] = [part.finishReason, addUsage(usage, part.usage)];
+        part = { ...part, usage };
+      }
+      if (part.type === "stream-start") {
+        if (!hasStarted) yield part;
+        hasStarted = true;
+      } else if (part.type === "ping") yield part;
+      else if (attempt.hold || held.length > 0 || isOwnCall(part) || part.type === "finish") held.push(part);
+      else {
+        isShown ||= text.trim() !== "" || part.type === "tool-input-start";
+        yield part;
+      }
+    }
+    const parts = withUniqueIds(held);
+    const reading = await read(settings, text, parts, finish);
+    // The text of a response that broke off was never accepted.
+    const isBroken = attempt.hold && (!finish || finish.unified === "error");
+    return { ...reading, isShown, held: parts.filter(({ type }) => !isBroken || !type.startsWith("text-")) };
+  }
+
+  async function* parts(): AsyncGenerator<StreamPart | undefined> {
+    const response = yield* respond(run, { ...portOf(settings, model, request), send });
+    yield* typeof response === "string" ? reportParts(response) : response.held;
+  }
+  const source = parts();
+  // An error in opening the stream is thrown from here, where the SDK retries it.
+  const first = await source.next();
+  const output = new ReadableStream<StreamPart>({
+    start: (controller) => void (first.value && controller.enqueue(first.value)),
+    async pull(controller) {
+      try {
+        let next = await source.next();
+        while (!next.done && next.value === undefined) next = await source.next();
+        if (next.value) controller.enqueue(next.value);
+        else controller.close();
+      } catch (error) {
+        if (request.abortSignal?.aborted) throw error;
+        controller.enqueue({ type: "error", error });
+        controller.enqueue({ type: "finish", finishReason: { unified: "error", raw: undefined }, usage });
+        controller.close();
+      }
+    },
+    cancel: async () => void (await source.return(undefined)),
+  });
+  return { ...opened, stream: output };
+}
+
+function portOf(settings: Settings, model: Model, request: Request): Omit<ModelPort<never, Reading>, "send"> {
+  const ask = async (text: string): Promise<string> => {
+    const { abortSignal, headers } = request;
+    const prompt: Request["prompt"] = [{ role: "user", content: [{ type: "text", text }] }];
+    return textOf((await model.doGenerate({ prompt, abortSignal, headers })).content);
+  };
+  const repairs = Boolean(settings.repairToolCall ?? settings.experimental_repairToolCall);
+  return { ...inspectRequest(model, request), repairs, ask };
+}
+
+async function read(
+  settings: Settings,
+  text: string,
+  parts: readonly { type: string }[],
+  finish: Finish | undefined,
+): Promise<Omit<Reading, "isShown">> {
+  const calls = await Promise.all(parts.filter(isOwnCall).map((call) => readCall(call, settings)));
+  const reason = finish?.unified ?? "error";
+  const isNoAnswer =
+    reason === "error" ||
+    reason === "interrupted" ||
+    (reason === "content-filter" && text === "") ||
+    // The provider's own tools are still at work, or wait for approval.
+    (reason === "tool-calls" && calls.length === 0 && text === "") ||
+    parts.some(({ type }) => type === "tool-approval-request");
+  return { text, calls, truncated: reason === "length", isNoAnswer };
+}
+
+function textOf(content: Generated["content"]): string {
+  return content.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+function reportParts(report: string): StreamPart[] {
+  const id = "report";
+  return [
+    { type: "text-start", id },
+    { type: "text-delta", id, delta: report },
+    { type: "text-end", id },
+    { type: "finish", finishReason: STOP, usage: NO_USAGE },
+  ];
+}
