@@ -1,0 +1,36 @@
+import { getTransferMessage, type Handoff, type HandoffInputData } from "@openai/agents-core";
+import { namesTool } from "../loop/reach.ts";
+import type { AnyAgent, Team } from "./team.ts";
+
+/** The handoff to the guarded agent. The SDK can't refuse one, so a refused handoff leads back to its source. */
+export function gateHandoff(team: Team, source: AnyAgent, own: Handoff): Handoff {
+  const callId = (): string => team.bound.run.batch.idOf(own.toolName) ?? "";
+  const isJudged = (): boolean => namesTool(team.policy, own.toolName);
+
+  const onInvokeHandoff: Handoff["onInvokeHandoff"] = async (context, args) => {
+    if (!isJudged()) return team.guard(await own.onInvokeHandoff(context, args));
+    const { run } = team.bound;
+    const [{ batch }, id] = [run, callId()];
+    if ((await run.begin(id)).refusal !== undefined) return source;
+    try {
+      const target = await own.onInvokeHandoff(context, args);
+      await batch.finish(id, { output: getTransferMessage(target) });
+      return team.guard(target);
+    } catch (thrown) {
+      await batch.finish(id, { thrown });
+      throw thrown;
+    }
+  };
+
+  const explain = (data: HandoffInputData): HandoffInputData => {
+    const { message: text } = team.bound.run.batch.verdict(callId());
+    const result = data.newItems.findLast((item) => item.type === "handoff_output_item");
+    if (result) result.rawItem.output = { type: "text", text };
+    return data;
+  };
+  const isRefused = (): boolean => isJudged() && team.bound.run.batch.verdict(callId()).verdict !== "allow";
+  return Object.defineProperty(own.clone({ agent: team.guard(own.agent), onInvokeHandoff }), "inputFilter", {
+    enumerable: false,
+    get: () => (isRefused() ? explain : own.inputFilter),
+  });
+}

@@ -1,0 +1,106 @@
+import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from "@openai/agents-core";
+import { getFunctionToolDisplayName } from "@openai/agents-core/utils";
+import {
+  type FunctionToolPreparedInput,
+  prepareFunctionToolInput,
+  setFunctionToolPreparedInput,
+} from "@openai/agents-core/utils/internal";
+import { type Ending, ToolFailure } from "../../engine/ending.ts";
+import { errorMessage, parseJsonOrText } from "../../json.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { asArgs } from "../loop/batch.ts";
+import { giveIdempotencyKey } from "../loop/idempotency-key.ts";
+import { invokeWatched } from "./hidden-errors.ts";
+import type { Team } from "./team.ts";
+
+type Details = Parameters<FunctionTool["invoke"]>[2];
+
+interface Parsed {
+  readonly args: Record<string, unknown>;
+  /** Why the tool's schema rejects them. */
+  readonly problem?: string;
+  readonly prepared?: FunctionToolPreparedInput;
+}
+
+/** A tool in a namespace is `namespace.name` in a policy. */
+export function toolName(tool: Tool): string {
+  return (tool.type === "function" && getFunctionToolDisplayName(tool)) || tool.name;
+}
+
+export function thinkTool({ thinkTool: think }: Policy): Tool[] {
+  if (!think) return [];
+  const { name, description, parameters } = think;
+  const required = [...parameters.required];
+  const made = defineTool({
+    name,
+    description,
+    parameters: { ...parameters, required },
+    execute: (args) => think.reply(asArgs(args)),
+  });
+  // The SDK respells a name with dashes.
+  return [{ ...made, name }];
+}
+
+/** The arguments as the tool will get them. */
+export function parseArgs(tool: FunctionTool, input: string): Parsed {
+  const prepared = prepareFunctionToolInput(tool, input);
+  if (prepared?.result.success) return { args: asArgs(prepared.result.value), prepared };
+  const args = asArgs(parseJsonOrText(input));
+  return prepared && !prepared.result.success
+    ? { args, prepared, problem: errorMessage(prepared.result.error) }
+    : { args };
+}
+
+/** The tool with the policy's approvals, and the gate right before its side effect. */
+export function gateTool(team: Team, tool: FunctionTool): FunctionTool {
+  return {
+    ...tool,
+    needsApproval: async (context, written, id = "") => {
+      const { batch } = team.bound.run;
+      const { verdict } = batch.verdict(id);
+      if (verdict === "refuse") return false;
+      const { args, problem } = parseArgs(tool, JSON.stringify(written));
+      if (problem === undefined) return verdict === "ask" || tool.needsApproval(context, args as never, id);
+      if (verdict === "ask")
+        await batch.decline(id, `${tool.name} was not run: its arguments are not valid. ${problem}`);
+      return false;
+    },
+    invoke: (context, input, details) => invokeGated(team, tool, context, input, details),
+  };
+}
+
+async function invokeGated(
+  team: Team,
+  tool: FunctionTool,
+  context: RunContext,
+  input: string,
+  details: Details,
+): Promise<unknown> {
+  const { run, deferred } = team.bound;
+  const { batch } = run;
+  const id = details?.toolCall?.callId ?? "";
+  const { args, problem, prepared } = parseArgs(tool, input);
+  const started = await run.begin(id, { tool: toolName(tool), args });
+  if (started.refusal !== undefined) return errorResult(tool, context, new Error(started.refusal), details);
+  if (details) giveIdempotencyKey(details, started.idempotencyKey);
+  if (details && prepared) setFunctionToolPreparedInput(details, prepared);
+
+  const record = async (ending: Ending): Promise<void> => {
+    // An agent used as a tool returns as usual when it stops for an approval, and is entered again afterwards.
+    if (!("on" in tool) || "thrown" in ending) return batch.finish(id, ending);
+    await batch.suspend(id);
+    deferred.push(async () => {
+      if ((await batch.begin(id)).refusal === undefined) await batch.finish(id, ending);
+    });
+  };
+  const result = await invokeWatched(() => tool.invoke(context, input, details), details?.signal);
+  await record(problem === undefined ? result.ending : { output: problem, failed: true });
+  if ("output" in result) return result.output;
+  if (result.error instanceof ToolFailure) return result.error.message;
+  throw result.error;
+}
+
+/** A tool with an `outputSchema` has a shape of its own for errors. */
+async function errorResult(tool: FunctionTool, context: RunContext, error: Error, details: Details): Promise<unknown> {
+  return tool.outputSchema && tool.errorFunction ? tool.errorFunction(context, error, details) : error.message;
+}

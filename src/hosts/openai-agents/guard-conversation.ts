@@ -1,0 +1,113 @@
+import {
+  type AgentInputItem,
+  type NonStreamRunOptions,
+  RunContext,
+  Runner,
+  RunState,
+  type ToolErrorFormatter,
+} from "@openai/agents-core";
+import { SetupError } from "../../conversation/enforcer.ts";
+import type { Policy } from "../../policy/policy.ts";
+import { GuardedConversation, type RunSetup } from "../loop/guarded-conversation.ts";
+import type { GuardOptions as SharedOptions } from "../loop/options.ts";
+import type { Run } from "../loop/run.ts";
+import { type AnyAgent, Team } from "./team.ts";
+
+export interface GuardOptions extends SharedOptions {
+  /** Runs the agents, with its own model provider, tracing and hooks. Default: `new Runner()`. */
+  readonly runner?: Runner | undefined;
+}
+
+type State = RunState<unknown, AnyAgent>;
+type Input = string | AgentInputItem[] | State;
+type RunOptions = NonStreamRunOptions<unknown>;
+
+/** Runs agents under a policy, for one conversation. */
+export class AgentsConversation extends GuardedConversation {
+  readonly #policy: Policy;
+  readonly #runner: Runner;
+
+  /** @internal */
+  constructor(policy: Policy, options: GuardOptions) {
+    super(policy, options);
+    this.#policy = policy;
+    this.#runner = options.runner ?? new Runner();
+  }
+
+  /** Takes and gives what the SDK's `run` does. */
+  readonly run: Runner["run"] = ((agent: AnyAgent, input: Input, options: RunOptions = {}) =>
+    this.#run(agent, input, options)) as never;
+
+  /** In place of `RunState.fromString`. A `context` replaces the saved one, which has been through JSON. */
+  async restore<Agent extends AnyAgent, Context = ContextOf<Agent>>(
+    agent: Agent,
+    saved: string,
+    context?: Context,
+  ): Promise<RunState<Context, Agent>> {
+    const guarded = new Team(this.#policy, agent).first as Agent;
+    if (context === undefined) return RunState.fromString(guarded, saved);
+    return RunState.fromStringWithContext(guarded, saved, new RunContext<Context>(context));
+  }
+
+  async #run(agent: AnyAgent, input: Input, options: RunOptions): Promise<unknown> {
+    const isResume = input instanceof RunState;
+    const team = isResume ? Team.of(input.currentAgent) : new Team(this.#policy, agent);
+    if (!team) {
+      throw new SetupError(
+        "This RunState's agents are not guarded. Read it with the conversation's restore(agent, text), not with RunState.fromString.",
+      );
+    }
+    const given = isResume ? input._context : options.context;
+    const context = given instanceof RunContext ? given : new RunContext(given);
+    const [tools, turn] = await Promise.all([team.listTools(this.#policy, context), readTurn(input, options)]);
+    const run = this.startRun({ ...tools, ...turn, context: context.context });
+    team.bind(this.#policy, run, this.#runner);
+    if (isResume) await run.resume(answersIn(input));
+
+    const { toolNotFoundBehavior = "return_error_to_model" } = options;
+    const toolErrorFormatter = explainErrors(run, options.toolErrorFormatter ?? this.#runner.config.toolErrorFormatter);
+    return this.#runner.run(team.first, input, { ...options, context, toolNotFoundBehavior, toolErrorFormatter });
+  }
+}
+
+type ContextOf<Agent extends AnyAgent> = Parameters<Agent["getSystemPrompt"]>[0]["context"];
+
+/** Opens one conversation with one user. Make a new one for each: what a call unlocks or spends is kept in it. */
+export function guardConversation(policy: Policy, options: GuardOptions = {}): AgentsConversation {
+  return new AgentsConversation(policy, options);
+}
+
+async function readTurn(input: Input, options: RunOptions): Promise<Pick<RunSetup, "message" | "hasHistory">> {
+  if (input instanceof RunState) return { message: undefined, hasHistory: true };
+  const items: AgentInputItem[] = typeof input === "string" ? [{ role: "user", content: input }] : input;
+  const roleOf = (item: AgentInputItem): string | undefined => ("role" in item ? item.role : undefined);
+  const spoken = items.filter((item) => roleOf(item) !== "system");
+  const last = spoken.at(-1);
+  const content = last && "role" in last && last.role === "user" ? last.content : undefined;
+  const hasHistory =
+    spoken.some((item) => roleOf(item) !== "user") ||
+    Boolean(options.previousResponseId ?? options.conversationId) ||
+    Boolean((await options.session?.getItems(1))?.length);
+  if (!Array.isArray(content)) return { message: content, hasHistory };
+  return { message: content.flatMap((part) => (part.type === "input_text" ? part.text : [])).join("\n"), hasHistory };
+}
+
+function answersIn(state: State): Map<string, boolean> {
+  const answers = new Map<string, boolean>();
+  for (const { rawItem, agent, name } of state.getInterruptions()) {
+    // A subagent's requests are its own, and may reuse an id.
+    if (rawItem.type !== "function_call" || agent !== state.currentAgent) continue;
+    const approved = state._context.isToolApproved({ toolName: name ?? rawItem.name, callId: rawItem.callId });
+    if (approved !== undefined) answers.set(rawItem.callId, approved);
+  }
+  return answers;
+}
+
+/** Gives the policy's words to the results that the SDK writes itself: an unknown tool, and a rejection. */
+function explainErrors(run: Run, own: ToolErrorFormatter | undefined): ToolErrorFormatter {
+  return async (error) => {
+    const { verdict, message } = run.batch.verdict(error.callId);
+    const refusal = run.batch.has(error.callId) && verdict === "refuse" ? message : undefined;
+    return (await own?.({ ...error, defaultMessage: refusal ?? error.defaultMessage })) ?? refusal;
+  };
+}
