@@ -1,4 +1,10 @@
+import type { ToolSet } from "../expressions/tool-set.ts";
+import type { CompiledPolicy } from "../policy/policy.ts";
 import type { AuditError, AuditedConversation } from "./findings.ts";
+
+/** Breaking one of these gives another code, such as `finish.capped`. */
+const REPORTED_AS_OTHERS = new Set(["select", "finish.terminal", "finish.maxSteps", "finish.maxRefusals"]);
+const MAX_TOOLS_REMEMBERED = 10_000;
 
 export interface RuleCount {
   violations: number;
@@ -22,14 +28,20 @@ export class Tally {
   readonly errors: AuditError[] = [];
   readonly notChecked: Map<string, Unchecked> = new Map();
   readonly #byRule: Map<string, RuleCount>;
+  /** The rules about tools that nothing has called so far. */
+  readonly #idle: Map<string, ToolSet>;
+  readonly #toolsSeen = new Set<string>();
 
-  constructor(ruleIds: readonly string[]) {
-    this.#byRule = new Map(ruleIds.map((id) => [id, { violations: 0, refusals: 0 }]));
+  constructor({ parts, rules }: CompiledPolicy) {
+    const ids = parts.map(({ id }) => id).filter((id) => !REPORTED_AS_OTHERS.has(id));
+    this.#byRule = new Map(ids.map((id) => [id, { violations: 0, refusals: 0 }]));
+    this.#idle = new Map(rules.flatMap(({ id, kind, tools }) => (kind === "first" ? [] : [[id, tools] as const])));
   }
 
   add({ calls, findings, recording }: AuditedConversation): void {
     this.conversations++;
     this.calls += calls.size;
+    if (this.#idle.size > 0) for (const { tool } of calls.keys()) this.#noteTool(tool);
     if (recording.log) {
       this.log ??= { decisions: 0, refusals: 0, changes: 0, redacted: false };
       this.log.redacted ||= recording.log.redacted;
@@ -52,6 +64,11 @@ export class Tally {
     else this.notChecked.set(id, { reason, conversations: 1 });
   }
 
+  /** A count of 0 for such a rule says nothing, and may come from a misspelt name. */
+  isIdle(id: string): boolean {
+    return this.#idle.has(id);
+  }
+
   wasBroken(id: string): boolean {
     const count = this.#byRule.get(id);
     return count !== undefined && count.violations + count.refusals > 0;
@@ -62,6 +79,12 @@ export class Tally {
     return [...this.#byRule]
       .filter(([id]) => this.wasBroken(id) || this.notChecked.get(id)?.conversations !== this.conversations)
       .sort(([, a], [, b]) => b.violations - a.violations || b.refusals - a.refusals);
+  }
+
+  #noteTool(tool: string): void {
+    if (this.#toolsSeen.has(tool)) return;
+    if (this.#toolsSeen.size < MAX_TOOLS_REMEMBERED) this.#toolsSeen.add(tool);
+    for (const [id, tools] of this.#idle) if (tools.has(tool)) this.#idle.delete(id);
   }
 
   #countOf(rule: string): RuleCount {

@@ -1,4 +1,5 @@
 import { isRecord, parseJsonOrText } from "../json.ts";
+import { isTooDeep, MAX_NESTING } from "./nesting.ts";
 import {
   type RecordedCall,
   type RecordedEvent,
@@ -176,5 +177,6 @@ export function nameOf(value: unknown): string | undefined {
 /** Arguments given as an object or as its JSON. */
 export function argumentsOf(value: unknown): Record<string, unknown> | undefined {
   const args = typeof value === "string" ? parseJsonOrText(value) : value;
+  if (isTooDeep(args)) throw new UnreadableError(`arguments are nested too deeply, past ${MAX_NESTING} levels`);
   return isRecord(args) ? args : undefined;
 }

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { isRecord } from "../../json.ts";
 import { LOG_FORMAT } from "../../observe/log-format.ts";
+import { isTooDeep } from "../nesting.ts";
 import { UnreadableError } from "../recording.ts";
 
-const fields = z.custom<Record<string, unknown>>(isRecord, "expected an object");
+const fields = z.custom<Record<string, unknown>>((value) => isRecord(value) && !isTooDeep(value));
 const ids = z.array(z.string());
 const base = {
   conversation: z.string(),

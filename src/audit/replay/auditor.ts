@@ -24,12 +24,11 @@ export class Auditor {
   #sawAnswer = false;
 
   constructor(policy: Policy, context: Context | undefined, onAudited: (conversation: AuditedConversation) => void) {
-    const { rules, parts } = compiled(policy);
+    const { rules } = compiled(policy);
     this.#policy = policy;
     this.#context = context && { ...context };
     this.#onAudited = onAudited;
-    // A broken `maxSteps` or `terminal` is reported under another code, so it has no count of its own.
-    this.tally = new Tally(parts.map(({ id }) => id).filter((id) => !/^(select$|finish\.(max|terminal))/.test(id)));
+    this.tally = new Tally(compiled(policy));
     if (rules.some((rule) => rule.kind === "limit" && rule.spec.scope === "shared")) this.#queue = new InTimeOrder();
   }
 
@@ -43,7 +42,7 @@ export class Auditor {
     if (this.#sawAnswer || this.tally.conversations === 0) return;
     const { conversations } = this.tally;
     for (const id of blindSpots(compiled(this.#policy), ["answers"]).keys()) {
-      // A live host holds a terminal call to these, so they may have been broken with no answer given.
+      // A terminal call is held to these too, so one may have been broken with no answer given.
       if (!this.tally.wasBroken(id)) this.tally.notChecked.set(id, { reason: NO_ANSWERS, conversations });
     }
   }

@@ -6,7 +6,7 @@ import { PAGE_SCRIPT } from "./page-script.ts";
 import { PAGE_STYLE } from "./page-style.ts";
 import type { Report } from "./report.ts";
 import { timeline } from "./timeline.ts";
-import { count, describeError, headline, logSummary, whyNotChecked } from "./wording.ts";
+import { count, describeError, headline, IDLE, logSummary, whyNotChecked } from "./wording.ts";
 
 const MAX_ERRORS_SHOWN = 50;
 
@@ -70,9 +70,9 @@ function chart(tally: Tally): Markup {
   const most = rows.reduce((max, [, counts]) => Math.max(max, total(counts)), 1);
   const bars = rows.map(([id, counts]) => {
     const { violations, refusals } = counts;
-    return html`<button type="button" value="${id}" title="${id}" aria-pressed="false"${total(counts) === 0 && html` disabled`}><span class="rule">${id}</span>
+    return html`<button type="button" value="${id}" title="${id}${tally.isIdle(id) && `: ${IDLE}`}" aria-pressed="false"${total(counts) === 0 && html` disabled`}><span class="rule">${id}</span>
 <span class="bar"><i style="width:${(100 * violations) / most}%"></i><i class="stopped" style="width:${(100 * refusals) / most}%"></i></span>
-<span class="count">${violations.toLocaleString("en")}${refusals > 0 && html` <small>+${refusals.toLocaleString("en")} stopped</small>`}</span></button>`;
+<span class="count">${tally.isIdle(id) ? html`<small>no calls</small>` : violations.toLocaleString("en")}${refusals > 0 && html` <small>+${refusals.toLocaleString("en")} stopped</small>`}</span></button>`;
   });
   return html`<h4>Violations by rule</h4><div id="chart" role="group" aria-label="Filter by rule">${bars}</div>`;
 }

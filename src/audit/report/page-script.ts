@@ -29,7 +29,7 @@ function show(entry, target) {
   const findings = [...entry.section.querySelectorAll(".finding")];
   const isRule = (heading) => heading.textContent.split(" ")[0] === rule;
   const focus = target ?? findings.find((finding) => [...finding.querySelectorAll("h3")].some(isRule)) ?? findings[0];
-  if (target) target.querySelector("details").open = true;
+  if (target && !findings.includes(target)) target.querySelector("details").open = true;
   const main = entry.section.parentElement;
   main.scrollTop = focus ? focus.offsetTop - Math.max(90, (main.clientHeight - focus.offsetHeight) / 2) : 0;
 }
@@ -76,5 +76,6 @@ addEventListener("popstate", () => follow(location.hash));
 byId("filters").addEventListener("input", filter);
 byId("clean").checked = entries.every((entry) => entry.clean);
 filter();
-follow(location.hash);
+// After the browser's own jump to the address, which would stop at the top of the conversation.
+addEventListener("load", () => follow(location.hash));
 `;

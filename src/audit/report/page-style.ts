@@ -45,6 +45,7 @@ mark { align-self: center; padding: 0 7px; font-size: 12px; font-weight: 600; co
 
 main { position: relative; overflow: auto }
 section header { position: sticky; top: 0; z-index: 1; padding: 14px 28px; background: var(--page); border-bottom: 1px solid var(--line) }
+header a { margin-right: 8px; font-size: 12px; color: var(--bad) }
 ol { max-width: 68rem; padding: 12px 28px 40px; list-style: none }
 ol > li { display: grid; grid-template-columns: 3.6rem minmax(0, 1fr); padding: 6px 0 }
 ol > li > b { padding-top: 2px; font-size: 12px; color: var(--soft) }

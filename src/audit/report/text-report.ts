@@ -8,6 +8,7 @@ import {
   describeChange,
   describePlace,
   headline,
+  IDLE,
   logSummary,
   shorten,
   whyNotChecked,
@@ -48,7 +49,7 @@ function countsByRule(tally: Tally): string[] {
   const rows = tally.byRule().map(([id, { violations, refusals }]) => ({
     id,
     number: violations.toLocaleString("en"),
-    note: refusals > 0 ? `  (and ${refusals.toLocaleString("en")} stopped)` : "",
+    note: refusals > 0 ? `  (and ${refusals.toLocaleString("en")} stopped)` : tally.isIdle(id) ? `  (${IDLE})` : "",
   }));
   const width = rows[0]?.number.length ?? 0;
   return rows.length === 0 ? [] : ["", ...rows.map((row) => `  ${row.number.padStart(width)}  ${row.id}${row.note}`)];

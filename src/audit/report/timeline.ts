@@ -1,5 +1,6 @@
 import { outputText, parseJsonOrText } from "../../json.ts";
 import type { AuditedConversation, BrokenRule, Finding } from "../findings.ts";
+import { isTooDeep } from "../nesting.ts";
 import type { RecordedCall, StepEvent } from "../recording.ts";
 import { html, type Markup } from "./markup.ts";
 import { count, describeCall, describeChange, describePlace, shorten } from "./wording.ts";
@@ -7,6 +8,7 @@ import { count, describeCall, describeChange, describePlace, shorten } from "./w
 const TEXT_LENGTH = 4000;
 const EVIDENCE_LENGTH = 20_000;
 const SUMMARY_LENGTH = 140;
+const MAX_JUMPS = 12;
 
 /** One conversation as a section of the page. Its attributes are what the list and the filters read. */
 export function timeline(conversation: AuditedConversation, id: string): Markup {
@@ -16,12 +18,14 @@ export function timeline(conversation: AuditedConversation, id: string): Markup 
   const rules = new Set(findings.flatMap(({ broken }) => broken.map(({ rule }) => rule)));
   const violations = findings.reduce((sum, { broken, happened }) => sum + (happened ? broken.length : 0), 0);
   const label = recording.label === undefined ? "" : ` · ${shorten(recording.label, SUMMARY_LENGTH)}`;
+  const numbers = findings.flatMap(({ call }) => (call && calls.get(call)?.number) ?? []).slice(0, MAX_JUMPS);
+  const jumps = numbers.length > 1 && numbers.map((number) => html`<a href="#${id}-${number}">call ${number}</a> `);
   const events = recording.events.map((event) => {
     if (event.type === "user") return html`<li class="user"><b>User</b>${prose(event.text)}</li>\n`;
     return event.type === "step" && step(event, view);
   });
   return html`<section id="${id}" data-rules="${[...rules].join(" ")}" data-violations="${violations}" data-findings="${findings.length}" hidden>
-<header><h2>Conversation ${index}${label}</h2><p>${describePlace(conversation)} · ${count(calls.size, "call")}</p></header>
+<header><h2>Conversation ${index}${label}</h2><p>${describePlace(conversation)} · ${count(calls.size, "call")}</p>${jumps}</header>
 <ol>${events}</ol></section>\n`;
 }
 
@@ -84,7 +88,7 @@ function prose(text: string): Markup {
 /** A JSON object with one field a line, which is quicker to scan than one indented all the way down. */
 function pretty(text: string, length: number): string {
   const value = text.length <= length && text.startsWith("{") ? parseJsonOrText(text) : undefined;
-  if (typeof value !== "object" || value === null) return shorten(text, length);
+  if (typeof value !== "object" || value === null || isTooDeep(value)) return shorten(text, length);
   const fields = Object.entries(value).map(
     ([key, field]) => `  ${JSON.stringify(key)}: ${outputText([field]).slice(1, -1)}`,
   );

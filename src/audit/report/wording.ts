@@ -3,6 +3,8 @@ import type { AuditError, PlacedRecording, Ruling } from "../findings.ts";
 import type { RecordedCall } from "../recording.ts";
 import type { Tally, Unchecked } from "../tally.ts";
 
+export const IDLE = "its tools were never called";
+
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
