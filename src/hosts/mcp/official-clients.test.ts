@@ -8,6 +8,8 @@ const review = { review: { tools: "pay", after: { tool: "look", same: "id" } } }
 const ask = { ask: { tools: "pay", approve: true } };
 const never = () => new Promise(() => {});
 
+vi.spyOn(console, "error").mockImplementation(() => {});
+
 describe.each(CLIENTS)("the proxy with %s", (kind) => {
   async function connect(rules, { execute = () => says("done"), tools = ["look", "pay"], extra, ...rest } = {}) {
     const ran = [];
@@ -161,13 +163,34 @@ describe.each(CLIENTS)("the proxy with %s", (kind) => {
     expect(ran.map(([tool]) => tool)).toEqual(["look", "pay", "pay_later"]);
   });
 
+  it("knows that a call is still running when the server's tools change", async () => {
+    const tools = ["look", "edit", "pay"];
+    const rules = { fresh: { tools: "pay", after: { tool: "look", until: "edit" } } };
+    const { client, call, ran, fromServer } = await connect(rules, {
+      tools,
+      execute: (tool) => (tool === "edit" ? never() : says("done")),
+    });
+    const editing = expect(call("edit")).rejects.toThrow();
+    await vi.waitUntil(() => ran.length === 1, 30_000);
+    tools.push("new");
+    await client.listTools();
+    await call("look");
+    await call("pay");
+    fromServer.end();
+    await editing;
+    expect(ran.map(([tool]) => tool)).toEqual(["edit", "look"]);
+  });
+
   it("runs nothing under a policy that misspells a tool", async () => {
-    const printed = vi.spyOn(console, "error").mockImplementation(() => {});
-    onTestFinished(() => printed.mockRestore());
     const { client, call, ran } = await connect({ once: { tools: "pai", limit: 1 } });
     await expect(client.listTools()).rejects.toThrow(/pai.*pay/s);
     await expect(call("pay")).rejects.toThrow("--other-tools");
     expect(ran).toEqual([]);
+  });
+
+  it("does not hide a server's own tool behind the think tool", async () => {
+    const { client } = await connect({ plan: { tools: "pay", think: true } }, { tools: ["pay", "think"] });
+    await expect(client.listTools()).rejects.toThrow("think: { tool: NAME }");
   });
 
   it("takes evidence from another server's proxy in the same conversation", async () => {

@@ -4,6 +4,7 @@ import { type EnforceOptions, Enforcer } from "../../conversation/enforcer.ts";
 import { memoryStore } from "../../conversation/memory-store.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
+import { printable } from "../../printable.ts";
 import type { Fields } from "./json-rpc.ts";
 
 export interface GuardOptions extends Omit<EnforceOptions, "selector"> {
@@ -36,14 +37,24 @@ export function prepareGuard(
 
   function bind(tools: readonly Fields[]): Guard {
     for (const tool of tools) known.set(tool.name, tool);
+    const think = policy.thinkTool?.name;
+    if (tools.some(({ name }) => name === think)) {
+      throw misfit(`The server has a tool named "${think}". Rename the policy's with \`think: { tool: NAME }\`.`);
+    }
     try {
       const enforcer = new Enforcer(policy, { ...settings, tools: [...known.values()] });
       return { enforcer, conversation: enforcer.open({ id, context }) };
     } catch (error) {
-      const message = `${errorMessage(error)}\nIf a tool is another server's, or is added later, list it in --other-tools.`;
-      console.error(message);
-      throw new Error(message);
+      throw misfit(
+        `${errorMessage(error)}\nIf a tool is another server's, or is added later, list it in --other-tools.`,
+      );
     }
   }
   return { prompt, bind };
+}
+
+/** Printed too, since a client may not show the error that it gets. */
+function misfit(message: string): Error {
+  console.error(printable(message));
+  return new Error(message);
 }
