@@ -79,10 +79,11 @@ describe("approvals", () => {
 
   it("hold no quota in an abandoned batch, while its finished calls stay spent", async () => {
     const rules = { ...PAY_ONCE, "look-once": { tools: "look", limit: 1 } };
-    const { agent, ran } = await waiting([[call("look"), pay("a")], [call("look"), pay("b")], "Done."], rules);
+    const { agent, ran, model } = await waiting([[call("look"), pay("a")], [call("look"), pay("b")], "Done."], rules);
     const asked = await agent.invoke(say("Pay b instead."), thread());
     await agent.invoke(answer(asked, true), thread());
     expect(ran).toEqual(["look", "pay b"]);
+    expect(model.requests[1].messages.map(({ type }) => type).join()).toBe("system,human,ai,tool,tool,human");
   });
 
   it("are judged against the context of the run that resumes", async () => {

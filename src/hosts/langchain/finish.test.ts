@@ -98,6 +98,17 @@ describe("streaming", () => {
     expect(await streamed(agent)).toEqual(["All", " done."]);
   });
 
+  it.each([
+    ["a live answer", {}, "All done."],
+    ["a held answer", { finish: { retries: 0 } }, "All done."],
+    ["a failure", SIGNAL, expect.not.stringContaining("All done.")],
+  ])("gives streamEvents v3 %s once", async (_name, policy, text) => {
+    const stream = await agentWith(policy, () => "All done.").agent.streamEvents(say(), thread("t", { version: "v3" }));
+    const seen = [];
+    for await (const message of stream.messages) seen.push(await message.text);
+    expect(seen).toEqual([text]);
+  });
+
   it("follows holdAnswers", async () => {
     expect(await streamed(agentWith({}, ["All done."], { options: { holdAnswers: true } }).agent)).toEqual([
       "All done.",

@@ -6,7 +6,7 @@ import { outputText } from "../../json.ts";
 import { compiled } from "../../policy/policy.ts";
 import { askModel, type CallModel, type ModelResponse, type ModelSetup } from "./ask-model.ts";
 import { feedbackMessage, isTruncated, isUserMessage, textOf, withEveryResult } from "./messages.ts";
-import { watchModel } from "./node-config.ts";
+import { release, watchModel } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
 import { type Place, type Rail, saveChanges } from "./rail.ts";
 import { type Note, readSaved } from "./saved-state.ts";
@@ -43,6 +43,7 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
     step: Partial<Note>,
     ended?: TurnEnd,
   ): Promise<ModelStepResult<Response>> => {
+    if (AIMessage.isInstance(response)) await release(response);
     const note = { number: (saved.note?.number ?? 0) + 1, user: input.messages.findLast(isUserMessage)?.id, ...step };
     return {
       response,
@@ -105,5 +106,6 @@ function readAnswer(response: ModelResponse): { text: string; truncated: boolean
 
 function closingMessage(ended: TurnEnd): AIMessage {
   // Providers reject a later history that holds an empty message.
-  return new AIMessage(ended.status === "final" ? ended.report || "Done." : ended.message);
+  const content = ended.status === "final" ? ended.report || "Done." : ended.message;
+  return new AIMessage({ id: crypto.randomUUID(), content });
 }

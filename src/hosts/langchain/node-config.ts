@@ -1,6 +1,7 @@
 import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
+import type { AIMessage } from "@langchain/core/messages";
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
-import { mergeConfigs, type RunnableConfig } from "@langchain/core/runnables";
+import { mergeConfigs, type RunnableConfig, RunnableLambda } from "@langchain/core/runnables";
 import { getConfig } from "@langchain/langgraph";
 
 /** When a run is streamed, LangChain leaves the reason for stopping off the message. A cut-off call would then run. */
@@ -26,7 +27,7 @@ export async function watchModel<T>(hold: boolean, work: () => Promise<T>): Prom
   const { tags, callbacks } = config;
   if (hold) config.tags = [...(tags ?? []), "nostream"];
   // Only a handler can turn streaming on.
-  if ((Array.isArray(callbacks) ? callbacks : callbacks?.handlers)?.length) {
+  if (handlersOf(config).length > 0) {
     config.callbacks = mergeConfigs({ callbacks }, { callbacks: [keepStopReason] }).callbacks;
   }
   try {
@@ -34,4 +35,18 @@ export async function watchModel<T>(hold: boolean, work: () => Promise<T>): Prom
   } finally {
     Object.assign(config, { tags, callbacks });
   }
+}
+
+/**
+ * Sends an accepted message to `streamEvents` v3, which misses one that a node returns inside a Command. It does emit
+ * the output of any run named after the node, unless it has streamed that message already.
+ */
+export async function release(message: AIMessage): Promise<void> {
+  const config: RunnableConfig | undefined = getConfig();
+  if (!config || !handlersOf(config).some((handler) => "lc_prefer_chat_model_stream_events" in handler)) return;
+  await RunnableLambda.from(() => message).invoke({}, { runName: String(config.metadata?.langgraph_node) });
+}
+
+function handlersOf({ callbacks }: RunnableConfig): readonly object[] {
+  return (Array.isArray(callbacks) ? callbacks : callbacks?.handlers) ?? [];
 }
