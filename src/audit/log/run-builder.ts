@@ -6,16 +6,16 @@ import type { LogEntry } from "./logged-run.ts";
 /** Refusals that come from the state of the host or the store, which no policy changes and no log can redo. */
 const HOST_REASONS = new Set(["call.unknown", "call.declined", "call.replayed", "store.unavailable"]);
 
-interface LoggedCall {
+interface CallSoFar {
   readonly call: RecordedCall;
   judged: LineOf<"call">;
   hasEnded: boolean;
 }
 
-interface LoggedStep {
+interface StepSoFar {
   readonly event: StepEvent;
   /** By position and attempt. */
-  readonly calls: Map<string, LoggedCall>;
+  readonly calls: Map<string, CallSoFar>;
   /** The entry after which the step is over. */
   last: LogEntry | undefined;
 }
@@ -24,8 +24,8 @@ interface LoggedStep {
 export class RunBuilder {
   readonly #events: RecordedEvent[] = [];
   readonly #entries: LogEntry[] = [];
-  readonly #steps: LoggedStep[] = [];
-  readonly #stepsById = new Map<string, LoggedStep>();
+  readonly #steps: StepSoFar[] = [];
+  readonly #stepsById = new Map<string, StepSoFar>();
   #first: Line | undefined;
   #redacted = false;
 
@@ -46,10 +46,12 @@ export class RunBuilder {
   }
 
   finish(label: string): Recording {
-    const closings = new Map(this.#steps.map(({ last, event }) => [last, event]));
-    const entries = this.#entries.flatMap((entry): LogEntry[] => {
+    const closings = new Map(this.#steps.map((step) => [step.last, step]));
+    const entries = this.#entries.flatMap((entry, index): LogEntry[] => {
       const step = closings.get(entry);
-      return step ? [entry, { type: "close", step, moment: entry.moment }] : [entry];
+      // A step with a call that waits, or never came back, stays open until the conversation goes on.
+      const moment = step && (isUnfinished(step) ? this.#entries[index + 1]?.moment : entry.moment);
+      return step && moment ? [entry, { type: "close", step: step.event, moment }] : [entry];
     });
     const { type, turn = 0, mode, turnless = false } = this.#first ?? {};
     const startsMidway = type === "result" || turn > (type === "turn" ? 1 : 0);
@@ -71,7 +73,7 @@ export class RunBuilder {
   }
 
   /** A replayed checkpoint presents a step's id again, long after that step was over. */
-  #stepFor(line: LineOf<"call">): LoggedStep {
+  #stepFor(line: LineOf<"call">): StepSoFar {
     const known = this.#stepsById.get(line.step);
     const before = known?.calls.get(keyOf(line));
     const isLatest = known?.event === this.#events.at(-1);
@@ -79,7 +81,7 @@ export class RunBuilder {
       before?.hasEnded || (!isLatest && (before?.judged.verdict === "refuse" || line.rules.includes("call.replayed")));
     if (known && !isOver) return known;
     const event: StepEvent = { type: "step", text: "", calls: [], truncated: line.truncated, at: line.at };
-    const step: LoggedStep = { event, calls: new Map(), last: undefined };
+    const step: StepSoFar = { event, calls: new Map(), last: undefined };
     this.#events.push(event);
     this.#steps.push(step);
     this.#stepsById.set(line.step, step);
@@ -100,12 +102,18 @@ export class RunBuilder {
   }
 }
 
+function isUnfinished({ calls }: StepSoFar): boolean {
+  return [...calls.values()].some(
+    ({ judged, call, hasEnded }) => judged.verdict === "ask" || !(hasEnded || call.stopped),
+  );
+}
+
 function keyOf({ position, attempt }: { readonly position: number; readonly attempt: number }): string {
   return `${position}.${attempt}`;
 }
 
 /** The host gave up on a call that was waiting, with no person's answer. */
-function isDecline(line: LineOf<"call">, known: LoggedCall | undefined): boolean {
+function isDecline(line: LineOf<"call">, known: CallSoFar | undefined): boolean {
   if (known?.judged.verdict !== "ask" || line.verdict !== "refuse" || line.approved !== undefined) return false;
   return line.tool === known.judged.tool && canonicalJson(line.args) === canonicalJson(known.judged.args);
 }

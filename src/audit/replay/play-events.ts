@@ -2,6 +2,7 @@ import type { Decision } from "../../engine/decision.ts";
 import type { OpenStep, Replay, ReplayedCall, ReplayedStep } from "../../engine/replay.ts";
 import type { Moment, RecordedCall, RecordedEvent, StepEvent } from "../recording.ts";
 import { type CaseFile, endingOf } from "./case-file.ts";
+import type { Setting } from "./setting.ts";
 
 /** A step whose results come after a later step has begun, as with a subagent inside a tool. */
 interface Running {
@@ -16,7 +17,12 @@ interface PlayedCall extends ReplayedCall {
 }
 
 /** Plays messages or spans. Every call counts as admitted, because it did run. Yields before each step. */
-export function* playEvents(events: readonly RecordedEvent[], replay: Replay, file: CaseFile): Generator<Moment> {
+export function* playEvents(
+  events: readonly RecordedEvent[],
+  replay: Replay,
+  { judgesAnswers }: Setting,
+  file: CaseFile,
+): Generator<Moment> {
   let running: Map<RecordedCall, Running> | undefined;
   let now = 0;
   for (let index = startOf(events); index < events.length; index++) {
@@ -28,8 +34,10 @@ export function* playEvents(events: readonly RecordedEvent[], replay: Replay, fi
       if (!late) continue;
       (late.calls[late.event.calls.indexOf(event.call)] as PlayedCall).finishedAt = now;
       if (--late.awaited === 0) noteOutcomes(late.event, replay.close(late.step), file);
-    } else if (event.calls.length === 0) playAnswer(event, replay, now, file);
-    else {
+    } else if (event.calls.length === 0) {
+      // An answer that nothing judges only resets counts, and so does the turn that follows it.
+      if (judgesAnswers || events[index + 1]?.type === "step") playAnswer(event, replay, now, file);
+    } else {
       yield [now, 0];
       const calls = event.calls.map(playedCall);
       const awaited = timeResults(event, calls, events, index + 1);

@@ -1,24 +1,14 @@
 import type { Replay } from "../../engine/replay.ts";
-import type { Rulebook } from "../../engine/rulebook.ts";
 import type { Context } from "../../expressions/expression.ts";
 import type { Finding, Ruling } from "../findings.ts";
 import type { LogEntry, LoggedRun } from "../log/logged-run.ts";
 import type { Moment, RecordedCall, StepEvent } from "../recording.ts";
 import type { CaseFile } from "./case-file.ts";
 import { LoggedStep } from "./logged-step.ts";
-
-export interface LogSetting {
-  readonly book: Rulebook;
-  /** The same, out of trial mode. */
-  readonly enforcing: Rulebook;
-  /** The ids of the parts that this conversation can't show. */
-  readonly skipped: ReadonlyMap<string, string>;
-  /** Overrides what was logged. */
-  readonly context: Context | undefined;
-}
+import type { Setting } from "./setting.ts";
 
 /** Plays a decision log, and compares each decision with the live one. Yields before each entry. */
-export function* playLog(log: LoggedRun, replay: Replay, setting: LogSetting, file: CaseFile): Generator<Moment> {
+export function* playLog(log: LoggedRun, replay: Replay, setting: Setting, file: CaseFile): Generator<Moment> {
   const around = { memory: replay.memory, running: new Set<number>() };
   const steps = new Map<StepEvent, LoggedStep>();
   /** A call that is judged several times has one finding. */
@@ -51,7 +41,7 @@ function playCall(
   entry: Entry<"call">,
   logged: LoggedStep,
   earlier: Finding | undefined,
-  setting: LogSetting,
+  setting: Setting,
   file: CaseFile,
 ): Finding {
   const { step, call, line } = entry;
@@ -67,7 +57,7 @@ function playCall(
   return { step, call, broken: file.brokenRules(enforced.reasons), refusal: enforced.message, happened, change };
 }
 
-function playAnswer(entry: Entry<"answer">, replay: Replay, setting: LogSetting, file: CaseFile): Finding {
+function playAnswer(entry: Entry<"answer">, replay: Replay, setting: Setting, file: CaseFile): Finding {
   const { step, line } = entry;
   const happened = line.status === "final";
   if (line.reasons.includes("store.unavailable")) {
@@ -85,12 +75,12 @@ function playAnswer(entry: Entry<"answer">, replay: Replay, setting: LogSetting,
   return { step, call: undefined, broken, refusal, happened, change: changeOf(was, now, setting) };
 }
 
-function contextOf({ line }: Entry<"call" | "answer">, { context }: LogSetting): Context {
+function contextOf({ line }: Entry<"call" | "answer">, { context }: Setting): Context {
   return context ? { ...line.context, ...context } : line.context;
 }
 
 /** A rule that was not checked may or may not object as it did, so that is no change. */
-function changeOf(was: Ruling, now: Ruling, { skipped }: LogSetting): Finding["change"] {
+function changeOf(was: Ruling, now: Ruling, { skipped }: Setting): Finding["change"] {
   const checked = was.rules.filter((id) => !skipped.has(id));
   const sameRules = checked.length === now.rules.length && checked.every((id) => now.rules.includes(id));
   return sameRules && (was.verdict === now.verdict || checked.length < was.rules.length) ? undefined : { was, now };

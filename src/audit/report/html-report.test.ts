@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { chromiumPath, launchChromium } from "../../../test/support/chromium.ts";
 import { hasSharedTraces, sharedTrace } from "../../../test/support/shared.ts";
@@ -10,8 +11,8 @@ import { loadPolicy } from "../../node.ts";
 import { audit } from "../index.ts";
 
 describe.skipIf(chromiumPath === undefined)("the page, in Chromium", () => {
-  let browser;
-  let folder;
+  let browser: Browser;
+  let folder: string;
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), "toolrail-test-"));
     browser = await launchChromium();

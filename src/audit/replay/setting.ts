@@ -1,0 +1,45 @@
+import { Rulebook } from "../../engine/rulebook.ts";
+import type { Context } from "../../expressions/expression.ts";
+import { compiled, type Policy } from "../../policy/policy.ts";
+import type { Recording } from "../recording.ts";
+import { blindSpots, type Gap, gapsOf } from "./blind-spots.ts";
+
+/** As much of the policy as one kind of recording can show. */
+export interface Setting {
+  readonly book: Rulebook;
+  /** The same, out of trial mode. */
+  readonly enforcing: Rulebook;
+  /** The ids of the parts that are left out, each with the reason. */
+  readonly skipped: ReadonlyMap<string, string>;
+  readonly judgesAnswers: boolean;
+  /** Overrides what a log recorded. */
+  readonly context: Context | undefined;
+}
+
+/** Returns a function that finds the setting for a recording, and makes each setting once. */
+export function settingsOf(policy: Policy, context: Context | undefined): (recording: Recording) => Setting {
+  const known: { gaps: readonly Gap[]; trial: boolean | undefined; setting: Setting }[] = [];
+  return (recording) => {
+    const gaps = gapsOf(recording, context !== undefined);
+    const trial = recording.log?.trial;
+    const found = known.find((other) => other.trial === trial && areSame(other.gaps, gaps));
+    if (found) return found.setting;
+    const setting = createSetting(policy, context, gaps, recording);
+    known.push({ gaps, trial, setting });
+    return setting;
+  };
+}
+
+function areSame(one: readonly Gap[], other: readonly Gap[]): boolean {
+  return one.length === other.length && one.every((gap, index) => gap === other[index]);
+}
+
+function createSetting(policy: Policy, context: Context | undefined, gaps: Gap[], { log }: Recording): Setting {
+  const skipped = blindSpots(compiled(policy), gaps);
+  // The built-in defaults applied to a live run, so its replay needs them.
+  const options = { skip: [...skipped.keys()], defaults: log !== undefined, turnless: log?.turnless };
+  const enforcing = new Rulebook(policy, options);
+  const book = log?.trial ? new Rulebook(policy, { ...options, trial: true }) : enforcing;
+  const judgesAnswers = compiled(policy).parts.some(({ needs }) => needs.includes("answers"));
+  return { book, enforcing, skipped, judgesAnswers, context };
+}
