@@ -62,7 +62,6 @@ export class GraphAgent {
   /** With `force`, a turn starts even if no user message is new. */
   startTurn(name: string, state: AgentState, config: LangGraphRunnableConfig, force = false): { toolrail: FieldWrite } {
     const place = placeOf(name, state, config);
-    this.checkIsRemembered(place);
     const saved = mergeSaved(place.saved, markTurn(place.saved, place.messages, force) ?? writeSaved({}));
     return writePart(name, { saved, summary: { thoughts: readPart(state, name)?.thoughts } });
   }
@@ -111,20 +110,6 @@ export class GraphAgent {
     const update = writePart(name, { saved, summary });
     if (isCommand(result)) return [new Command({ update }), result];
     return { messages: feedback ? [result, feedback] : [result], ...update };
-  }
-
-  /** A subgraph's state starts empty on every run, and the store beside a checkpointer dies with the process. */
-  private checkIsRemembered(place: Place): void {
-    const outer = String(place.config.configurable?.checkpoint_ns ?? "")
-      .split("|")
-      .slice(0, -1);
-    if (this.options.store || !outer.some((graph) => graph.includes(":"))) return;
-    const { outlivesTurn } = this.rail.open(place, {}, this.options.tools).enforcer;
-    if (outlivesTurn.length === 0) return;
-    throw new SetupError(
-      `This subgraph forgets its state after each run, so ${outlivesTurn.join(", ")} can't be enforced. ` +
-        "Compile it with `checkpointer: true`, or give toolrail a `store`.",
-    );
   }
 }
 

@@ -71,6 +71,24 @@ describe("reportNode", () => {
     expect([again.ran, result.first]).toEqual([["look a"], "Two."]);
   });
 
+  it("refuses to keep such a limit inside a subgraph that forgets", async () => {
+    const a = analyst([], { policy: definePolicy({ version: 1, rules: { once: { tools: "pay", limit: 1 } } }) });
+    const parent = alone({ node: alone(a) }, new MemorySaver());
+    await expect(parent.invoke(input, thread())).rejects.toThrow("checkpointer: true");
+  });
+
+  it("streams the accepted answer, and no other", async () => {
+    const options = { streamMode: "messages", subgraphs: true };
+    const streamed = [];
+    for await (const [, [{ type, text }]] of await alone(analyst(["A guess.", look, "The report."])).stream(
+      input,
+      options,
+    )) {
+      if (type === "ai" && text) streamed.push(text);
+    }
+    expect(streamed).toEqual(["The report."]);
+  });
+
   it("waits for an approval, and goes on after a restart without repeating a step", async () => {
     const policy = definePolicy({ version: 1, finish, think: {}, rules: { ask: { tools: "pay", approve: true } } });
     const saver = new MemorySaver();

@@ -70,10 +70,16 @@ export function reportNode<const Key extends string>(policy: Policy, options: Re
 /** A subgraph, so that the parent's checkpointer saves each step and an approval resumes where it stopped. */
 function workLoop(agent: GraphAgent, name: string, systemText: (rules: string) => string) {
   return new StateGraph(Work)
-    .addNode("model", (state, config) => agent.callModel(name, state, config, systemText))
+    .addNode("model", (state, config) => agent.callModel(name, state, asSeenByParent(config), systemText))
     .addNode("tools", (state, config) => agent.runTool(name, state, config))
     .addEdge(START, "model")
     .addConditionalEdges("model", (state) => [...agent.sendCalls(state, "tools"), END], ["tools", END])
     .addEdge("tools", "model")
     .compile();
+}
+
+/** The loop forgets its state, but the parent keeps it. Whether limits last is for the parent's namespace to say. */
+function asSeenByParent(config: LangGraphRunnableConfig): LangGraphRunnableConfig {
+  const checkpoint_ns = String(config.configurable?.checkpoint_ns).split("|").slice(0, -1).join("|");
+  return { ...config, configurable: { ...config.configurable, checkpoint_ns } };
 }
