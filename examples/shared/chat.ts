@@ -39,19 +39,7 @@ export async function runChat<Built extends { agent: ChatAgent }>(chat: Chat<Bui
   if (flags.model) {
     const turn = open(chat, { model: await liveModel(flags.model, flags.baseUrl), policy: chat.policy });
     console.log(`${flags.model} on ${host}, with the policy. Ctrl+D ends the chat. Try: ${chat.script.user}`);
-    const lines = createInterface({ input: process.stdin, output: process.stdout });
-    try {
-      const typed = lines[Symbol.asyncIterator]();
-      let open = true;
-      lines.once("close", () => (open = false)).prompt();
-      for await (const line of typed) {
-        if (line.trim()) await turn(line);
-        if (open) lines.prompt();
-      }
-    } finally {
-      lines.close();
-    }
-    return;
+    return forEachTypedLine(turn);
   }
   console.log(`A real ${host} with a scripted model, which makes the same mistakes in both runs.`);
   for (const policy of [undefined, chat.policy]) {
@@ -70,4 +58,17 @@ function open<Built extends { agent: ChatAgent }>(chat: Chat<Built>, setup: Setu
     say("agent", result.messages.at(-1)?.text ?? "");
     say("result", chat.summary(built), "yellow");
   };
+}
+
+async function forEachTypedLine(turn: (line: string) => Promise<void>): Promise<void> {
+  const lines = createInterface({ input: process.stdin });
+  try {
+    process.stdout.write("> ");
+    for await (const line of lines) {
+      if (line.trim()) await turn(line);
+      process.stdout.write("> ");
+    }
+  } finally {
+    lines.close();
+  }
 }

@@ -17,6 +17,8 @@ export async function runWithFlags(about: string, own: Option[], main: (flags: F
   for (const option of own) program.addOption(option);
   const flags = program.showHelpAfterError().parse().opts<Flags>();
   if (flags.baseUrl && !flags.model) program.error("error: --base-url needs --model");
+  if (flags.baseUrl && !/^https?:\/\//i.test(flags.baseUrl))
+    program.error("error: --base-url must start with http:// or https://");
   try {
     await main(flags);
   } catch (error) {
