@@ -196,3 +196,6 @@ definePolicy({
 const apart: PolicyInput = { version: 1, rules: { a: { tools: ["pay"], after: { tool: "look", same: "id" } } } };
 definePolicy(apart);
 definePolicy({ version: 1 }, { tools });
+
+// As in YAML, `false` switches a tool off.
+definePolicy({ version: 1, rules: { off: { tools: "transfer", allow: false } } }, { tools });

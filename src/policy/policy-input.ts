@@ -123,7 +123,7 @@ interface Kinds<A extends Agent, This extends AnyCall, Other> {
   /** Until one of the rule's tools has succeeded in this scope, other calls and the answer are refused. */
   readonly first: Scope;
   /** A condition on the call. */
-  readonly allow: Expression<Judged<A, This>, boolean>;
+  readonly allow: boolean | Expression<Judged<A, This>, boolean>;
   /** A count, a budget or a rate. */
   readonly limit: number | Limit<A, This>;
   /** Ask a person. */

@@ -38,6 +38,13 @@ export function evaluate(source, variables) {
   }
 }
 
+/** The same policy, as it would be written in TypeScript. */
+export function withFunctions(policy) {
+  return JSON.parse(JSON.stringify(policy), (_, value) =>
+    typeof value === "string" && Object.hasOwn(MEANINGS, value) ? MEANINGS[value] : value,
+  );
+}
+
 export const needsArgs = (source) => source !== undefined && /(?<!\.)\bargs\b/.test(source);
 
 export const list = (value) => (value === undefined ? [] : [value].flat());

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { checkpointPlayer, objectPlayer, storePlayer } from "./conversation-player.ts";
+import { withFunctions } from "./expressions.ts";
 import { expectSameTrace, forAll, play } from "./play.ts";
 import { modelPlayer, replayPlayer } from "./players.ts";
 import { policies } from "./random-policies.ts";
@@ -71,5 +72,16 @@ it("time travel gives back no quota and lifts no ban", () => {
   return forAll(200, [policies(["limit", "notAfter"]).map(lasting), runs, rewinds], async (policy, run, jumps) => {
     const rewound = jumps.reduce((actions, { at, back }) => actions.toSpliced(at, 0, { do: "rewind", back }), run);
     expectSameTrace(await play(checkpointPlayer, policy, rewound), await play(modelPlayer, policy, run));
+  });
+});
+
+it("functions decide as CEL does", () => {
+  const functionPlayer = (policy, clock) => storePlayer(withFunctions(policy), clock);
+  // The fix's arguments are read from the text of `as`, which a function does not have.
+  const withoutFixes = (trace) =>
+    JSON.parse(JSON.stringify(trace, (key, value) => (key === "fixes" ? undefined : value)));
+  return forAll(200, [policies(), runs, contexts], async (policy, run, context) => {
+    const traces = [await play(functionPlayer, policy, run, context), await play(modelPlayer, policy, run, context)];
+    expectSameTrace(...traces.map(withoutFixes));
   });
 });
