@@ -1,13 +1,28 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
 import { listUnknownCalls } from "toolrail";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { databases, openStore, scratchFile } from "../../test/support/databases.ts";
 
-const WORKER = fileURLToPath(new URL("../../test/support/database-worker.ts", import.meta.url));
+const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const WORKER = fromRoot(`.cache/database-worker-${process.pid}.mjs`);
 const range = (count) => Array.from({ length: count }, (_, index) => index);
+
+// Over 200 processes start here, and from one file each starts several times sooner.
+beforeAll(async () => {
+  await build({
+    entryPoints: [fromRoot("test/support/database-worker.ts")],
+    outfile: WORKER,
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    external: ["pg", "libsql", "yaml"],
+  });
+  return () => rmSync(WORKER);
+});
 
 function fleet(location, limit) {
   const ledger = scratchFile("ledger");
@@ -15,7 +30,7 @@ function fleet(location, limit) {
   const policy = { version: 1, name: "payments", rules: { cap: { tools: "pay", limit } } };
   function start(job) {
     const child = fork(WORKER, [JSON.stringify({ location, ledger, policy, ...job })], {
-      execArgv: ["--import", "tsx"],
+      execArgv: [],
     });
     onTestFinished(() => void child.kill());
     const messages = [];
@@ -50,7 +65,7 @@ for (const { name, skip, create } of databases) {
           const crash = round < 25 && { invoice: `${lane}-${round}`, afterEffect: round % 5 !== 0 };
           const { ending, messages } = await start({ retry, crash }).ended;
           expect(ending).toBe(crash ? "SIGKILL" : 0);
-          if (retry) expect(messages).toEqual([[expect.not.stringMatching("succeeded"), "cap", "cap"]]);
+          if (retry) expect(messages).toEqual([["call.replayed", "cap", "cap"]]);
         }
       }
       await Promise.all(range(4).map(chain));

@@ -80,35 +80,33 @@ for (const { name, skip, open } of backends) {
       expect((await pay(ONCE, store, "unknown")).status).toBe("refused");
       expect((await pay(ONCE_FOR_ALL, store, "spender")).status).toBe("refused");
     });
-
-    it("reads and writes no more for a claim after 300 calls than after 10", async () => {
-      const inner = await open();
-      let bytes = 0;
-      const count = (value) => {
-        bytes += JSON.stringify(value)?.length ?? 0;
-        return value;
-      };
-      const store = { transact: (work) => inner.transact((read) => count(work((...entry) => count(read(...entry))))) };
-      const policy = definePolicy({
-        version: 1,
-        name: "payments",
-        rules: {
-          own: { tools: "pay", limit: 1e6 },
-          daily: { tools: "pay", limit: { max: 1e6, scope: "shared", within: "1d" } },
-        },
-      });
-      const costs = [];
-      for (let call = 0; call <= 300; call++) {
-        bytes = 0;
-        expect((await pay(policy, store, "a", undefined, { clock: () => 1e12 + call * 1000 })).status).toBe(
-          "succeeded",
-        );
-        costs.push(bytes);
-      }
-      expect(Math.max(...costs.slice(-100))).toBeLessThan(Math.max(...costs.slice(0, 10)) * 1.5);
-    });
   });
 }
+
+it("a claim reads and writes no more after 3,000 calls than after 10", async () => {
+  const inner = memoryStore();
+  let bytes = 0;
+  const count = (value) => {
+    bytes += JSON.stringify(value)?.length ?? 0;
+    return value;
+  };
+  const store = { transact: (work) => inner.transact((read) => count(work((...entry) => count(read(...entry))))) };
+  const policy = definePolicy({
+    version: 1,
+    name: "payments",
+    rules: {
+      own: { tools: "pay", limit: 1e6 },
+      daily: { tools: "pay", limit: { max: 1e6, scope: "shared", within: "1d" } },
+    },
+  });
+  const costs = [];
+  for (let call = 0; call <= 3000; call++) {
+    bytes = 0;
+    expect((await pay(policy, store, "a", undefined, { clock: () => 1e12 + call * 1000 })).status).toBe("succeeded");
+    costs.push(bytes);
+  }
+  expect(Math.max(...costs.slice(-100))).toBeLessThan(Math.max(...costs.slice(0, 10)) * 1.5);
+});
 
 describe.skipIf(noPostgres)("with PostgreSQL down (needs TOOLRAIL_TEST_POSTGRES_URL)", () => {
   it("refuses with a reason, tells the listener why, spends nothing, and works when it is back", async () => {
