@@ -16,7 +16,12 @@ export function canonicalJson(value: unknown): string {
 /** The text that a model reads for a tool's output. */
 export function outputText(output: unknown): string {
   if (typeof output === "string") return output;
-  return output === undefined ? "" : (unsortedStringify(output) ?? "");
+  try {
+    return JSON.stringify(output) ?? "";
+  } catch {
+    // A BigInt or a cycle. The native function goes first, as it is several times faster.
+    return unsortedStringify(output) ?? "";
+  }
 }
 
 const unsortedStringify = configure({ deterministic: false });

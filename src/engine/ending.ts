@@ -20,7 +20,7 @@ export function classify(book: Rulebook, call: Call, ending: Ending | undefined,
   const { failure } = book.page(call.tool);
   let failed: unknown = threw ? ending.thrown instanceof ToolFailure : ending.failed === true;
   if (!failed && failure) {
-    const result = failure.mayRead("result") ? prior.result : undefined;
+    const result = failure.readsResult ? prior.result : undefined;
     failed = failure.test({ tool: call.tool, args: call.args, context: call.context, now: call.now, text, result });
   }
   return {

@@ -40,6 +40,8 @@ export class Expression {
   readonly path: CelProgram["path"];
   /** Known for CEL only: a function shows it when it runs. */
   readonly needsArgs: boolean;
+  /** Whether it may read `result` or `prior.result`, for which an output must be parsed. */
+  readonly readsResult: boolean;
   private readonly run: (variables: Variables) => unknown;
 
   constructor(written: string | ((variables: Variables) => unknown), variables: readonly Variable[], type: ValueType) {
@@ -51,6 +53,7 @@ export class Expression {
       this.paths = [];
     }
     this.needsArgs = this.reads("args");
+    this.readsResult = this.mayRead("result") || this.mayRead("prior", "result");
   }
 
   /** Whether it is known to read a variable, or a field of one. */

@@ -1,3 +1,4 @@
+import { isRecord } from "../json.ts";
 import { type Args, type Expression, Fault, type Variables } from "./expression.ts";
 
 /** One entity that a call is about. */
@@ -38,7 +39,9 @@ export class KeyReader {
 
   read(variables: Variables): readonly Key[] | Fault {
     if (this.names) return this.readArgs(variables.args ?? {});
-    return this.expression ? this.keysOf(this.expression.evaluate(variables)) : WHOLE;
+    const { expression } = this;
+    if (!expression) return WHOLE;
+    return this.keysOf((expression.path && follow(variables, expression.path)) ?? expression.evaluate(variables));
   }
 
   readArgs(args: Args): readonly Key[] | Fault {
@@ -74,4 +77,11 @@ function own(args: Args, name: string): unknown {
 function isScalar(value: unknown): boolean {
   const type = typeof value;
   return type === "string" || type === "boolean" || type === "bigint" || Number.isFinite(value);
+}
+
+/** Most keys are a plain path such as `args.id`, which needs no interpreter unless it leads nowhere. */
+function follow(variables: Variables, path: readonly string[]): unknown {
+  let value: unknown = variables;
+  for (const name of path) value = isRecord(value) ? own(value, name) : undefined;
+  return value;
 }

@@ -139,7 +139,7 @@ export class AfterRule extends Rule {
         args: call.args,
         context: call.context,
         now: call.now,
-        prior: evidence,
+        prior: evidence.seenBy(where),
       });
       if (holds !== true) {
         const needed = where.shown ? ` It must show: ${where.shown}.` : "";

@@ -2,6 +2,7 @@ import { digest } from "../digest.ts";
 import type { Args, Context, Prior } from "../expressions/expression.ts";
 import { canonicalJson } from "../json.ts";
 import type { Memory } from "./memory.ts";
+import type { FinishedCall } from "./prior.ts";
 
 /** A call as expressions see it, with its place in the conversation. */
 export interface Call {
@@ -22,7 +23,7 @@ export interface EndedCall {
   readonly call: Call;
   readonly outcome: Outcome;
   /** The call with its output, or with the message it threw. Absent if it never returned, or its output is lost. */
-  readonly prior: Prior | undefined;
+  readonly prior: FinishedCall | undefined;
   readonly finishedAt: number;
 }
 

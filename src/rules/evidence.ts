@@ -1,5 +1,5 @@
 import { digest } from "../digest.ts";
-import { Fault, type Prior } from "../expressions/expression.ts";
+import { Fault } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call, EndedCall, Scene } from "./call.ts";
 import { type Marked, Marks } from "./marks.ts";
@@ -54,7 +54,8 @@ export class EvidenceBook implements Permission {
   private readonly voids: Marks | undefined;
   private readonly uses: Marks | undefined;
   private readers = "";
-  private readonly priors = new WeakMap<Evidence, Prior>();
+  /** The call last granted or read. Agents act on what they have just looked up, so this saves most parsing. */
+  private recent: { readonly evidence: Evidence; readonly prior: FinishedCall } | undefined;
 
   constructor(id: string, terms: EvidenceTerms, rule: Rule) {
     const { tool, same, scope, until } = terms;
@@ -111,18 +112,12 @@ export class EvidenceBook implements Permission {
     return false;
   }
 
-  priorOf(evidence: Evidence): Prior {
-    let prior = this.priors.get(evidence);
-    if (!prior) {
-      prior = new FinishedCall(
-        evidence.tool,
-        evidence.args ? JSON.parse(evidence.args) : {},
-        evidence.text ?? "",
-        evidence,
-      );
-      this.priors.set(evidence, prior);
+  priorOf(evidence: Evidence): FinishedCall {
+    if (this.recent?.evidence !== evidence) {
+      const { tool, args = "{}", text = "" } = evidence;
+      this.recent = { evidence, prior: new FinishedCall(tool, JSON.parse(args), text, evidence) };
     }
-    return prior;
+    return this.recent.prior;
   }
 
   grant({ call, prior, finishedAt }: EndedCall, scene: Scene): void {
@@ -136,7 +131,7 @@ export class EvidenceBook implements Permission {
       const last = memory.get(this.evidence, key);
       if (last && last.step > call.step) continue;
       const goesOn = last?.waiting && last.waiting[1] === output && !this.isSpent(key, last, scene);
-      memory.set(this.evidence, key, {
+      const evidence: Evidence = {
         for: this.readers,
         step: call.step,
         serial: call.serial,
@@ -146,7 +141,9 @@ export class EvidenceBook implements Permission {
         text: keeps?.text ? prior.text : undefined,
         waiting: output === undefined ? undefined : goesOn ? last.waiting : [memory.turn, output],
         slot: same.own.isKeyed ? this.list(key, last?.slot, call.step, finishedAt, scene) : undefined,
-      });
+      };
+      memory.set(this.evidence, key, evidence);
+      if (keeps?.text) this.recent = { evidence, prior };
     }
   }
 

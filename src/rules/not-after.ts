@@ -113,7 +113,7 @@ export class NotAfterRule extends Rule {
       return;
     }
     this.bans.remove(guessed, call, scene);
-    if (where?.test({ prior, context: call.context }) === false) return;
+    if (where?.test({ prior: prior.seenBy(where), context: call.context }) === false) return;
     this.bans.confirm(marked(same.priorKeys(call, prior)), call, scene);
   }
 

@@ -4,6 +4,7 @@ import { type Key, KeyReader } from "../expressions/keys.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call } from "./call.ts";
 import type { Marked } from "./marks.ts";
+import type { FinishedCall } from "./prior.ts";
 import type { Mention } from "./rule.ts";
 import type { same } from "./schemas.ts";
 
@@ -13,19 +14,24 @@ const NOT_FINISHED = new Fault("the call has not finished");
 export class Same {
   readonly own: KeyReader;
   readonly prior: KeyReader;
+  private readonly needsOutput: boolean;
 
   constructor(written: z.output<typeof same> | undefined) {
     const sides = Array.isArray(written) ? { value: written, as: written } : written;
     this.own = new KeyReader(sides?.value, true);
     this.prior = new KeyReader(sides?.as, true);
+    this.needsOutput = ["text", "result"].some((field) => this.prior.expression?.reads("prior", field));
   }
 
   /** The keys of a call in the role of `prior`. Before it has finished, only its arguments can tell them. */
-  priorKeys(call: Call, prior: Prior | undefined): readonly Key[] | Fault {
+  priorKeys(call: Call, prior: FinishedCall | undefined): readonly Key[] | Fault {
     const { expression } = this.prior;
     if (!expression) return this.prior.read(call);
-    if (!prior && (expression.reads("prior", "text") || expression.reads("prior", "result"))) return NOT_FINISHED;
-    return this.prior.read({ prior: prior ?? unfinished(call), context: call.context });
+    if (!prior && this.needsOutput) return NOT_FINISHED;
+    return this.prior.read({
+      prior: prior?.seenBy(expression) ?? unfinished(call, expression.source === undefined),
+      context: call.context,
+    });
   }
 
   mentions(tools: ToolSet, priorTools: ToolSet): Mention[] {
@@ -42,7 +48,9 @@ export function marked(keys: readonly Key[] | Fault): Marked {
   return keys instanceof Fault ? null : keys.map((key) => key.text);
 }
 
-function unfinished({ tool, args }: Call): Prior {
+/** CEL is known not to read the output. A function shows that it does by trying. */
+function unfinished({ tool, args }: Call, isForFunction: boolean): Prior {
+  if (!isForFunction) return { tool, args, text: "", result: undefined };
   const missing = (): never => {
     throw new Error(NOT_FINISHED.message);
   };
