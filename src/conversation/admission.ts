@@ -10,12 +10,15 @@ import type { Work } from "./session.ts";
 import { releaseRun } from "./settlement.ts";
 import {
   callOf,
+  type Draft,
   type Entry,
   type FrozenCall,
+  freezeContext,
   type StepRecord,
   sceneFor,
   stepsOf,
   withEntry,
+  withStatus,
   writeRecord,
 } from "./step-record.ts";
 
@@ -50,7 +53,8 @@ export function claimStep(work: Work, id: string, calls: readonly ProposedCall[]
   let { thoughts } = record.opening;
   for (const [position, call] of calls.entries()) {
     const known: Entry | undefined = record.entries[position];
-    if (!known) record = judgeEntry(work, record, position, { ...call, thoughts, attempt: 0 });
+    const { tool, args, ref } = call;
+    if (!known) record = judgeEntry(work, record, position, { tool, args, ref, thoughts, attempt: 0 });
     else if (!isSameCall(known.proposed ?? known, call)) record = reviseEntry(work, record, position, call, true);
     thoughts = countThought(book, thoughts, call.tool, record.entries[position]?.run !== undefined);
   }
@@ -87,7 +91,7 @@ export function judgeEntry(
   work: Work,
   record: StepRecord,
   position: number,
-  draft: Omit<Entry, "status" | "decision">,
+  draft: Draft,
   approved?: boolean,
 ): StepRecord {
   const { book, events } = work;
@@ -103,14 +107,12 @@ export function judgeEntry(
       : judge(book, call, record.opening, { thoughts, approved }, scene);
   if (approved === false && !book.turnless) rememberRejection(call, scene);
   const run =
-    decision.verdict === "allow" ? { tool, args, attempt, serial, at, receipts: admit(book, call, scene) } : draft.run;
+    decision.verdict === "allow"
+      ? { tool, args, attempt, serial, at, receipts: admit(book, call, scene), context: freezeContext(work) }
+      : draft.run;
   const status = decision.verdict === "allow" ? "admitted" : decision.verdict === "ask" ? "waiting" : "refused";
   if (events) reportDecision(work, record, position, draft, decision, approved, performance.now() - started);
-  return {
-    ...record,
-    serials: serial + 1,
-    entries: record.entries.toSpliced(position, 1, { ...draft, status, decision, run }),
-  };
+  return withEntry(record, position, withStatus(draft, status, decision, run), serial + 1);
 }
 
 /** Refuses a call that has not started, for a reason that is not a rule's. */
@@ -130,12 +132,11 @@ export function declineEntry(
     message: message ?? `${entry.tool} was not run: it was not approved. Do not retry. Tell the user.`,
   };
   reportDecision(work, record, position, entry, decision, undefined, 0);
-  return withEntry(record, position, {
-    ...entry,
-    status: "refused",
-    decision,
-    run: run?.outcome === "withdrawn" ? undefined : run,
-  });
+  return withEntry(
+    record,
+    position,
+    withStatus(entry, "refused", decision, run?.outcome === "withdrawn" ? undefined : run),
+  );
 }
 
 export function reportDecision(

@@ -52,8 +52,7 @@ export function freeze(call: ToolCall): ProposedCall {
       `The arguments of ${tool} must be an object.${typeof args === "string" ? " Parse the provider's text with JSON.parse first." : ""}`,
     );
   }
-  const text = outputText(args ?? {});
-  return ref === undefined ? { tool, args: text } : { tool, args: text, ref };
+  return { tool, args: outputText(args ?? {}), ref };
 }
 
 /** The well-formed answers by id. Two that disagree reject. */

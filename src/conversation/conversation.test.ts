@@ -112,6 +112,19 @@ describe("running a call", () => {
   });
 });
 
+it("reads context as it was when the call was judged, though the step ends under another", async () => {
+  const sections = {
+    rules: { r: { tools: "pay", after: { tool: "check", same: { value: "context.user", as: "context.user" } } } },
+  };
+  const before = open(sections, { context: { user: "u1", token: "hush-42" } });
+  await (await before.step([call("check")])).run(0, () => "ok");
+  expect(JSON.stringify(before.snapshot())).not.toContain("hush-42");
+  const after = open(sections, { state: before.snapshot(), context: { user: "u2" } });
+  expect((await one(after, call("pay"))).status).toBe("refused");
+  after.context = { user: "u1" };
+  expect((await one(after, call("pay"))).status).toBe("succeeded");
+});
+
 describe("approval", () => {
   const ask = { rules: { ask: { tools: "pay", approve: true } } };
 

@@ -12,6 +12,8 @@ import {
   readRecord,
   type StepRecord,
   withEntry,
+  withOutcome,
+  withStatus,
   writeRecord,
 } from "./step-record.ts";
 
@@ -49,7 +51,7 @@ export function startCall(
     entry = record.entries[position] as Entry;
   }
   const starts = entry.status === "admitted" || entry.status === "suspended";
-  if (starts) record = withEntry(record, position, { ...entry, status: "running" });
+  if (starts) record = withEntry(record, position, withStatus(entry, "running", entry.decision, entry.run));
   return {
     record: record === found ? record : writeRecord(work, record),
     decision: entry.decision,
@@ -84,7 +86,7 @@ export function finishCall(
   const ended = classify(book, callOf(work, known.opening.clock, run), ending, now.getTime());
   const { outcome } = ended;
   const text = ended.prior?.text ?? "";
-  const { tool, args, attempt, serial, at } = run;
+  const { tool, args, attempt, serial, at, context } = run;
   work.events?.push({
     type: "result",
     step: known.id,
@@ -112,12 +114,13 @@ export function finishCall(
     attempt,
     serial,
     at,
+    context,
     outcome,
     text: isRead ? text : "",
     finishedAt: now.getTime(),
   });
   if (!record || !entry) return { record: known, outcome, text };
-  record = withEntry(record, position, { ...entry, status: "finished", run: { ...run, outcome } });
+  record = withEntry(record, position, withStatus(entry, "finished", entry.decision, withOutcome(run, outcome, false)));
   return { record: writeRecord(work, refundFailures(work, record)), outcome, text };
 }
 

@@ -30,6 +30,7 @@ export class LayeredMemory implements Memory {
   private readonly branch: Branch | undefined;
   private readonly storedHead: Head;
   private head: Head;
+  /** By key in the conversation's own space, and by space and key in the others. */
   private readonly toStore = new Map<string, StoreWrite>();
   private readonly toBranch: Record<Scope, Map<string, Cell>> = { conversation: new Map(), turn: new Map() };
 
@@ -46,7 +47,7 @@ export class LayeredMemory implements Memory {
   }
 
   tick(): number {
-    this.head = { ...this.head, clock: ++this.clock, journal: [] };
+    this.head = { version: STATE_VERSION, clock: ++this.clock, turn: this.head.turn, journal: [] };
     return this.clock;
   }
 
@@ -127,12 +128,16 @@ export class LayeredMemory implements Memory {
   }
 
   private stored(space: string, key: string): Json | undefined {
-    const write = this.toStore.size > 0 ? this.toStore.get(entryId(space, key)) : undefined;
+    const write = this.toStore.size > 0 ? this.toStore.get(this.writeId(space, key)) : undefined;
     return write ? write.value : this.read(space, key);
   }
 
   private store(write: StoreWrite): void {
-    this.toStore.set(entryId(write.space, write.key), write);
+    this.toStore.set(this.writeId(write.space, write.key), write);
+  }
+
+  private writeId(space: string, key: string): string {
+    return space === this.space ? key : entryId(space, key);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Rulebook } from "../engine/rulebook.ts";
-import type { Context } from "../expressions/expression.ts";
+import type { Args, Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
 import type { Memory } from "../rules/memory.ts";
 import { type DecisionListener, type EventBody, notify } from "./events.ts";
@@ -24,6 +24,8 @@ export class Session {
   /** The clocks of overlapping steps that have not ended. */
   readonly running = new Set<number>();
   context: Context;
+  private lastArgs: { readonly text: string; readonly args: Args } = { text: "{}", args: {} };
+  private date = new Date(0);
   private readonly clock: () => number | Date;
   private readonly listener: DecisionListener | undefined;
 
@@ -64,9 +66,18 @@ export class Session {
     );
   }
 
+  /** A call's arguments are read at each stage, usually with no other call's in between. Only rules may see the result. */
+  parseArgs(text: string): Args {
+    if (text !== this.lastArgs.text) this.lastArgs = { text, args: JSON.parse(text) };
+    return this.lastArgs.args;
+  }
+
   private now(): Date {
-    const now = new Date(this.clock());
+    const time = this.clock();
+    if (time === this.date.getTime()) return this.date;
+    const now = new Date(time);
     if (Number.isNaN(now.getTime())) throw new TypeError("`clock` must return a Date, or milliseconds since 1970.");
+    this.date = now;
     return now;
   }
 

@@ -3,7 +3,15 @@ import type { EndedCall, Outcome } from "../rules/call.ts";
 import { table } from "../rules/memory.ts";
 import { FinishedCall } from "../rules/prior.ts";
 import type { Work } from "./session.ts";
-import { callOf, isWorthTracking, type Run, type StepRecord, sceneFor, unknownClaims } from "./step-record.ts";
+import {
+  callOf,
+  isWorthTracking,
+  type Run,
+  type StepRecord,
+  sceneFor,
+  unknownClaims,
+  withOutcome,
+} from "./step-record.ts";
 
 /** What a call returned. It permits, so it lives in the branch, and only until its step ends. */
 export interface Result extends Omit<Run, "receipts"> {
@@ -76,7 +84,7 @@ export function releaseRun(
   }
   if (!run.outcome && !ended.prior)
     work.events?.push({ type: "result", step: step.id, position, attempt: run.attempt, tool: run.tool, outcome });
-  return { ...run, outcome, settled: true };
+  return withOutcome(run, outcome, true);
 }
 
 /** Settles a run that was given up as unknown. False if someone has done so already. */

@@ -1,6 +1,9 @@
 import type { Decision } from "../engine/decision.ts";
 import type { Receipts } from "../engine/effects.ts";
 import { type Opening, sceneOf } from "../engine/opening.ts";
+import { WHOLE_CONTEXT } from "../engine/rulebook.ts";
+import type { Context } from "../expressions/expression.ts";
+import { outputText } from "../json.ts";
 import type { Call, Outcome, Scene } from "../rules/call.ts";
 import { type Table, table, withoutTurn } from "../rules/memory.ts";
 import type { Work } from "./session.ts";
@@ -17,9 +20,11 @@ export interface Run extends FrozenCall {
   readonly serial: number;
   readonly at: number;
   readonly receipts: Receipts;
-  readonly outcome?: Outcome;
+  /** JSON of the context values that rules read once the call has ended, as they were when it was judged. */
+  readonly context?: string | undefined;
+  readonly outcome?: Outcome | undefined;
   /** Its prohibitions have been told the outcome. */
-  readonly settled?: true;
+  readonly settled?: boolean;
 }
 
 export interface Entry extends FrozenCall {
@@ -33,6 +38,9 @@ export interface Entry extends FrozenCall {
   /** Its latest admission. */
   readonly run?: Run;
 }
+
+/** An entry that has yet to be judged. */
+export type Draft = Omit<Entry, "status" | "decision">;
 
 /** The claim on a step's calls, from their judgement until the step ends. */
 export interface StepRecord {
@@ -79,13 +87,39 @@ export function writeRecord(work: Work, record: StepRecord): StepRecord {
     ({ status, run }) =>
       run && !run.settled && (status === "running" || run.outcome === "unknown") && isWorthTracking(work, run),
   );
-  const written = unsettled === record.unsettled ? record : { ...record, unsettled };
+  const written = unsettled === record.unsettled ? record : copyOf(record, record.entries, record.serials, unsettled);
   work.memory.set(stepsOf(work), record.id, written);
   return written;
 }
 
-export function withEntry(record: StepRecord, position: number, entry: Entry): StepRecord {
-  return { ...record, entries: record.entries.toSpliced(position, 1, entry) };
+// The copies below name each field: on this path, spreading took a third of a call's time.
+
+export function withEntry(record: StepRecord, position: number, entry: Entry, serials = record.serials): StepRecord {
+  const entries = record.entries.slice();
+  entries[position] = entry;
+  return copyOf(record, entries, serials, record.unsettled);
+}
+
+export function withStatus(draft: Draft, status: Entry["status"], decision: Decision, run: Run | undefined): Entry {
+  const { tool, args, proposed, ref, thoughts, attempt } = draft;
+  return { tool, args, proposed, ref, thoughts, attempt, status, decision, run };
+}
+
+export function withOutcome(
+  { tool, args, attempt, serial, at, receipts, context }: Run,
+  outcome: Outcome,
+  settled: boolean,
+): Run {
+  return { tool, args, attempt, serial, at, receipts, context, outcome, settled };
+}
+
+function copyOf(
+  { id, opening, turn, overlap, spent }: StepRecord,
+  entries: readonly Entry[],
+  serials: number,
+  unsettled: boolean,
+): StepRecord {
+  return { id, opening, turn, overlap, spent, serials, entries, unsettled };
 }
 
 /** Whether any rule cares how a call turned out. */
@@ -102,10 +136,29 @@ export function sceneFor({ book, memory, session }: Work, turn: number, fresh = 
   );
 }
 
-export function callOf(
-  { context }: Work,
-  step: number,
-  { tool, args, serial, at }: Omit<Run, "receipts" | "attempt">,
-): Call {
-  return { tool, args: JSON.parse(args), context, now: new Date(at), step, serial };
+export function callOf(work: Work, step: number, run: Pick<Run, "tool" | "args" | "serial" | "at" | "context">): Call {
+  const { tool, serial, at } = run;
+  const context = run.context === undefined ? work.context : { ...work.context, ...thaw(work, run.context) };
+  return {
+    tool,
+    args: work.session.parseArgs(run.args),
+    context,
+    now: at === work.now.getTime() ? work.now : new Date(at),
+    step,
+    serial,
+  };
+}
+
+/** A step may end in a later request, under another context. Only what CEL is known to read is stored. */
+export function freezeContext({ book, context }: Work): string | undefined {
+  const names = book.lateContextNames;
+  if (names.length === 0) return undefined;
+  return outputText(
+    names.includes(WHOLE_CONTEXT) ? context : Object.fromEntries(names.map((name) => [name, context[name]])),
+  );
+}
+
+function thaw({ book, context }: Work, frozen: string): Context {
+  const names = book.lateContextNames.includes(WHOLE_CONTEXT) ? Object.keys(context) : book.lateContextNames;
+  return { ...Object.fromEntries(names.map((name) => [name, undefined])), ...JSON.parse(frozen) };
 }

@@ -57,7 +57,9 @@ export class Step {
 
   /** The calls that wait for a person. */
   get waiting(): ApprovalRequest[] {
-    return this.#record.entries.flatMap((entry, position) => {
+    const { entries } = this.#record;
+    if (!entries.some(({ status }) => status === "waiting")) return [];
+    return entries.flatMap((entry, position) => {
       if (entry.status !== "waiting") return [];
       const { tool, args, decision } = entry;
       return {

@@ -37,6 +37,8 @@ export interface Page {
   readonly failure: Expression | undefined;
 }
 
+export const WHOLE_CONTEXT = "*";
+
 const DEFAULTS = { maxInARow: 3, maxRefusals: 5, retries: 2 };
 const NEVER = Number.POSITIVE_INFINITY;
 /** Tool names come from a model, so the index can't be left to grow with them. */
@@ -65,6 +67,8 @@ export class Rulebook {
   readonly trial: boolean;
   readonly turnless: boolean;
   readonly prohibitions: ReadonlyMap<string, Prohibition>;
+  /** The names in `context` that are read after a call has ended. */
+  readonly lateContextNames: readonly string[];
   private readonly known: ReadonlySet<string> | undefined;
   private readonly pages = new Map<string, Page>();
 
@@ -87,6 +91,7 @@ export class Rulebook {
     this.prohibitions = new Map(
       this.rules.flatMap((rule) => rule.prohibitions).map((watcher) => [watcher.id, watcher]),
     );
+    this.lateContextNames = lateContextNames(this.policy);
     this.select = unlessSkipped("select", select);
     this.thoughtFields =
       (think && (defaults || think.hasSections) && unlessSkipped("think.incomplete", think.fields)) || [];
@@ -140,4 +145,12 @@ export class Rulebook {
   private overlap(one: ToolSet, other: ToolSet): boolean {
     return one.list(this.tools).some((tool) => other.has(tool)) || other.list(this.tools).some((tool) => one.has(tool));
   }
+}
+
+function lateContextNames({ mentions }: CompiledPolicy): string[] {
+  const isLate = (path: string): boolean => /^failure|\.same\.as$|\.(notAfter|followedBy)\.where$/.test(path);
+  const paths = mentions.flatMap(({ path, expression }) =>
+    expression && isLate(path.join(".")) ? expression.paths : [],
+  );
+  return [...new Set(paths.filter(([root]) => root === "context").map(([, name = WHOLE_CONTEXT]) => name))];
 }
