@@ -41,6 +41,8 @@ export class KeyReader {
     if (this.names) return this.readArgs(variables.args ?? {});
     const { expression } = this;
     if (!expression) return WHOLE;
+    // Arguments are plain JSON, so the interpreter could only throw, which is slow.
+    if (expression.path?.[0] === "args") return this.keysOf(follow(variables, expression.path));
     return this.keysOf((expression.path && follow(variables, expression.path)) ?? expression.evaluate(variables));
   }
 
