@@ -75,7 +75,9 @@ function host(entry: keyof typeof ENTRY_POINTS, savesState: boolean): Host {
             const chat = guardConversation(stage.policy, { ...stage.options, ...saved, id, holdAnswers });
             // Kept step by step, since a run that is left gives no result.
             let seen: ModelMessage[] = [];
-            const prepareStep = ({ responseMessages }) => void (seen = responseMessages);
+            const prepareStep = ({ responseMessages }) => {
+              seen = responseMessages;
+            };
             let content: { type: string }[];
             try {
               const result = await ENTRY_POINTS[entry](

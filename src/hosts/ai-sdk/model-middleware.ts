@@ -23,7 +23,7 @@ async function generate(run: Run, settings: Settings, model: Model, request: Req
   async function* send(attempt: Attempt): AsyncGenerator<never, Reading & { result: Generated }> {
     const generated = await model.doGenerate(steerRequest(request, attempt, run.enforcer));
     usage = addUsage(usage, generated.usage);
-    const content = withUniqueIds(generated.content);
+    const content = withUniqueIds(withoutBrokenText(generated.content, attempt, generated.finishReason));
     const text = generated.structuredOutputText ?? textOf(content);
     const reading = await read(settings, text, content, generated.finishReason);
     return { ...reading, isShown: false, result: { ...generated, content, usage } };
@@ -62,9 +62,7 @@ async function stream(run: Run, settings: Settings, model: Model, request: Reque
     }
     const parts = withUniqueIds(held);
     const reading = await read(settings, text, parts, finish);
-    // The text of a response that broke off was never accepted.
-    const isBroken = attempt.hold && (!finish || finish.unified === "error");
-    return { ...reading, isShown, held: parts.filter(({ type }) => !isBroken || !type.startsWith("text-")) };
+    return { ...reading, isShown, held: withoutBrokenText(parts, attempt, finish) };
   }
 
   async function* parts(): AsyncGenerator<StreamPart | undefined> {
@@ -120,6 +118,16 @@ async function read(
     (reason === "tool-calls" && calls.length === 0 && text === "") ||
     parts.some(({ type }) => type === "tool-approval-request");
   return { text, calls, truncated: reason === "length", isNoAnswer };
+}
+
+/** The text of a response that broke off has not been accepted. */
+function withoutBrokenText<Part extends { type: string }>(
+  parts: Part[],
+  { hold }: Attempt,
+  finish: Finish | undefined,
+): Part[] {
+  const isBroken = !finish || finish.unified === "error" || finish.unified === "interrupted";
+  return hold && isBroken ? parts.filter(({ type }) => !type.startsWith("text")) : parts;
 }
 
 function textOf(content: Generated["content"]): string {
