@@ -61,16 +61,27 @@ export class AgentsConversation extends GuardedConversation {
     const context = given instanceof RunContext ? given : new RunContext(given);
     const [tools, turn] = await Promise.all([team.listTools(this.#policy, context), readTurn(input, options)]);
     const run = this.startRun({ ...tools, ...turn, context: context.context });
-    team.bind(this.#policy, run, this.#runner);
     if (isResume) await run.resume(answersIn(input));
 
     const { toolNotFoundBehavior = "return_error_to_model" } = options;
     const toolErrorFormatter = explainErrors(run, options.toolErrorFormatter ?? this.#runner.config.toolErrorFormatter);
-    return this.#runner.run(team.first, input, { ...options, context, toolNotFoundBehavior, toolErrorFormatter });
+    const release = team.bind(this.#policy, run, this.#runner);
+    const started = this.#runner.run(team.first, input, {
+      ...options,
+      context,
+      toolNotFoundBehavior,
+      toolErrorFormatter,
+    });
+    started.then((result) => ("completed" in result ? result.completed : undefined)).then(release, release);
+    return started;
   }
 }
 
-type ContextOf<Agent extends AnyAgent> = Parameters<Agent["getSystemPrompt"]>[0]["context"];
+/** The context that `run` infers for an agent: none, unless the agent declares one. */
+type ContextOf<
+  Agent extends AnyAgent,
+  Context = Parameters<Agent["getSystemPrompt"]>[0]["context"],
+> = unknown extends Context ? undefined : Context;
 
 /** Opens one conversation with one user. Make a new one for each: what a call unlocks or spends is kept in it. */
 export function guardConversation(policy: Policy, options: GuardOptions = {}): AgentsConversation {

@@ -18,8 +18,7 @@ import { guardModel } from "./guard-model.ts";
 import { watchServer } from "./hidden-errors.ts";
 import { stopBehavior } from "./stop-behavior.ts";
 
-// biome-ignore lint/suspicious/noExplicitAny: the SDK's own constraint on an agent, whose types are invariant
-export type AnyAgent = Agent<any, any>;
+export type AnyAgent = Parameters<Runner["run"]>[0];
 
 interface Binding {
   readonly run: Run;
@@ -53,9 +52,13 @@ export class Team {
     );
   }
 
-  bind(policy: Policy, run: Run, runner: Runner): void {
+  /** Returns the way to release them: a result's `lastAgent` must not carry this run into another. */
+  bind(policy: Policy, run: Run, runner: Runner): () => void {
     this.policy = policy;
     this.binding = { run, runner, deferred: [] };
+    return () => {
+      if (this.binding?.run === run) this.binding = undefined;
+    };
   }
 
   async settle(): Promise<void> {
