@@ -191,6 +191,24 @@ describe("paths", () => {
     ).toEqual([[["b"], ["c"], ["a"]]]);
   });
 
+  it("takes several first rules one at a time", () => {
+    const rules = {
+      one: { tools: "a", first: "turn" },
+      two: { tools: ["a", "b"], first: "turn" },
+      three: { tools: "c", first: "turn" },
+    };
+    expect(pathTo("b", rules)).toEqual([[["a"], ["c"], ["b"]]]);
+  });
+
+  it("says when a first rule must lapse", () => {
+    const { paths } = checked(
+      { one: { tools: "a", first: "turn" }, off: { tools: "a", allow: false } },
+      {},
+      { explain: true },
+    );
+    expect(paths.find(({ tool }) => tool === "b")).toMatchObject({ turns: [[["b"]]], needsLapse: true });
+  });
+
   it("has none to a dead tool", () => {
     expect(pathTo("a", { self: { tools: "a", after: "a" } })).toBeNull();
   });

@@ -28,6 +28,8 @@ export interface Constraint {
   readonly harmers: Tools;
   /** Every step moves it, whichever tools are called. */
   readonly seesEveryStep?: boolean;
+  /** It refuses nothing while one of these is closed. */
+  readonly waitsFor?: readonly Constraint[];
   isOpen(state: number): boolean;
   /** Whether a helper's success would change anything. */
   wantsHelp(state: number): boolean;

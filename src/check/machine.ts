@@ -36,7 +36,10 @@ export class Machine {
 
   /** A constraint that refuses a call, after the earlier calls of its batch. */
   refuser(state: State, tool: string, batch: readonly string[] = []): Constraint | undefined {
-    return this.where("guards", tool).find((constraint) => !constraint.isOpen(admitted(state, constraint, batch)));
+    const isOpen = (constraint: Constraint): boolean => constraint.isOpen(admitted(state, constraint, batch));
+    return this.where("guards", tool).find(
+      (constraint) => !isOpen(constraint) && (constraint.waitsFor?.every(isOpen) ?? true),
+    );
   }
 
   after(state: State, move: Move): State {

@@ -44,39 +44,49 @@ export function constraintsOf(subject: Subject, { lapses }: { lapses: boolean })
         return limitConstraints(rule, tools);
       case "followedBy":
         return debtConstraints(rule, tools, terminal);
-      case "first":
-        return firstConstraints(rule, subject, lapses);
       case "think": {
         const source = sourceOf(rule, (guarded) => `${guarded} needs a thought in the step before`);
         const helpers = new Set([policy.think?.tool ?? "think"]);
         return [thought({ guards: alwaysCovered(rule, tools), helpers, sources: [source] })];
       }
       default:
-        // A person may approve, an output may change, and arguments may be clean.
+        // A person may approve, an output may change, and arguments may be clean. `first` rules are taken together.
         return [];
     }
   };
-  return [...rules.flatMap(ofRule), ...finishConstraints(subject, terminal)].filter(({ guards }) => guards.size > 0);
+  const all = [...rules.flatMap(ofRule), ...firstConstraints(subject, lapses), ...finishConstraints(subject, terminal)];
+  return all.filter(({ guards }) => guards.size > 0);
 }
 
-function firstConstraints(rule: FirstRule, { policy, tools, rules }: Subject, lapses: boolean): Constraint[] {
-  const helpers = alwaysCovered(rule, tools);
+function firstConstraints(subject: Subject, lapses: boolean): Constraint[] {
+  const { policy, tools, rules } = subject;
+  const firsts = rules.filter((rule) => rule.kind === "first");
   const mayBeBlocked = (tool: string): boolean =>
-    rules.some((other) => ["allow", "limit", "notAfter"].includes(other.kind) && other.tools.has(tool));
-  if (helpers.size === 0 || (lapses && [...helpers].every(mayBeBlocked))) return [];
+    rules.some((rule) => ["allow", "limit", "notAfter"].includes(rule.kind) && rule.tools.has(tool));
+  const constraints: Constraint[] = [];
+  for (const [index, rule] of firsts.entries()) {
+    const helpers = alwaysCovered(rule, tools);
+    if (helpers.size === 0 || (lapses && [...helpers].every(mayBeBlocked))) continue;
+    // They apply one at a time. A proof can't tell how long an earlier one stays pending, so it exempts that one's tools.
+    const exempt = withPrerequisites(subject, lapses ? firsts.slice(0, index + 1) : [rule]);
+    const guards = new Set([ANSWER, ...tools.filter((tool) => !exempt.has(tool) && tool !== policy.think?.tool)]);
+    const sources = [sourceOf(rule, () => `${any(helpers)} comes first in each ${rule.spec}`)];
+    const constraint = first({ guards, helpers, perTurn: rule.spec === "turn", sources }, lapses);
+    constraints.push(lapses ? constraint : { ...constraint, waitsFor: [...constraints] });
+  }
+  return constraints;
+}
 
-  // While an earlier `first` rule is pending, this one does not apply to the calls that that one lets through.
-  const firsts = rules.slice(0, rules.indexOf(rule) + 1).filter(({ kind }) => kind === "first");
-  const exempt = new Set(firsts.flatMap((other) => [...among(tools, other.tools)]));
-  for (const tool of exempt) {
-    for (const other of rules) {
-      if (other.kind !== "after" || !other.tools.has(tool)) continue;
-      for (const needed of among(tools, other.spec.tool)) exempt.add(needed);
+/** The tools of some rules, and all that they need through `after`. */
+function withPrerequisites({ tools, rules }: Subject, firsts: readonly FirstRule[]): Tools {
+  const found = new Set(firsts.flatMap((rule) => [...among(tools, rule.tools)]));
+  for (const tool of found) {
+    for (const rule of rules) {
+      if (rule.kind !== "after" || !rule.tools.has(tool)) continue;
+      for (const needed of among(tools, rule.spec.tool)) found.add(needed);
     }
   }
-  const guards = new Set([ANSWER, ...tools.filter((tool) => !exempt.has(tool) && tool !== policy.think?.tool)]);
-  const source = sourceOf(rule, () => `${any(helpers)} comes first in each ${rule.spec}`);
-  return [first({ guards, helpers, perTurn: rule.spec === "turn", sources: [source] }, lapses)];
+  return found;
 }
 
 export function requiredSource(required: Tools, index: number): Source {

@@ -49,7 +49,7 @@ export function search(whole: Machine, question: Question, budget: Budget): Verd
     const moves = withoutSpareCalls(machine, found.moves, question.target, budget);
     const objection = whole.objection(moves, question.target);
     if (!objection) return { status: "open", moves };
-    constraints.push(objection);
+    constraints.push(objection, ...(objection.waitsFor ?? []).filter((other) => !constraints.includes(other)));
   }
 }
 
