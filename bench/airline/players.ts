@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import type { Conversation, Decision, Policy } from "../../src/index.ts";
 import { importBuilt } from "../harness/built.ts";
 import { AIRLINE_TOOLS, type ScriptedCall } from "./visit.ts";
@@ -8,7 +7,7 @@ const { memoryStore, openConversation, parsePolicy } = await importBuilt("index.
 const { Replay } = await importBuilt("engine/replay.js");
 const { Rulebook } = await importBuilt("engine/rulebook.js");
 
-export const POLICY_PATH = fileURLToPath(new URL("policy.yaml", import.meta.url));
+const POLICY = readFileSync(new URL("policy.yaml", import.meta.url), "utf8");
 
 export interface Agent {
   readonly policy: Policy;
@@ -21,7 +20,7 @@ export function airlineAgent(otherRules = 0): Agent {
   const kinds = ["limit: 3", "allow: args.amount <= 100", "after: { tool: other_lookup, same: id }"];
   const rules = others.map((tool, index) => `  ${tool}: { tools: ${tool}, ${kinds[index % kinds.length]} }\n`);
   return {
-    policy: parsePolicy(readFileSync(POLICY_PATH, "utf8") + rules.join("")),
+    policy: parsePolicy(POLICY + rules.join("")),
     tools: otherRules > 0 ? [...AIRLINE_TOOLS, "other_lookup", ...others] : AIRLINE_TOOLS,
   };
 }

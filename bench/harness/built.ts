@@ -7,6 +7,7 @@ export const DIST = resolve(process.env.TOOLRAIL_BENCH_DIST || join(ROOT, "dist"
 /** The code comes from the build, and only its types from the source. */
 interface Modules {
   "index.js": typeof import("../../src/index.ts");
+  "audit/index.js": typeof import("../../src/audit/index.ts");
   "engine/replay.js": typeof import("../../src/engine/replay.ts");
   "engine/rulebook.js": typeof import("../../src/engine/rulebook.ts");
   "hosts/langchain/index.js": typeof import("../../src/hosts/langchain/index.ts");

@@ -39,18 +39,22 @@ export async function race<Name extends string>(
   );
   const exits = mapNames(names, (name) => new Promise((resolve) => runners[name].once("exit", resolve)));
   const round = (name: Name, milliseconds: number): Promise<number> =>
-    Promise.race([
-      ask(runners[name], { clock, milliseconds }),
-      exits[name].then(() => Promise.reject(new Error(`The contender ${name} stopped. Its error is above.`))),
-    ]);
+    Promise.race([ask(runners[name], { clock, milliseconds }), exits[name].then(() => Promise.reject(failure(name)))]);
+  let samples: Record<Name, number[]>;
   try {
     await interleave(names, 1, (name) => round(name, warmUpMs));
-    const samples = await interleave(names, rounds, (name) => round(name, roundMs));
-    return mapNames(names, (name) => summarise(samples[name]));
+    samples = await interleave(names, rounds, (name) => round(name, roundMs));
   } finally {
     for (const name of names) if (runners[name].connected) runners[name].disconnect();
     await Promise.all(Object.values(exits));
   }
+  // A contender can also fail a last check as it closes.
+  for (const name of names) if (runners[name].exitCode !== 0) throw failure(name);
+  return mapNames(names, (name) => summarise(samples[name]));
+}
+
+function failure(name: string): Error {
+  return new Error(`The contender ${name} stopped. Its error is above.`);
 }
 
 function ask(runner: ChildProcess, request: RoundRequest): Promise<number> {

@@ -43,3 +43,7 @@ export function formatTable(rows: readonly Row[]): string {
 export function describeMachine(): string {
   return `Measured on ${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, with ${type()} and Node ${process.versions.node}.`;
 }
+
+export function formatBytes(bytes: number): string {
+  return bytes >= 1e6 ? `${formatNumber(bytes / 1e6)} MB` : `${formatNumber(bytes / 1e3)} kB`;
+}
