@@ -26,11 +26,14 @@ export async function runMcpCommand(command: string[], flags: McpFlags): Promise
   }
 }
 
-/** A refusal reaches the model. A warning or a store's error would reach nobody without a log. */
+/** The model is told of refusals. Without a log, nobody would hear of these. */
 function tellOperator(event: DecisionEvent): void {
-  if (event.type === "error") console.error(printable(`toolrail: ${event.message}`));
-  if (event.type === "call" && event.warnings.length > 0) {
-    console.error(printable(`toolrail: warning: ${event.tool} breaks ${event.warnings.join(", ")}`));
+  const tell = (text: string): void => console.error(printable(`toolrail: ${text}`));
+  if (event.type === "error") tell(event.message);
+  if (event.type !== "call") return;
+  for (const { rule, error, warning } of event.reasons) {
+    if (error !== undefined) tell(`${rule} could not be checked for ${event.tool}: ${error}`);
+    else if (warning) tell(`warning: ${event.tool} breaks ${rule}`);
   }
 }
 

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { StdioClientTransport as NewTransport } from "@modelcontextprotocol/client/stdio";
 import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { listUnknownCalls } from "toolrail";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { databases, openStore, scratchFile } from "../../test/support/databases.ts";
 import { accept, officialClient } from "../../test/support/mcp.ts";
 
@@ -40,7 +40,7 @@ async function finished(child) {
   return { stdout, stderr, code };
 }
 
-describe.each(["SDK 1", "SDK 2"])("toolrail mcp with %s", (kind) => {
+describe.each(["SDK 1", "SDK 2, negotiating"])("toolrail mcp with %s", (kind) => {
   it("guards the filesystem server, with a context, an approval and a log", async () => {
     const path = fileWith("notes.txt", "old");
     const log = scratchFile("log.jsonl");
@@ -126,6 +126,27 @@ describe("toolrail mcp", () => {
     });
   }
 
+  it("writes a log of overlapping calls that the audit replays to the same decisions", async () => {
+    const log = scratchFile("log.jsonl");
+    const rules = { fresh: { tools: "echo", after: { tool: "get-sum", until: SLOW } } };
+    const { call } = await connect("SDK 1", proxied(rules, ["--log", log], EVERYTHING));
+    const sumThenEcho = async () => {
+      await call("get-sum", { a: 1, b: 2 });
+      return (await call("echo", { message: "hello" })).isError;
+    };
+    const cancel = new AbortController();
+    const slow = expect(call(SLOW, { duration: 100, steps: 1 }, { signal: cancel.signal })).rejects.toThrow();
+    expect(await sumThenEcho()).toBe(true);
+    cancel.abort();
+    await slow;
+    await vi.waitUntil(() => readFileSync(log, "utf8").includes('"outcome":"unknown"'), 30_000);
+    expect(await sumThenEcho()).toBe(false);
+
+    const audit = [...CLI.slice(0, -1), "audit", ...policyFlag(rules), "--format", "json", log];
+    const report = JSON.parse((await finished(spawn(node, audit))).stdout);
+    expect(report).toMatchObject({ violations: [], changes: [], refusals: [{ call: 2, rule: "fresh" }] });
+  });
+
   it("follows a task of the everything server to its result", async () => {
     const rules = { first: { tools: "echo", after: "simulate-research-query" } };
     const { client, call } = await connect("SDK 1", proxied(rules, [], EVERYTHING));
@@ -150,6 +171,19 @@ describe("toolrail mcp", () => {
     const result = await finished(spawn(node, proxied(rules, flags, ["-e", "console.error('STARTED')"])));
     expect(result).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
     expect(result.stderr).not.toContain("STARTED");
+  });
+
+  it("tells the operator of a warning, and of a rule that could not be checked", async () => {
+    const rules = {
+      admin: { tools: "echo", allow: "context.admin" },
+      none: { tools: "echo", allow: "false", mode: "warn" },
+    };
+    const proxy = spawn(node, proxied(rules, [], EVERYTHING));
+    proxy.stdout.once("data", () => proxy.stdin.end());
+    proxy.stdin.write('{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo"}}\n');
+    const [stderr] = await Promise.all([text(proxy.stderr), once(proxy, "close")]);
+    expect(stderr).toContain("toolrail: warning: echo breaks none");
+    expect(stderr).toMatch(/toolrail: admin could not be checked for echo: .*admin/);
   });
 
   it("says that there is no such program", async () => {

@@ -7,7 +7,7 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import { proxyStreams } from "../../src/hosts/mcp/run-mcp-proxy.ts";
 
 export const CLIENTS = ["SDK 1", "SDK 2", "SDK 2 on revision 2026-07-28"] as const;
-export type ClientKind = (typeof CLIENTS)[number];
+export type ClientKind = (typeof CLIENTS)[number] | "SDK 2, negotiating";
 
 const INFO = { name: "test", version: "1.0.0" };
 
@@ -15,7 +15,7 @@ const INFO = { name: "test", version: "1.0.0" };
 export function officialClient(kind: ClientKind, elicit?) {
   const capabilities = elicit ? { elicitation: { form: {} } } : {};
   const old = kind === "SDK 1";
-  const mode = kind === "SDK 2" ? "legacy" : { pin: "2026-07-28" };
+  const mode = { "SDK 2": "legacy", "SDK 2, negotiating": "auto" }[kind] ?? { pin: "2026-07-28" };
   const client = old
     ? new OldClient(INFO, { capabilities })
     : new NewClient(INFO, { capabilities, versionNegotiation: { mode } });
