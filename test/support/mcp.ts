@@ -4,6 +4,8 @@ import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { definePolicy } from "toolrail";
+import { onTestFinished } from "vitest";
 import { proxyStreams } from "../../src/hosts/mcp/run-mcp-proxy.ts";
 
 export const CLIENTS = ["SDK 1", "SDK 2", "SDK 2 on revision 2026-07-28"] as const;
@@ -63,4 +65,25 @@ export async function connectThroughProxy({ kind, policy, options, tools, execut
   const connected = client.connect(new StdioServerTransport(proxy.toClient, proxy.fromClient));
   await Promise.race([connected, proxy.ended.then((error) => Promise.reject(error))]);
   return { ...proxy, client, call };
+}
+
+/** `connectThroughProxy` for one test, with a list of the calls that reached the server. */
+export async function connectUnder(
+  kind: ClientKind,
+  rules,
+  { execute = () => says("done"), tools = ["look", "pay"], extra, ...rest } = {},
+) {
+  const ran = [];
+  const proxy = await connectThroughProxy({
+    kind,
+    policy: definePolicy({ version: 1, rules, ...extra }),
+    tools,
+    execute(tool, args, request) {
+      ran.push([tool, args]);
+      return execute(tool, args, request);
+    },
+    ...rest,
+  });
+  onTestFinished(proxy.close);
+  return { ...proxy, ran };
 }

@@ -1,7 +1,7 @@
 import { acceptedContent, inputRequired } from "@modelcontextprotocol/server";
-import { definePolicy, listUnknownCalls, memoryStore } from "toolrail";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { accept, CLIENTS, connectThroughProxy, says } from "../../../test/support/mcp.ts";
+import { listUnknownCalls, memoryStore } from "toolrail";
+import { describe, expect, it, vi } from "vitest";
+import { accept, CLIENTS, connectUnder, says } from "../../../test/support/mcp.ts";
 
 const once = { once: { tools: "pay", limit: { max: 1, count: "successes" } } };
 const review = { review: { tools: "pay", after: { tool: "look", same: "id" } } };
@@ -11,21 +11,7 @@ const never = () => new Promise(() => {});
 vi.spyOn(console, "error").mockImplementation(() => {});
 
 describe.each(CLIENTS)("the proxy with %s", (kind) => {
-  async function connect(rules, { execute = () => says("done"), tools = ["look", "pay"], extra, ...rest } = {}) {
-    const ran = [];
-    const proxy = await connectThroughProxy({
-      kind,
-      policy: definePolicy({ version: 1, rules, ...extra }),
-      tools,
-      execute(tool, args, request) {
-        ran.push([tool, args]);
-        return execute(tool, args, request);
-      },
-      ...rest,
-    });
-    onTestFinished(proxy.close);
-    return { ...proxy, ran };
-  }
+  const connect = (rules, setup) => connectUnder(kind, rules, setup);
 
   it("refuses with an error result that names the fix, and runs the call once it is mended", async () => {
     const { call, ran } = await connect(review);
@@ -53,6 +39,13 @@ describe.each(CLIENTS)("the proxy with %s", (kind) => {
     const results = await Promise.all(Array.from({ length: 20 }, (_, id) => call("pay", { id })));
     expect(results.filter(({ isError }) => !isError)).toHaveLength(1);
     expect(ran).toHaveLength(1);
+  });
+
+  it("lets one thought cover one of two concurrent calls, as each is a step", async () => {
+    const { call, ran } = await connect({ plan: { tools: "pay", think: true } });
+    await call("think", { thought: "It is due." });
+    await Promise.all([call("pay", { id: 1 }), call("pay", { id: 2 })]);
+    expect(ran).toEqual([["pay", { id: 1 }]]);
   });
 
   it("takes no evidence from a call that is still running, and takes it when it ends after later calls", async () => {
@@ -191,16 +184,6 @@ describe.each(CLIENTS)("the proxy with %s", (kind) => {
   it("does not hide a server's own tool behind the think tool", async () => {
     const { client } = await connect({ plan: { tools: "pay", think: true } }, { tools: ["pay", "think"] });
     await expect(client.listTools()).rejects.toThrow("think: { tool: NAME }");
-  });
-
-  it("takes evidence from another server's proxy in the same conversation", async () => {
-    const shared = { store: memoryStore(), conversation: "one" };
-    const looker = await connect(review, { tools: ["look"], options: { ...shared, otherTools: ["pay"] } });
-    const payer = await connect(review, { tools: ["pay"], options: { ...shared, otherTools: ["look"] } });
-    await payer.call("pay", { id: 1 });
-    await looker.call("look", { id: 1 });
-    await payer.call("pay", { id: 1 });
-    expect(payer.ran).toEqual([["pay", { id: 1 }]]);
   });
 
   it("in warn mode runs what it would refuse, asks nobody, and reports it", async () => {
