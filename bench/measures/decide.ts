@@ -29,10 +29,27 @@ function opening(): Contender {
   return { run: async () => (await noStore(agent, CONVERSATIONS)).length };
 }
 
+/** The policy keys its evidence by `prior.result.reservation_id`, so any engine must parse these results. */
+function parsing(): Contender {
+  const calls = visit(0);
+  const results = calls
+    .filter(({ tool, status }) => status === "succeeded" && /^(get|book|update)_reservation/.test(tool))
+    .map(({ output }) => output);
+  return {
+    run() {
+      for (let round = 0; round < CONVERSATIONS; round++) {
+        for (const text of results) if (!JSON.parse(text).reservation_id) throw new Error(`No id in ${text}`);
+      }
+      return CONVERSATIONS * calls.length;
+    },
+  };
+}
+
 export const contenders = {
   noStore: () => visits(noStore),
   memoryStore: () => visits(inMemoryStore),
   engine: () => visits(engineAlone),
+  parsing,
   opening,
   cedar,
   beeai,
@@ -54,6 +71,7 @@ export async function measure(): Promise<Row[]> {
     row("Decide and record a call: `runStep`, no store", times.noStore, true),
     row("Decide and record a call: `runStep`, `memoryStore`", times.memoryStore, true),
     row("Decide and record a call: the engine alone", times.engine, false),
+    row("Of which `JSON.parse` of the results that name a reservation", times.parsing, false),
     { measure: "Cedar, one preparsed condition", figure: formatTime(times.cedar) },
     { measure: "BeeAI, one `ConditionalRequirement`", figure: formatTime(times.beeai) },
     { measure: "Open a conversation and start its turn", figure: formatTime(times.opening) },

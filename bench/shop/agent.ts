@@ -80,7 +80,9 @@ export class ShopAgent {
     );
     const expected = script.filter((call) => call.status !== "refused").map((call) => call.tool);
     const answer = messages.at(-1)?.text;
-    if (this.ran.join() !== expected.join() || answer !== ANSWER) {
+    // After a refusal, LangChain's limiter ends the run with no answer.
+    const mustAnswer = expected.length === script.length;
+    if (this.ran.join() !== expected.join() || (mustAnswer && answer !== ANSWER)) {
       throw new Error(`The agent should run ${expected.join()}. It ran ${this.ran.join()}, and answered: ${answer}`);
     }
   }
