@@ -5,7 +5,8 @@ import { judge } from "../engine/gate.ts";
 import { countThought, openStep } from "../engine/opening.ts";
 import { canonicalJson } from "../json.ts";
 import { rememberRejection } from "../rules/approve.ts";
-import { endOpenStep, noteOpenStep } from "./end-step.ts";
+import { endOpenStep, noteOpenStep, openStepClock } from "./end-step.ts";
+import { runningSteps } from "./running.ts";
 import type { Work } from "./session.ts";
 import { releaseRun } from "./settlement.ts";
 import {
@@ -40,13 +41,13 @@ const REPLAYED = builtIn("call.replayed", {
 
 /** Judges a step's calls in order and claims the admitted ones, or finds the step that was judged before. */
 export function claimStep(work: Work, id: string, calls: readonly ProposedCall[], options: StepOptions): StepRecord {
-  const { book, memory, session } = work;
+  const { book, memory } = work;
   const found = options.id === undefined ? undefined : memory.get(stepsOf(work), id);
   let record = found?.entries && found;
   if (!record) {
     const overlap = options.overlap === true;
     if (!overlap) endOpenStep(work, id);
-    const opening = openStep(book, memory, work.context, work.now, options.truncated === true, session.running);
+    const opening = openStep(book, memory, work.context, work.now, options.truncated === true);
     const spent = options.id === undefined ? undefined : (found?.spent ?? []);
     record = { id, opening, turn: memory.turn, overlap, spent, serials: 0, entries: [], unsettled: false };
   }
@@ -99,7 +100,9 @@ export function judgeEntry(
   const { tool, args, thoughts, attempt } = draft;
   const [serial, at] = [record.serials, work.now.getTime()];
   const call = callOf(work, record.opening.clock, { tool, args, serial, at });
-  const scene = sceneFor(work, record.turn, record.opening.fresh);
+  // An overlapping step may come from inside a call of the open one, as from a subagent.
+  const running = runningSteps(work.memory, record.overlap ? openStepClock(work) : undefined);
+  const scene = sceneFor(work, record.turn, record.opening.fresh, running);
   const isOver = record.turn !== work.memory.turn;
   const decision =
     isOver || (record.spent?.includes(position) && isGuarded(work, tool))

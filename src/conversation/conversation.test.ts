@@ -98,9 +98,21 @@ describe("running a call", () => {
     expect((await conversation.plan()).offered).toContain("pay");
   });
 
-  it("voids evidence gathered while an overlapping write was running", async () => {
-    const conversation = open({ rules: { r: { tools: "pay", after: { tool: "check", until: "edit" } } } });
-    const editing = await conversation.step([call("edit")], { overlap: true });
+  const untilEdit = { rules: { r: { tools: "pay", after: { tool: "check", until: "edit" } } } };
+
+  it("voids evidence gathered from inside a write that is still running", async () => {
+    const conversation = open(untilEdit);
+    await (await conversation.step([call("edit")])).begin(0);
+    const checking = await conversation.step([call("check")], { overlap: true });
+    await checking.run(0, () => "ok");
+    await checking.end();
+    expect((await conversation.step([call("pay")], { overlap: true })).decisions[0].rules).toEqual(["r"]);
+  });
+
+  it("voids evidence gathered while another process had a write running", async () => {
+    const store = memoryStore();
+    const conversation = open(untilEdit, { store, id: "c" });
+    const editing = await open(untilEdit, { store, id: "c" }).step([call("edit")], { overlap: true });
     await editing.begin(0);
     await one(conversation, call("check"));
     expect((await one(conversation, call("pay"))).status).toBe("refused");

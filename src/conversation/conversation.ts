@@ -10,6 +10,7 @@ import { claimStep, type StepOptions } from "./admission.ts";
 import { type ApprovalRequest, type CallResult, type Execute, freeze, type ToolCall } from "./calls.ts";
 import { endOpenStep, openStepId } from "./end-step.ts";
 import { refuseStepOffline, UNCHECKED_ANSWER } from "./outage.ts";
+import { runningSteps } from "./running.ts";
 import type { Selector, SelectorRequest } from "./selector.ts";
 import type { Session, Work } from "./session.ts";
 import type { ConversationState } from "./state.ts";
@@ -97,8 +98,8 @@ export class Conversation {
 
   /** Which tools to offer the model next, and which to force. */
   async plan(): Promise<Plan> {
-    const plan = ({ book, memory, context, now, session }: Work): Plan =>
-      makePlan(book, memory, context, now, session.running);
+    const plan = ({ book, memory, context, now }: Work): Plan =>
+      makePlan(book, memory, context, now, runningSteps(memory));
     return this.#session.run(afterLastStep(plan), plan);
   }
 

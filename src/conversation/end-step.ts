@@ -2,6 +2,7 @@ import { type CallReport, closeStep } from "../engine/close-step.ts";
 import type { Opening } from "../engine/opening.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
 import { table } from "../rules/memory.ts";
+import { setRunning } from "./running.ts";
 import type { Work } from "./session.ts";
 import { endedCall, endOfRun, readResult, releaseRun, writeResult } from "./settlement.ts";
 import { readRecord, type StepRecord, sceneFor, stepsOf } from "./step-record.ts";
@@ -27,6 +28,10 @@ export function noteOpenStep({ memory }: Work, { id, opening, entries }: StepRec
 
 export function openStepId({ memory }: Work): string | undefined {
   return memory.get(openSteps, "")?.id;
+}
+
+export function openStepClock({ memory }: Work): number | undefined {
+  return memory.get(openSteps, "")?.opening.clock;
 }
 
 /** Ends the last step, unless that is the step named. */
@@ -66,6 +71,7 @@ function settleRecord(work: Work, record: StepRecord): CallReport[] {
     if (ran || attempt > 0) spent?.add(position);
     return { tool, refusedBy: status === "refused" ? decision.rules : NOT_REFUSED, ended: ran ? ended : undefined };
   });
+  if (record.overlap) setRunning(work.memory, record.opening.clock, false);
   work.memory.set(stepsOf(work), record.id, spent?.size ? { spent: [...spent] } : undefined);
   return reports;
 }

@@ -21,8 +21,7 @@ export class Session {
   readonly id: string;
   readonly book: Rulebook;
   readonly keeper: Keeper;
-  /** The clocks of overlapping steps that have not ended. */
-  readonly running = new Set<number>();
+
   context: Context;
   private lastArgs: { readonly text: string; readonly args: Args } = { text: "{}", args: {} };
   private date = new Date(0);

@@ -6,6 +6,7 @@ import type { Context } from "../expressions/expression.ts";
 import { outputText } from "../json.ts";
 import type { Call, Outcome, Scene } from "../rules/call.ts";
 import { type Table, table, withoutTurn } from "../rules/memory.ts";
+import { setRunning } from "./running.ts";
 import type { Work } from "./session.ts";
 
 /** A call with its arguments as JSON text, which nothing can change after it is judged. */
@@ -83,13 +84,26 @@ export function readRecord(work: Work, id: string): StepRecord | undefined {
 }
 
 export function writeRecord(work: Work, record: StepRecord): StepRecord {
-  const unsettled = record.entries.some(
-    ({ status, run }) =>
-      run && !run.settled && (status === "running" || run.outcome === "unknown") && isWorthTracking(work, run),
-  );
+  const unsettled = record.entries.some((entry) => isUnsettled(record, entry) && isWorthTracking(work, entry.run));
   const written = unsettled === record.unsettled ? record : copyOf(record, record.entries, record.serials, unsettled);
   work.memory.set(stepsOf(work), record.id, written);
+  if (record.overlap) setRunning(work.memory, record.opening.clock, record.entries.some(isOut));
   return written;
+}
+
+/** Whether someone may have to say how a call ended. Nothing else ends an overlapping step whose process has died. */
+export function isUnsettled({ overlap }: StepRecord, entry: Entry): entry is Entry & { readonly run: Run } {
+  const { status, run } = entry;
+  return (
+    run !== undefined &&
+    !run.settled &&
+    (status === "running" || run.outcome === "unknown" || (overlap && isOut(entry)))
+  );
+}
+
+/** Whether a call may be having an effect that its prohibitions have not yet heard of. */
+function isOut({ status, run }: Entry): boolean {
+  return status !== "admitted" && run !== undefined && !run.settled && run.receipts.length > 0;
 }
 
 // The copies below name each field: on this path, spreading took a third of a call's time.
@@ -127,13 +141,8 @@ export function isWorthTracking({ book }: Work, run: Run): boolean {
   return run.receipts.length > 0 || book.page(run.tool).rules.length > 0;
 }
 
-export function sceneFor({ book, memory, session }: Work, turn: number, fresh = false): Scene {
-  return sceneOf(
-    book,
-    turn === memory.turn ? memory : withoutTurn(memory),
-    fresh,
-    session.running.size > 0 ? session.running : undefined,
-  );
+export function sceneFor({ book, memory }: Work, turn: number, fresh = false, running?: ReadonlySet<number>): Scene {
+  return sceneOf(book, turn === memory.turn ? memory : withoutTurn(memory), fresh, running);
 }
 
 export function callOf(work: Work, step: number, run: Pick<Run, "tool" | "args" | "serial" | "at" | "context">): Call {

@@ -35,7 +35,6 @@ export class Step {
     this.#thinkTool = thinkTool;
     this.#record = record;
     this.#isOffline = isOffline;
-    if (record.overlap) session.running.add(record.opening.clock);
   }
 
   get id(): string {
@@ -156,7 +155,7 @@ export class Step {
   /** Ends the step, and says if that ended the turn. The conversation's next plan, step, answer or turn does so too. */
   async end(): Promise<TurnEnd | undefined> {
     const offline = ({ memory }: Work): TurnEnd | undefined => readTurn(memory).ended;
-    this.#session.running.delete(this.#record.opening.clock);
+
     return this.#isOffline
       ? this.#session.keeper.offline((memory) => readTurn(memory).ended)
       : this.#session.run((work) => endStep(work, this.id), offline);

@@ -5,6 +5,7 @@ import { StoreKeeper } from "./keeper.ts";
 import { Session, type Work } from "./session.ts";
 import { claimKey, endedCall, releaseRun, settleLate } from "./settlement.ts";
 import {
+  isUnsettled,
   type Run,
   readRecord,
   type StepRecord,
@@ -77,9 +78,7 @@ export async function settleUnknownCall(
 function claimsIn(value: StepRecord | UnknownClaim): UnknownClaim[] {
   if (!("entries" in value)) return [value];
   const { id: step, opening, turn } = value;
-  return value.entries.flatMap(({ status, run }, position) =>
-    run && !run.settled && (status === "running" || run.outcome === "unknown")
-      ? { step, clock: opening.clock, turn, position, run, unsettled: true }
-      : [],
+  return value.entries.flatMap((entry, position) =>
+    isUnsettled(value, entry) ? { step, clock: opening.clock, turn, position, run: entry.run, unsettled: true } : [],
   );
 }

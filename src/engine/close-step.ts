@@ -66,7 +66,7 @@ export function closeStep(
     refusals,
     retries: before.retries + Number(overCap),
     capped: before.capped || steps >= maxSteps || refusals >= maxRefusals,
-    fresh: !acted && (before.fresh || (thought && !scene.running?.size)),
+    fresh: !acted && (before.fresh || thought),
     thoughts,
     ended,
   });
