@@ -39,12 +39,19 @@ export function readYaml(text: string, file?: string): YamlDocument {
     const { line, col } = lineCounter.linePos(offset);
     return { ...named, line, column: col };
   };
-  const tokens = parseShallow(text, lineCounter, (offset) => refuse(TOO_DEEP, placeOf(offset)));
+  // YAML counts a lone carriage return as a line end, and the library does not.
+  const tokens = parseShallow(text.replace(/\r(?!\n)/g, "\n"), lineCounter, (offset) =>
+    refuse(TOO_DEEP, placeOf(offset)),
+  );
   // The library's own check for repeated keys takes quadratic time.
   const [first, second] = new Composer({ merge: true, uniqueKeys: false }).compose(tokens, true, text.length);
   const document = first as Document;
   if (second) throw refuse("A second YAML document starts here. Keep one to a file.", placeOf(second.range[0]));
   const syntax = [...document.errors, ...document.warnings];
+  for (const { pattern, message, parses } of PASTING_FAULTS) {
+    const found = parses || syntax.length > 0 ? pattern.exec(text) : null;
+    if (found) throw refuse(message, placeOf(found.index + found[0].length - 1));
+  }
   const problems: Problem[] = syntax.map(({ pos, code, message }) => ({
     ...placeOf(pos[0]),
     path: [],
@@ -71,11 +78,20 @@ export function readDocument<Schema extends z.ZodType>(schema: Schema, text: str
 
 const TOO_DEEP = `This is nested deeper than the limit of ${MAX_DEPTH} levels.`;
 const QUOTE_IT = " If this is an expression or a glob, put it in quotes.";
+/** What copying from a page or a chat leaves behind. One that `parses` gives YAML that means something else. */
+const PASTING_FAULTS = [
+  { pattern: /^\uFEFF?`(?=``)/m, message: "Remove the Markdown fence (```) around this file.", parses: false },
+  {
+    pattern: /^ *(?:- ?)?(?:[\w-]+: ?)?\u00a0/m,
+    message: "This is a no-break space. Replace each with a plain space.",
+    parses: true,
+  },
+  { pattern: /^ *\t(?=[ \t]*\S)/m, message: "This line is indented with a tab. Indent with spaces.", parses: false },
+];
 const SYNTAX_HINTS: Partial<Record<string, string>> = {
   TAG_RESOLVE_FAILED: ` YAML reads a leading ! as a tag.${QUOTE_IT}`,
   BAD_ALIAS: QUOTE_IT,
   BLOCK_AS_IMPLICIT_KEY: ` Check the indentation.${QUOTE_IT}`,
-  TAB_AS_INDENT: " Indent with spaces.",
 };
 
 /** Stops at the first token that is nested too deeply, without reading the rest. */

@@ -76,6 +76,9 @@ describe("a bad policy", () => {
 
   it.each([
     ["", /starts with `version: 1`/],
+    ["```yaml\nversion: 1\n```\n", /p.yaml:1:1: Remove the Markdown fence/],
+    ["version:\u00a01", /p.yaml:1:9: This is a no-break space/],
+    ["version: 1\nrules:\n\ta: 1", /p.yaml:3:1: This line is indented with a tab/],
     ["version: 2", /reads policy format 1/],
     ["version: 1\n---\nversion: 1", /p.yaml:2:1: A second YAML document/],
     ["version: 1\nselect: { always: a }", /`groups`, or at most `max`/],
@@ -132,6 +135,7 @@ describe("a policy file", () => {
   it.each([
     ["clean", clean],
     ["with CRLF and a BOM", `\uFEFF${clean.replaceAll("\n", "\r\n")}`],
+    ["with CR alone", clean.replaceAll("\n", "\r")],
     ["with blank lines around it", `\n\n${clean}\n\n`],
     ["as JSON", '{"$schema":"x","version":1,"rules":{"once":{"tools":"pay","message":"Pay only once.","limit":1}}}'],
   ])("reads the same %s", (_, content) => {

@@ -53,7 +53,7 @@ export const failureSchemas = { one: failureExpression, byTool: z.record(toolPat
 
 /** The top-level keys that are checked each on its own, so that one mistake does not hide the next. */
 export const SECTIONS = {
-  version: z.literal(1, "This release reads policy format 1. Write `version: 1`."),
+  version: z.literal(1, "This release reads policy format 1. Write `version: 1`, as a number."),
   name: text.optional().describe("Names the policy in logs, and its shared limits in the store."),
   think: thinkSchema.optional().describe("Settings of the think tool."),
   priority: z
