@@ -1,6 +1,7 @@
 import { type AIMessage, SystemMessage } from "@langchain/core/messages";
 import { Command, isCommand, StateSchema } from "@langchain/langgraph";
 import { type AgentMiddleware, createMiddleware } from "langchain";
+import { z } from "zod";
 import { SetupError } from "../../conversation/enforcer.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { ModelResponse } from "./ask-model.ts";
@@ -15,7 +16,7 @@ import { isTool } from "./tools.ts";
 import { markTurn } from "./turn-marker.ts";
 
 // A key that starts with an underscore is checkpointed, and closed to the caller's input.
-const stateSchema = new StateSchema({ _toolrail: savedField, toolrail: summaryField });
+const stateSchema = withCachedPartial(new StateSchema({ _toolrail: savedField, toolrail: summaryField }));
 
 /** Enforces a policy on a `createAgent` agent. List it after your other middleware. */
 export function toolrailMiddleware(
@@ -79,6 +80,15 @@ export function toolrailMiddleware(
       return feedback ? new Command({ update: { messages: [result, feedback] } }) : result;
     },
   });
+}
+
+/**
+ * Before each model call, LangChain builds and compiles a zod object from a StateSchema, which costs a fifth of a bare
+ * agent's step. Only there does it look for a zod 3 object first, and ask that for its `partial()`.
+ */
+function withCachedPartial<Schema extends { fields: object }>(schema: Schema): Schema {
+  const partial = z.object({ _toolrail: z.string().optional() });
+  return Object.assign(schema, { _def: { typeName: "ZodObject" }, shape: schema.fields, partial: () => partial });
 }
 
 function update(saved: string, summary: Summary | undefined): { _toolrail: string; toolrail?: Summary } {

@@ -47,6 +47,14 @@ describe.each(["before", "after"])("middleware listed %s toolrail", (side) => {
     expect(ran).toEqual(["look a", "look a", "look a", "pay a"]);
   });
 
+  it("ends the run with an error of its own, and the call runs once on a resume", async () => {
+    const fail = flaky(1);
+    const other = wrap((request, handler) => fail() && handler(request));
+    const { agent, ran } = agentWith({ rules: PAY_ONCE }, [call("pay"), "Done."], { [side]: [other] });
+    await expect(agent.invoke(say(), thread())).rejects.toThrow("Timed out.");
+    expect([statuses(await agent.invoke(null, thread())), ran]).toEqual([["success"], ["pay"]]);
+  });
+
   it("has its edit of the arguments judged", async () => {
     const edit = wrap((request, handler) =>
       handler({ ...request, toolCall: { ...request.toolCall, args: { id: "b" } } }),

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { MemorySaver } from "@langchain/langgraph";
 import { createAgent, createMiddleware, summarizationMiddleware } from "langchain";
@@ -155,6 +156,28 @@ describe("a limit of one", () => {
     expect(ran).toEqual(["pay"]);
   });
 
+  it("holds when the run is aborted during the call, and resumed", async () => {
+    const controller = new AbortController();
+    const tools = { pay: { run: () => controller.abort() } };
+    const { agent, ran } = agentWith({ rules: PAY_ONCE }, payOnEachTurn, { tools });
+    await expect(agent.invoke(say(), thread("t", { signal: controller.signal }))).rejects.toThrow(/abort/i);
+    expect(readOutcome(await agent.invoke(null, thread())).status).toBe("final");
+    expect(ran).toEqual(["pay"]);
+  });
+
+  it.each([new MemorySaver(), undefined])("refuses while the store is down, and works after", async (checkpointer) => {
+    const real = memoryStore();
+    let isDown = true;
+    const store = { transact: (work) => (isDown ? Promise.reject(new Error("Down.")) : real.transact(work)) };
+    const options = { store, onDecision: () => {} };
+    const { agent, ran } = agentWith({ rules: PAY_ONCE, think: {} }, payOnEachTurn, { checkpointer, options });
+    expect(readOutcome(await agent.invoke(say(), thread())).status).toBe("final");
+    expect(ran).toEqual([]);
+    isDown = false;
+    await agent.invoke(say(), thread());
+    expect(ran).toEqual(["pay"]);
+  });
+
   it("holds with a store and no checkpointer", async () => {
     const setup = { checkpointer: undefined, options: { store: memoryStore() } };
     const { agent, ran } = agentWith({ rules: PAY_ONCE }, payOnEachTurn, setup);
@@ -195,6 +218,15 @@ describe("the checkpoint", () => {
     await agent.invoke(say(), thread());
     await agent.invoke(say(), thread());
     expect(ran).toEqual(["look", "pay"]);
+  });
+
+  it("opens in format 1, in which a and b were looked at and a was paid", async () => {
+    const rules = { ...LOOK_FIRST, "each-once": { tools: "pay", limit: { max: 1, per: "id" } } };
+    const { agent, ran } = agentWith({ rules }, [["a", "b", "c"].map((id) => call("pay", { id })), "Done."]);
+    const _toolrail = readFileSync(new URL("samples/format-1.json", import.meta.url), "utf8");
+    await agent.updateState(thread(), { _toolrail }, "model_request");
+    await agent.invoke(say(), thread());
+    expect(ran).toEqual(["pay b"]);
   });
 
   it("is refused in a format that this version does not know", () => {

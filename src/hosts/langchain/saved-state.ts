@@ -4,6 +4,7 @@ import { type ConversationState, mergeState } from "../../conversation/state.ts"
 import { isRecord, parseJsonOrText } from "../../json.ts";
 
 const FORMAT = 1;
+const RECENT = 16;
 
 /** What the turn marker and the model step leave for the nodes after them. */
 export interface Note {
@@ -26,13 +27,26 @@ export interface Saved {
   readonly note?: Note;
 }
 
+/** Each node reads what the last one wrote, so the latest few states are kept parsed. They are never changed. */
+const recent: { readonly text: string; readonly saved: Saved }[] = [];
+/** LangGraph applies a node's write twice: for its router, and for good. */
+let lastMerge: readonly [current: string, update: string, merged: string] | undefined;
+
+function remember(text: string, saved: Saved): void {
+  if (recent.push({ text, saved }) > RECENT) recent.shift();
+}
+
 /** The state is kept as text, because checkpointers revive any object with an `lc` key, and a model can write one. */
 export function writeSaved(saved: Saved): string {
-  return JSON.stringify({ format: FORMAT, ...saved });
+  const text = JSON.stringify({ format: FORMAT, ...saved });
+  remember(text, saved);
+  return text;
 }
 
 export function readSaved(text: string | undefined): Saved {
   if (text === undefined) return {};
+  const known = recent.findLast((entry) => entry.text === text);
+  if (known) return known.saved;
   const saved = parseJsonOrText(text);
   if (isRecord(saved) && saved.format === FORMAT) return saved;
   throw new Error(
@@ -43,15 +57,18 @@ export function readSaved(text: string | undefined): Saved {
 /** Idempotent, since node hooks write back the state that they were given. */
 export function mergeSaved(current: string | undefined, update: string): string {
   if (current === undefined || current === update) return update;
+  if (lastMerge?.[0] === current && lastMerge[1] === update) return lastMerge[2];
   const a = readSaved(current);
   const b = readSaved(update);
-  return writeSaved({
+  const merged = writeSaved({
     conversation:
       a.conversation && b.conversation
         ? mergeState(a.conversation, b.conversation)
         : (a.conversation ?? b.conversation),
     note: (a.note?.number ?? 0) > (b.note?.number ?? 0) ? a.note : b.note,
   });
+  lastMerge = [current, update, merged];
+  return merged;
 }
 
 export const savedField = new ReducedValue(z.string().optional(), {

@@ -16,9 +16,14 @@ export async function parseArgs(tool: Tool | undefined, args: Args): Promise<Arg
   if (!isInteropZodSchema(tool?.schema)) return args;
   // Arguments that the schema rejects never reach the tool, so they are judged as written.
   const parsed = await interopParseAsync(tool.schema, args).catch(() => args);
-  if (!isRecord(parsed)) return args;
+  if (!isRecord(parsed) || isShallowCopy(parsed, args)) return args;
   const json = canonicalJson(parsed);
   return json === canonicalJson(args) ? args : JSON.parse(json);
+}
+
+function isShallowCopy(copy: Args, args: Args): boolean {
+  const keys = Object.keys(copy);
+  return keys.length === Object.keys(args).length && keys.every((key) => copy[key] === args[key]);
 }
 
 /** Done at the model step, because a tool's task sees only its own tool and must judge the whole batch. */

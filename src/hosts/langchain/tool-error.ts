@@ -3,27 +3,28 @@ import { ToolInputParsingException } from "@langchain/core/tools";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { ToolInvocationError } from "langchain";
 import { SetupError } from "../../conversation/enforcer.ts";
-import { type Tool, withInvoke } from "./tools.ts";
+import type { Tool } from "./tools.ts";
 
 // Behind any `wrapToolCall`, LangChain lets a tool's error end the run, unless it is a ToolInvocationError. Catching it
 // would hide it from middleware further out. So a copy is thrown, of the same class, and branded as it leaves toolrail.
 
 const copies = new WeakSet<object>();
 
-export function throwingCopies(tool: Tool): Tool {
-  return withInvoke(tool, (input, config) =>
-    tool.invoke(input, config).catch((thrown: unknown) => {
-      if (isGraphBubbleUp(thrown) || thrown instanceof ToolInputParsingException || thrown instanceof SetupError) {
-        throw thrown;
-      }
-      const error = thrown instanceof Error ? thrown : new Error(String(thrown));
-      const copy = Object.create(Object.getPrototypeOf(error));
-      for (const key of ["name", "message", "stack", ...Reflect.ownKeys(error)])
-        set(copy, key, Reflect.get(error, key));
-      copies.add(copy);
-      throw copy;
-    }),
-  );
+/** Changes a tool that was made for one call. */
+export function throwingCopies(gated: Tool): Tool {
+  const { invoke } = gated;
+  gated.invoke = (input, config) => invoke(input, config).catch(throwCopy);
+  return gated;
+}
+
+function throwCopy(thrown: unknown): never {
+  if (isGraphBubbleUp(thrown) || thrown instanceof ToolInputParsingException || thrown instanceof SetupError)
+    throw thrown;
+  const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+  const copy = Object.create(Object.getPrototypeOf(error));
+  for (const key of ["name", "message", "stack", ...Reflect.ownKeys(error)]) set(copy, key, Reflect.get(error, key));
+  copies.add(copy);
+  throw copy;
 }
 
 /** Makes a tool's error one that LangChain gives the model as `text`. False for an error of other middleware. */
