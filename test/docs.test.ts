@@ -1,0 +1,96 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { marked } from "marked";
+import { describe, expect, it } from "vitest";
+import { parsePolicy } from "../src/index.ts";
+import { runScenarios } from "../src/scenarios/index.ts";
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+// Inside the project, so that the blocks find its dependencies.
+const SCRATCH = join(ROOT, ".cache", `docs-${process.pid}`);
+const pages = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+
+function tokensOf(page: string, ...types: string[]) {
+  const found = [];
+  marked.walkTokens(marked.lexer(readFileSync(join(ROOT, page), "utf8")), (token) => {
+    if (types.includes(token.type)) found.push(token);
+  });
+  return found;
+}
+
+const blocks = pages.flatMap((page) =>
+  tokensOf(page, "code").map(({ lang, text }, index) => ({
+    name: `${page.replace("/", "-")}-${index + 1}`,
+    lang,
+    text,
+  })),
+);
+const yamlWith = (key: string) =>
+  blocks.filter(({ lang, text }) => lang === "yaml" && new RegExp(`^${key}:`, "m").test(text));
+
+async function inScratch(files: Record<string, string>, work: () => unknown) {
+  mkdirSync(SCRATCH, { recursive: true });
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(SCRATCH, name), text);
+  try {
+    return await work();
+  } finally {
+    rmSync(SCRATCH, { recursive: true });
+  }
+}
+
+it("type-checks every TypeScript block", async () => {
+  const modules = blocks
+    .filter(({ lang }) => lang === "ts")
+    .map(({ name, text }) => [`${name}.mts`, `${text}\nexport {};\n`]);
+  expect(modules.length).toBeGreaterThan(10);
+  const config = JSON.stringify({ extends: "../../tsconfig.json", include: ["*.mts"], exclude: [] });
+  await inScratch({ ...Object.fromEntries(modules), "tsconfig.json": config }, () => {
+    const { stdout, status } = spawnSync(
+      process.execPath,
+      [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", SCRATCH],
+      { encoding: "utf8" },
+    );
+    expect([stdout, status]).toEqual(["", 0]);
+  });
+});
+
+it.each(yamlWith("version"))("loads the policy in $name", ({ name, text }) => {
+  expect(() => parsePolicy(text, { file: name })).not.toThrow();
+});
+
+it.each(yamlWith("scenarios"))("passes the scenarios in $name", async ({ text }) => {
+  await inScratch({ "scenarios.yaml": text }, async () => {
+    expect((await runScenarios(join(SCRATCH, "scenarios.yaml"))).filter(({ failure }) => failure)).toEqual([]);
+  });
+});
+
+describe.each(pages)("%s", (page) => {
+  it("links only to files and headings that exist", () => {
+    const anchorsOf = (file: string) =>
+      tokensOf(file, "heading").map(({ text }) =>
+        text
+          .toLowerCase()
+          .replace(/[^\w\- ]/g, "")
+          .replaceAll(" ", "-"),
+      );
+    const broken = tokensOf(page, "link", "image").filter(({ href }) => {
+      if (/^[a-z]+:/.test(href)) return false;
+      const [path, anchor] = href.split("#");
+      const file = path ? join(dirname(page), path) : page;
+      return !existsSync(join(ROOT, file)) || (anchor !== undefined && !anchorsOf(file).includes(anchor));
+    });
+    expect(broken.map(({ href }) => href)).toEqual([]);
+  });
+});
+
+it("lists every page in the README", () => {
+  const linked = tokensOf("README.md", "link").map(({ href }) => href.split("#")[0]);
+  expect(pages.slice(1).filter((page) => !linked.includes(page))).toEqual([]);
+});
