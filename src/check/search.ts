@@ -30,7 +30,7 @@ export class Budget {
 
   spend(units: number): boolean {
     this.left -= units;
-    return this.left >= 0 && (this.parent?.spend(units) ?? true);
+    return (this.parent?.spend(units) ?? true) && this.left >= 0;
   }
 }
 
@@ -39,6 +39,8 @@ export class Budget {
  * Most rules never get in the way, and each that is left out keeps the search small.
  */
 export function search(whole: Machine, question: Question, budget: Budget): Verdict {
+  if (!whole.refuser(START, question.target)) return { status: "open", moves: [] };
+  if (!budget.spend(1)) return { status: "undecided" };
   const isNeed = (constraint: Constraint): boolean => constraint.kind === "need";
   const behind = [...whole.toolsBehind(question.target, isNeed)];
   const constraints = [...new Set(behind.flatMap((tool) => whole.where("guards", tool).filter(isNeed)))];
@@ -72,6 +74,8 @@ interface Node {
 function breadthFirst(machine: Machine, { target, oneTurn }: Question, budget: Budget): Verdict {
   if (!machine.refuser(START, target)) return { status: "open", moves: [] };
   const tools = [...machine.toolsBehind(target)];
+  // Indexing the constraints by tool is work too, of a cheaper kind.
+  if (!budget.spend((tools.length * machine.constraints.length) / 10)) return { status: "undecided" };
   const keyOf = (state: State): string => machine.constraints.map((constraint) => state.get(constraint)).join();
   const nodes = new Map<string, Node>([[keyOf(START), { state: START }]]);
   for (const node of nodes.values()) {
