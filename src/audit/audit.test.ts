@@ -116,6 +116,8 @@ describe("what a recording can't show is not checked", () => {
   test("rules about answers, where there is none", async () => {
     const report = await run({ finish: { requires: "look" } }, [[user, ran("pay")]]);
     expect(report.notChecked).toEqual(["finish.requires"]);
+    const ended = await run({ finish: { requires: "look", terminal: "pay" } }, [[user, ran("pay")]]);
+    expect(ended).toMatchObject({ notChecked: [], violations: [{ call: 0, rule: "finish.requires" }] });
   });
 
   test("rules about arguments, where spans have none", async () => {

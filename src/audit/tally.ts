@@ -69,15 +69,10 @@ export class Tally {
     return this.#idle.has(id);
   }
 
-  wasBroken(id: string): boolean {
-    const count = this.#byRule.get(id);
-    return count !== undefined && count.violations + count.refusals > 0;
-  }
-
   /** The rules that were checked anywhere, the most broken first. */
   byRule(): [string, RuleCount][] {
     return [...this.#byRule]
-      .filter(([id]) => this.wasBroken(id) || this.notChecked.get(id)?.conversations !== this.conversations)
+      .filter(([id]) => this.notChecked.get(id)?.conversations !== this.conversations)
       .sort(([, a], [, b]) => b.violations - a.violations || b.refusals - a.refusals);
   }
 

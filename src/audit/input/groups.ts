@@ -1,13 +1,17 @@
 import { ScratchFile } from "../scratch-file.ts";
 
-const MEMORY_BYTES = 4 * 1024 * 1024;
+/** Small enough that the items held die young, which keeps the heap from growing. */
+const MEMORY_BYTES = 256 * 1024;
+/** A piece on disk starts with the offset of its group's previous piece, and its own length. */
+const HEADER_BYTES = 12;
+const NO_PIECE = -1;
 
-/** Sorts items that arrive in any order into groups. Past a few megabytes they wait on disk. */
+/** Sorts items that arrive in any order into groups. They wait on disk, and a group takes one number in memory. */
 export class Groups<Item> {
   readonly #file = new ScratchFile();
-  /** The start and end on disk of each piece of a group, in order of first appearance. */
-  readonly #pieces = new Map<string, number[]>();
-  readonly #held = new Map<string, { items: Item[]; bytes: number }>();
+  /** In order of first appearance. */
+  readonly #lastPiece = new Map<string, number>();
+  #held = new Map<string, { items: Item[]; bytes: number }>();
   #heldBytes = 0;
 
   /** `bytes` is the size of the text that the item was read from. */
@@ -18,47 +22,53 @@ export class Groups<Item> {
       group.bytes += bytes;
     } else {
       this.#held.set(key, { items: [item], bytes });
-      if (!this.#pieces.has(key)) this.#pieces.set(key, []);
+      if (!this.#lastPiece.has(key)) this.#lastPiece.set(key, NO_PIECE);
     }
     this.#heldBytes += bytes;
     if (this.#heldBytes > MEMORY_BYTES) this.#spill();
   }
 
   keys(): IterableIterator<string> {
-    return this.#pieces.keys();
+    return this.#lastPiece.keys();
   }
 
-  bytesOf(key: string): number {
-    const edges = this.#pieces.get(key) ?? [];
-    return edges.reduce((sum, edge, index) => sum + (index % 2 ? edge : -edge), this.#held.get(key)?.bytes ?? 0);
-  }
-
-  itemsOf(key: string): Item[] {
-    const edges = this.#pieces.get(key) ?? [];
-    const pieces: Item[][] = [];
-    for (let index = 0; index < edges.length; index += 2) {
-      pieces.push(JSON.parse(this.#file.read(edges[index] as number, edges[index + 1] as number).toString()));
-    }
-    return [...pieces, this.#held.get(key)?.items ?? []].flat(1) as Item[];
+  /** The items of each of these groups. Undefined if together they are larger than `maxBytes`. */
+  read(keys: readonly string[], maxBytes: number): Item[][] | undefined {
+    const pieces = keys.map((key) => this.#piecesOf(key));
+    const heldBytes = keys.reduce((sum, key) => sum + (this.#held.get(key)?.bytes ?? 0), 0);
+    if (pieces.flat().reduce((sum, { start, end }) => sum + end - start, heldBytes) > maxBytes) return undefined;
+    return keys.map((key, index) => [
+      ...(pieces[index] ?? []).flatMap(({ start, end }): Item[] => JSON.parse(this.#file.read(start, end).toString())),
+      ...(this.#held.get(key)?.items ?? []),
+    ]);
   }
 
   close(): void {
     this.#file.close();
   }
 
-  #spill(): void {
-    const texts: string[] = [];
-    let offset = this.#file.size;
-    for (const [key, { items }] of this.#held) {
-      const text = JSON.stringify(items);
-      const end = offset + Buffer.byteLength(text);
-      // `concat` makes an array of the exact size, where `push` would reserve eight times as much.
-      this.#pieces.set(key, (this.#pieces.get(key) ?? []).concat(offset, end));
-      texts.push(text);
-      offset = end;
+  #piecesOf(key: string): { start: number; end: number }[] {
+    const pieces = [];
+    for (let offset = this.#lastPiece.get(key) ?? NO_PIECE; offset !== NO_PIECE; ) {
+      const start = offset + HEADER_BYTES;
+      const header = this.#file.read(offset, start);
+      pieces.push({ start, end: start + header.readUInt32LE(8) });
+      offset = header.readDoubleLE(0);
     }
-    this.#file.append(texts.join(""));
-    this.#held.clear();
+    return pieces.reverse();
+  }
+
+  #spill(): void {
+    for (const [key, { items }] of this.#held) {
+      const piece = Buffer.from(JSON.stringify(items));
+      const header = Buffer.allocUnsafe(HEADER_BYTES);
+      header.writeDoubleLE(this.#lastPiece.get(key) ?? NO_PIECE, 0);
+      header.writeUInt32LE(piece.length, 8);
+      this.#lastPiece.set(key, this.#file.size);
+      this.#file.append(header);
+      this.#file.append(piece);
+    }
+    this.#held = new Map();
     this.#heldBytes = 0;
   }
 }

@@ -24,9 +24,10 @@ export class LogCollector {
   *conversations(): Iterable<() => Recording> {
     for (const label of this.#lines.keys()) {
       yield () => {
-        if (this.#lines.bytesOf(label) > MAX_CONVERSATION_BYTES) throw new UnreadableError(`${label} ${TOO_LARGE}`);
+        const lines = this.#lines.read([label], MAX_CONVERSATION_BYTES)?.[0];
+        if (!lines) throw new UnreadableError(`${label} ${TOO_LARGE}`);
         const builder = new RunBuilder();
-        for (const [line, moment] of this.#lines.itemsOf(label)) builder.add(line, moment);
+        for (const [line, moment] of lines) builder.add(line, moment);
         return builder.finish(label);
       };
     }

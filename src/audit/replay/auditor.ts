@@ -41,8 +41,7 @@ export class Auditor {
     if (this.#sawAnswer || this.tally.conversations === 0) return;
     const { conversations } = this.tally;
     for (const id of blindSpots(compiled(this.#policy), ["answers"]).keys()) {
-      // A terminal call is held to these too, so one may have been broken with no answer given.
-      if (!this.tally.wasBroken(id)) this.tally.notChecked.set(id, { reason: NO_ANSWERS, conversations });
+      this.tally.notChecked.set(id, { reason: NO_ANSWERS, conversations });
     }
   }
 

@@ -44,8 +44,10 @@ function needs(policy: CompiledPolicy, { id, needs }: Part, gap: Gap, gaps: read
   const kind = policy.rules.find((rule) => rule.id === id)?.kind;
   if (gap === "history") return kind !== undefined && !MEMORYLESS_KINDS.has(kind);
   if (gap === "content") return kind === "noPii" || kind === "maxRepeats" || readsContent(policy, id);
-  // These judge calls as well as answers, wherever turns can be told.
-  if (gap === "answers" && !gaps.includes("turns") && (kind === "first" || id === "finish.terminal")) return false;
+  // These judge calls as well as answers, wherever turns can be told: a terminal call is held to what is owed.
+  const isOwed = kind === "followedBy" || id === "finish.requires" || id === "finish.terminal";
+  const judgesCalls = kind === "first" || (isOwed && policy.finish.terminal !== undefined);
+  if (gap === "answers" && !gaps.includes("turns") && judgesCalls) return false;
   return needs.includes(gap);
 }
 

@@ -42,7 +42,7 @@ export class TextReport implements Report {
 
 /** Trace text can't move the cursor, or start a line that looks like ours. */
 function textOf(lines: readonly string[]): string {
-  return lines.map((line) => `${printable(line.replace(/\s*[\n\r\u2028\u2029]\s*/g, " "))}\n`).join("");
+  return lines.map((line) => `${printable(line.replace(/[\n\r\u2028\u2029]+/g, " "))}\n`).join("");
 }
 
 function countsByRule(tally: Tally): string[] {

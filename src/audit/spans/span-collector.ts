@@ -51,9 +51,9 @@ export class SpanCollector {
   }
 
   #recording(label: string, traces: readonly string[]): Recording | undefined {
-    const bytes = traces.reduce((sum, trace) => sum + this.#spans.bytesOf(trace), 0);
-    if (bytes > MAX_CONVERSATION_BYTES) throw new UnreadableError(`${label} ${TOO_LARGE}`);
-    const events = eventsOfTraces(traces.map((trace) => this.#spans.itemsOf(trace)));
+    const spans = this.#spans.read(traces, MAX_CONVERSATION_BYTES);
+    if (!spans) throw new UnreadableError(`${label} ${TOO_LARGE}`);
+    const events = eventsOfTraces(spans);
     return events.length > 0 ? { label, events, lacksContent: !events.some(hasContent) } : undefined;
   }
 }
