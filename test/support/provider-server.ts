@@ -113,6 +113,7 @@ const FORMATS = {
         : {
             type: "message",
             id: `msg_${number}`,
+            status: "completed",
             role: "assistant",
             content: [{ type: "output_text", text: reply.text, annotations: [] }],
           },

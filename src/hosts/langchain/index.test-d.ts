@@ -28,4 +28,4 @@ const outcome = readOutcome(result);
 // @ts-expect-error Only a final outcome has a report.
 outcome.report;
 if (outcome.status === "final") expectTypeOf(outcome.report).toBeString();
-readOutcome(await agent.graph.getState(config));
+readOutcome(await agent.graph.getState({ configurable: { thread_id: "t" } }));

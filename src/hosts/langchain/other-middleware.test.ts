@@ -139,6 +139,15 @@ it("judges the tool that earlier middleware puts in a call's place", async () =>
   expect(ran).toEqual([]);
 });
 
+it("keeps a call spent when earlier middleware throws after it ran, and goes on with a new message", async () => {
+  const fail = flaky(1);
+  const other = wrap(async (request, handler) => [await handler(request), fail()][0]);
+  const { agent, ran } = agentWith({ rules: PAY_ONCE }, [call("pay"), call("pay"), "Done."], { before: [other] });
+  await expect(agent.invoke(say(), thread())).rejects.toThrow("Timed out.");
+  expect(results(await agent.invoke(null, thread()))).toEqual([]);
+  expect([statuses(await agent.invoke(say(), thread())), ran]).toEqual([["error"], ["pay"]]);
+});
+
 it("is told of tools that earlier middleware hides through the `tools` option", async () => {
   const hide = createMiddleware({
     name: "hide",
