@@ -1,4 +1,5 @@
 import { Fault } from "../expressions/expression.ts";
+import { REJECTED, wasRejected } from "../rules/approve.ts";
 import type { Call, Scene } from "../rules/call.ts";
 import type { AnyRule } from "../rules/kinds.ts";
 import { uncheckable } from "../rules/words.ts";
@@ -17,8 +18,6 @@ export interface Standing {
   readonly approved: boolean | undefined;
 }
 
-const REJECTED = { reason: "A person rejected this call.", remedy: "none" } as const;
-
 /** Judges one call. It changes nothing. */
 export function judge(book: Rulebook, call: Call, opening: Opening, standing: Standing, scene: Scene): Decision {
   const page = book.page(call.tool);
@@ -26,8 +25,10 @@ export function judge(book: Rulebook, call: Call, opening: Opening, standing: St
   if (alone) return decide(call.tool, [alone], book.trial);
 
   const findings: Finding[] = [];
+  let uncovered: AnyRule | undefined;
   for (const rule of page.rules) {
     const covers = rule.when ? rule.when.test(call) : true;
+    if (covers === false && isApproval(rule)) uncovered ??= rule;
     if (covers === false) continue;
     const objection =
       covers instanceof Fault ? uncheckable(covers, rule.when?.mayRead("args") ?? false) : rule.judge(call, scene);
@@ -35,6 +36,11 @@ export function judge(book: Rulebook, call: Call, opening: Opening, standing: St
     if (!objection.asks || standing.approved === undefined || rule.mode === "warn")
       findings.push({ by: rule, objection });
     else if (!standing.approved) findings.push({ by: rule, objection: REJECTED });
+  }
+  // A person's no stands, though the context, the time or the policy has changed since they were asked.
+  const isRejected = standing.approved === false || (uncovered && wasRejected(call, scene));
+  if (isRejected && !findings.some(({ by }) => isApproval(by as AnyRule))) {
+    findings.push({ by: uncovered ?? { id: "call.declined" }, objection: REJECTED });
   }
   if (opening.first.length > 0 || page.isTerminal) {
     const pending = firstsOf(book, opening);
@@ -50,6 +56,10 @@ export function judge(book: Rulebook, call: Call, opening: Opening, standing: St
     if (standing.thoughts >= book.maxThoughts) findings.push(TOO_MANY_THOUGHTS);
   }
   return decide(call.tool, findings, book.trial);
+}
+
+function isApproval({ kind, mode }: AnyRule): boolean {
+  return kind === "approve" && mode === "enforce";
 }
 
 function refusalBeforeRules(

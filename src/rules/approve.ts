@@ -6,7 +6,9 @@ import { anyOf } from "./words.ts";
 
 const rejections = table<true>("rejected", "prohibits", "turn");
 const ASK: Objection = { reason: "It needs a person's approval.", asks: true };
-const REJECTED: Objection = { reason: "A person rejected this call.", remedy: "none" };
+/** Set once anything is rejected, so that other turns need not hash their calls. */
+const ANY = "any";
+export const REJECTED: Objection = { reason: "A person rejected this call.", remedy: "none" };
 
 export class ApproveRule extends Rule {
   static readonly schema = z.literal(true).describe("Ask a person before the call runs.");
@@ -30,4 +32,9 @@ export class ApproveRule extends Rule {
 /** The same call is refused without asking for the rest of the turn. */
 export function rememberRejection(call: Call, { memory }: Scene): void {
   memory.set(rejections, identity(call), true);
+  memory.set(rejections, ANY, true);
+}
+
+export function wasRejected(call: Call, { memory }: Scene): boolean {
+  return memory.get(rejections, ANY) === true && memory.get(rejections, identity(call)) === true;
 }
