@@ -59,10 +59,21 @@ export function startCall(
   };
 }
 
-export function suspendCall(work: Work, id: string, position: number): StepRecord | undefined {
+/** Only whoever began a call knows that it has had no effect. */
+export function isRunningElsewhere({ entries }: StepRecord, position: number, own: Run | null | undefined): boolean {
+  const entry = entries[position];
+  return entry?.status === "running" && entry.run?.serial !== own?.serial;
+}
+
+export function suspendCall(
+  work: Work,
+  id: string,
+  position: number,
+  own: Run | null | undefined,
+): StepRecord | undefined {
   const record = readRecord(work, id);
   const entry = record?.entries[position];
-  return record && entry?.status === "running"
+  return record && entry?.status === "running" && !isRunningElsewhere(record, position, own)
     ? writeRecord(work, withEntry(record, position, { ...entry, status: "suspended" }))
     : record;
 }
@@ -104,6 +115,8 @@ export function finishCall(
     settleLate(work, known.turn, run, ended);
     return { record: record ?? known, outcome, text };
   }
+  // Its end was reported twice. A second report must not turn a payment into a failure.
+  if (record && entry?.run?.outcome && entry.run.outcome !== "unknown") return { record, outcome, text };
   const page = book.page(tool);
   const isRead =
     page.permissions.length > 0 || page.prohibitions.length > 0 || page.isTerminal || book.stepWatchers.length > 0;

@@ -29,3 +29,38 @@ it.each(KEEPINGS)("keeps a rejection though the rule no longer covers the call, 
   await conversation.startTurn();
   expect(await statusOf(conversation, "pay")).toBe("succeeded");
 });
+
+describe.each(KEEPINGS)("a payment that two hands hold, in %s", (_, keeping) => {
+  it("is not given back by a decline that comes after it has started", async () => {
+    const conversation = open({ rules: { ...once.rules, ask: { tools: "pay", approve: true } } }, keeping());
+    const step = await conversation.step([{ tool: "pay" }]);
+    const timer = await conversation.currentStep();
+    await step.approve({ id: step.waiting[0].id, approved: true });
+    await step.begin(0);
+    await timer.decline(0);
+    await step.finish(0, { output: "paid" });
+    expect((await run(conversation, "pay")).decision.rules).toEqual(["r"]);
+  });
+
+  it.each([false, true])("keeps its first known outcome (step ended: %s)", async (hasEnded) => {
+    const conversation = open(once, keeping());
+    const step = await conversation.step([{ tool: "pay" }]);
+    await step.begin(0);
+    const other = await conversation.currentStep();
+    if (hasEnded) await conversation.plan();
+    await step.finish(0, { output: "paid" });
+    await other.finish(0, { output: "gave up", failed: true });
+    await expect(step.finish(0, { output: "gave up", failed: true })).rejects.toThrow(/finished already/);
+    expect(await statusOf(conversation, "pay")).toBe("refused");
+  });
+
+  it("is not suspended by the hand that was refused it", async () => {
+    const conversation = open(onPay({ allow: "true" }), keeping());
+    const step = await conversation.step([{ tool: "pay" }]);
+    const other = await conversation.currentStep();
+    await step.begin(0);
+    await other.begin(0);
+    await other.suspend(0);
+    expect((await other.begin(0)).rules).toEqual(["call.replayed"]);
+  });
+});

@@ -71,7 +71,8 @@ export function releaseRun(
   const ended = known ?? endOfRun(work, step, position, run, otherwise);
   const { outcome } = ended;
   settle(work.book, run.receipts, ended, sceneFor(work, step.turn));
-  if (outcome === "unknown" && work.session.keeper.hasStore && isWorthTracking(work, run)) {
+  // Without a store nobody can list it, so only a call that may yet return is worth keeping.
+  if (outcome === "unknown" && (work.session.keeper.hasStore || !ended.prior) && isWorthTracking(work, run)) {
     const claim = {
       step: step.id,
       clock: step.opening.clock,
@@ -90,7 +91,7 @@ export function releaseRun(
 /** Settles a run that was given up as unknown. False if someone has done so already. */
 export function settleLate(work: Work, turn: number, run: Run, ended: EndedCall): boolean {
   const key = claimKey(ended.call.step, run.serial);
-  if (work.session.keeper.hasStore && !work.memory.get(unknownClaims, key)) return false;
+  if (!work.memory.get(unknownClaims, key)) return false;
   if (ended.outcome === "unknown") return true;
   work.memory.set(unknownClaims, key, undefined);
   settle(work.book, run.receipts, ended, sceneFor(work, turn));

@@ -14,7 +14,7 @@ import {
   type ToolCall,
 } from "./calls.ts";
 import { endStep } from "./end-step.ts";
-import { finishCall, type Start, startCall, suspendCall } from "./execution.ts";
+import { finishCall, isRunningElsewhere, type Start, startCall, suspendCall } from "./execution.ts";
 import { refuseOffline } from "./outage.ts";
 import type { Session, Work } from "./session.ts";
 import { type Entry, type Run, readRecord, type StepRecord, writeRecord } from "./step-record.ts";
@@ -84,10 +84,13 @@ export class Step {
     );
   }
 
-  /** Refuses a call that has had no effect, and gives back what it claimed. */
+  /** Refuses a call that has had no effect, and gives back what it claimed. One begun elsewhere is left alone. */
   async decline(position: number, message?: string): Promise<void> {
     this.#entry(position);
-    await this.#change((work, record) => declineEntry(work, record, position, message));
+    const own = this.#begun[position];
+    await this.#change((work, record) =>
+      isRunningElsewhere(record, position, own) ? record : declineEntry(work, record, position, message),
+    );
     this.#begun[position] = undefined;
   }
 
@@ -98,10 +101,10 @@ export class Step {
 
   /** Records how a call that was begun came back. */
   async finish(position: number, ending: Ending): Promise<CallResult> {
-    const { decision, tool, args, attempt } = this.#entry(position);
+    const { decision, tool, args, attempt, status, run: latest } = this.#entry(position);
     // A host may begin a call in one place and finish it in another.
-    const run =
-      this.#begun[position] ?? (this.#entry(position).status === "running" ? this.#entry(position).run : undefined);
+    const own = this.#begun[position];
+    const run = own === undefined && status === "running" ? latest : own;
     if (!run && !this.#session.book.trial)
       throw new Error(`The call at position ${position} (${tool}) has not begun, or has finished already.`);
     const finished = run ?? { tool, args, attempt, serial: -1, at: 0, receipts: [] };
@@ -111,18 +114,19 @@ export class Step {
       (work) => finishCall(work, this.#record, position, finished, ending, false),
     );
     this.#record = record;
-    const status = outcome as "succeeded" | "failed" | "unknown";
-    if ("thrown" in ending) return { status, text, isError: true, error: ending.thrown, decision };
-    return { status, text, isError: ending.failed === true, output: ending.output, decision };
+    const ended = outcome as "succeeded" | "failed" | "unknown";
+    if ("thrown" in ending) return { status: ended, text, isError: true, error: ending.thrown, decision };
+    return { status: ended, text, isError: ending.failed === true, output: ending.output, decision };
   }
 
   /** Says that a begun call was interrupted before its side effect. It may begin again under the same claim. */
   async suspend(position: number): Promise<void> {
     this.#entry(position);
+    const own = this.#begun[position];
     this.#begun[position] = undefined;
     this.#record =
       (await this.#session.run(
-        (work) => suspendCall(work, this.id, position),
+        (work) => suspendCall(work, this.id, position, own),
         () => undefined,
       )) ?? this.#record;
   }
