@@ -128,18 +128,22 @@ export function declineEntry(
   const entry = record.entries[position] as Entry;
   if (entry.status === "refused" || entry.status === "finished") return record;
   const run = entry.run && releaseRun(work, record, position, entry.run, "withdrawn");
-  const decision: Decision = {
-    ...entry.decision,
-    verdict: "refuse",
-    rules: entry.status === "waiting" ? entry.decision.rules : ["call.declined"],
-    message: message ?? `${entry.tool} was not run: it was not approved. Do not retry. Tell the user.`,
-  };
+  const decision = declined(entry, message);
   reportDecision(work, record, position, entry, decision, undefined, 0);
   return withEntry(
     record,
     position,
     withStatus(entry, "refused", decision, run?.outcome === "withdrawn" ? undefined : run),
   );
+}
+
+export function declined({ tool, status, decision }: Entry, message: string | undefined): Decision {
+  return {
+    ...decision,
+    verdict: "refuse",
+    rules: status === "waiting" ? decision.rules : ["call.declined"],
+    message: message ?? `${tool} was not run: it was not approved. Do not retry. Tell the user.`,
+  };
 }
 
 export function reportDecision(

@@ -64,3 +64,20 @@ describe.each(KEEPINGS)("a payment that two hands hold, in %s", (_, keeping) => 
     expect((await other.begin(0)).rules).toEqual(["call.replayed"]);
   });
 });
+
+it.each(KEEPINGS.slice(1))(
+  "never runs a call that was declined while the store was down, in %s",
+  async (_, keeping) => {
+    const inner = memoryStore();
+    let isDown = false;
+    const store = { transact: (work) => (isDown ? Promise.reject(new Error("no route")) : inner.transact(work)) };
+    const conversation = open(once, { ...keeping(store), onDecision: () => {} });
+    const step = await conversation.step([{ tool: "pay" }]);
+    isDown = true;
+    await step.decline(0, "The user changed their mind.");
+    isDown = false;
+    const execute = vi.fn();
+    expect(await step.run(0, execute)).toMatchObject({ status: "refused", text: "The user changed their mind." });
+    expect(execute).not.toHaveBeenCalled();
+  },
+);

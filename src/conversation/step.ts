@@ -3,7 +3,7 @@ import type { Ending } from "../engine/ending.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
 import type { Args } from "../expressions/expression.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
-import { approvalId, declineEntry, judgeEntry } from "./admission.ts";
+import { approvalId, declined, declineEntry, judgeEntry } from "./admission.ts";
 import {
   type ApprovalAnswer,
   type ApprovalRequest,
@@ -28,6 +28,8 @@ export class Step {
   readonly #isOffline: boolean;
   /** The runs begun through this object, by position. Null once finished. */
   readonly #begun: (Run | null | undefined)[] = [];
+  /** Declines that the store could not be told of. The calls' claims are withdrawn when the step ends. */
+  #unsaved: Map<number, Decision> | undefined;
 
   /** @internal */
   constructor(session: Session, thinkTool: ThinkTool | undefined, record: StepRecord, isOffline: boolean) {
@@ -86,11 +88,12 @@ export class Step {
 
   /** Refuses a call that has had no effect, and gives back what it claimed. One begun elsewhere is left alone. */
   async decline(position: number, message?: string): Promise<void> {
-    this.#entry(position);
+    const entry = this.#entry(position);
     const own = this.#begun[position];
-    await this.#change((work, record) =>
+    const isSaved = await this.#change((work, record) =>
       isRunningElsewhere(record, position, own) ? record : declineEntry(work, record, position, message),
     );
+    if (!isSaved) this.#unsaved = (this.#unsaved ?? new Map()).set(position, declined(entry, message));
     this.#begun[position] = undefined;
   }
 
@@ -168,6 +171,8 @@ export class Step {
   async #start(position: number, actual: ToolCall | undefined): Promise<Start> {
     const entry = this.#entry(position);
     if (this.#isOffline) return { record: this.#record, decision: entry.decision };
+    const refusal = this.#unsaved?.get(position);
+    if (refusal) return { record: this.#record, decision: refusal };
     const call = actual && freeze(actual);
     const start = await this.#session.run<Start>(
       (work) => startCall(work, this.#record, position, call, this.#begun[position] === null),
@@ -182,9 +187,12 @@ export class Step {
     return start;
   }
 
-  async #change(change: (work: Work, record: StepRecord) => StepRecord): Promise<void> {
-    if (this.#isOffline) return;
+  /** False if the store was down. */
+  async #change(change: (work: Work, record: StepRecord) => StepRecord): Promise<boolean> {
+    if (this.#isOffline) return false;
+    let isSaved = true;
     const refuseWaiting = (work: Work): StepRecord => {
+      isSaved = false;
       const refuse = (entry: Entry, position: number): Entry =>
         entry.status === "waiting"
           ? { ...entry, status: "refused", decision: refuseOffline(work, this.#record, position, entry) }
@@ -195,6 +203,7 @@ export class Step {
       const record = readRecord(work, this.id);
       return record ? writeRecord(work, change(work, record)) : this.#record;
     }, refuseWaiting);
+    return isSaved;
   }
 
   #entry(position: number): Entry {
