@@ -154,7 +154,9 @@ export class Conversation {
   async answer(text: string, options: AnswerOptions = {}): Promise<AnswerOutcome> {
     const judge = (work: Work, isBlind = false): AnswerOutcome => {
       const { book, memory, context, now, events } = work;
-      const outcome = isBlind ? UNCHECKED_ANSWER : judgeAnswer(book, memory, text ?? "", options, context, now).outcome;
+      const outcome = isBlind
+        ? UNCHECKED_ANSWER
+        : judgeAnswer(book, memory, text ?? "", options, context, now, runningSteps(memory)).outcome;
       const details =
         outcome.status === "final" ? { reasons: [], signal: outcome.signal } : { reasons: [...outcome.reasons] };
       const flags = { truncated: options.truncated === true, malformed: options.malformed === true };

@@ -2,7 +2,7 @@ import { type CallReport, closeStep } from "../engine/close-step.ts";
 import type { Opening } from "../engine/opening.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
 import { table } from "../rules/memory.ts";
-import { setRunning } from "./running.ts";
+import { runningSteps, setRunning } from "./running.ts";
 import type { Work } from "./session.ts";
 import { endedCall, endOfRun, readResult, releaseRun, writeResult } from "./settlement.ts";
 import { readRecord, type StepRecord, sceneFor, stepsOf } from "./step-record.ts";
@@ -54,7 +54,7 @@ export function endStep(work: Work, id: string): TurnEnd | undefined {
   if (open) memory.set(openSteps, "", undefined);
   if (reports.length === 0) return undefined;
 
-  const scene = sceneFor(work, step.turn, step.opening.fresh);
+  const scene = sceneFor(work, step.turn, step.opening.fresh, runningSteps(memory));
   if (book.thinkTool !== undefined) keepThoughts(book, memory, step.opening, reports);
   const ended = closeStep(book, step.opening, reports, scene, work.context, work.now);
   if (ended?.status === "final") work.events?.push({ type: "end", status: "final", reasons: [], tool: ended.tool });

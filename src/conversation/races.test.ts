@@ -81,3 +81,25 @@ it.each(KEEPINGS.slice(1))(
     expect(execute).not.toHaveBeenCalled();
   },
 );
+
+it.each(KEEPINGS)("still owes for a call that outlasted the call meant to follow it, in %s", async (_, keeping) => {
+  const conversation = open({ rules: { r: { tools: "edit", followedBy: "check" } } }, keeping());
+  const editing = await conversation.step([{ tool: "edit" }], { overlap: true });
+  await editing.begin(0);
+  await run(conversation, "check");
+  expect((await conversation.answer("Done.")).reasons).toEqual(["r"]);
+  await editing.finish(0, { output: "ok" });
+  await editing.end();
+  expect((await conversation.answer("Done.")).reasons).toEqual(["r"]);
+  await run(conversation, "check");
+  expect((await conversation.answer("Done.")).status).toBe("final");
+});
+
+it.each(KEEPINGS)("owes again when a call that was given up returns, in %s", async (_, keeping) => {
+  const conversation = open({ rules: { r: { tools: "edit", followedBy: "check" } } }, keeping());
+  const editing = await conversation.step([{ tool: "edit" }]);
+  await editing.begin(0);
+  await run(conversation, "check");
+  await editing.finish(0, { output: "ok" });
+  expect((await conversation.answer("Done.")).reasons).toEqual(["r"]);
+});

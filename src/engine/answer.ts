@@ -52,9 +52,10 @@ export function judgeAnswer(
   options: AnswerOptions,
   context: Context,
   now: Date,
+  running?: ReadonlySet<number>,
 ): JudgedAnswer {
   const turn = readTurn(memory);
-  const scene = sceneOf(book, memory, turn.fresh);
+  const scene = sceneOf(book, memory, turn.fresh, running);
   const owed = findOwed(book, scene, pendingFirsts(book, scene, context, now));
   const broken = book.defaults ? brokenResponse(text, options) : undefined;
   const { findings: flaws, signal } = checkText(book, text, context, now);

@@ -91,6 +91,7 @@ export class Replay {
       options,
       this.context,
       this.dateOf(options.now ?? 0),
+      this.running,
     );
     return { ...outcome, details };
   }

@@ -57,7 +57,7 @@ export class FollowedByRule extends Rule {
       tools: this.tools,
       coveredBy: this,
       admit: (call, scene) => this.incur(call, scene),
-      settle: (keys, { call, outcome }, scene) => this.debts.settle(keys, call, outcome, scene),
+      settle: (keys, ended, scene) => this.settle(keys, ended, scene),
     };
     this.prohibitions.push(owing);
     this.permissions.push({ tools: tool, grant: (ended, scene) => this.pay(ended, scene) });
@@ -113,14 +113,24 @@ export class FollowedByRule extends Rule {
     const keys = this.spec.same.read(call);
     if (keys instanceof Fault) return undefined;
     this.raiseFloor(scene);
-    for (const key of keys) {
-      if (this.isOwed(key.text, scene)) continue;
-      const length = scene.memory.get(this.length, "") ?? 0;
-      scene.memory.set(this.ledger, String(length), key);
-      scene.memory.set(this.length, "", length + 1);
-    }
+    for (const key of keys) if (!this.isOwed(key.text, scene)) this.enter(key, scene);
     this.debts.add(marked(keys), call, scene);
     return marked(keys);
+  }
+
+  /** A call that outlasted its payment owes again. */
+  private settle(texts: Marked, { call, outcome }: EndedCall, scene: Scene): void {
+    const keys = call.step < scene.memory.clock ? this.spec.same.read(call) : [];
+    const over = { ...scene, running: undefined };
+    const paid = keys instanceof Fault ? [] : keys.filter((key) => !this.isOwed(key.text, over));
+    this.debts.settle(texts, call, outcome, scene);
+    for (const key of paid) if (this.isOwed(key.text, over)) this.enter(key, scene);
+  }
+
+  private enter(key: Key, { memory }: Scene): void {
+    const length = memory.get(this.length, "") ?? 0;
+    memory.set(this.ledger, String(length), key);
+    memory.set(this.length, "", length + 1);
   }
 
   private pay({ call, prior }: EndedCall, scene: Scene): void {
