@@ -39,6 +39,10 @@ const REPLAYED = builtIn("call.replayed", {
     "This very call has been started before, and may have taken effect. Check whether it did before you make a new one.",
 });
 
+const TOO_LATE = builtIn("call.replayed", {
+  reason: "Its step was over before it could start here. If it is still wanted and has not been done, make a new call.",
+});
+
 /** Judges a step's calls in order and claims the admitted ones, or finds the step that was judged before. */
 export function claimStep(work: Work, id: string, calls: readonly ProposedCall[], options: StepOptions): StepRecord {
   const { book, memory } = work;
@@ -104,9 +108,10 @@ export function judgeEntry(
   const running = runningSteps(work.memory, record.overlap ? openStepClock(work) : undefined);
   const scene = sceneFor(work, record.turn, record.opening.fresh, running);
   const isOver = record.turn !== work.memory.turn;
+  const isSpent = record.spent?.includes(position) === true;
   const decision =
-    isOver || (record.spent?.includes(position) && isGuarded(work, tool))
-      ? refuseReplay(work, tool)
+    isOver || (isSpent && isGuarded(work, tool))
+      ? refuseReplay(work, tool, isSpent || attempt > 0)
       : judge(book, call, record.opening, { thoughts, approved }, scene);
   if (approved === false && !book.turnless) rememberRejection(call, scene);
   const run =
@@ -173,8 +178,8 @@ export function reportDecision(
   });
 }
 
-export function refuseReplay({ book }: Work, tool: string): Decision {
-  return decide(tool, [REPLAYED], book.trial);
+export function refuseReplay({ book }: Work, tool: string, hasStarted: boolean): Decision {
+  return decide(tool, [hasStarted ? REPLAYED : TOO_LATE], book.trial);
 }
 
 export function isGuarded({ book }: Work, tool: string): boolean {

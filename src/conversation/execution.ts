@@ -41,7 +41,10 @@ export function startCall(
   const mayHaveWorked =
     entry?.status === "running" || (entry?.status === "finished" && entry.run?.outcome === "succeeded");
   if (!record || !entry || (mayHaveWorked && !isRetry && isGuarded(work, call.tool))) {
-    const decision = refuseReplay(work, call.tool);
+    const last = entry ?? (known.entries[position] as Entry);
+    if (last.status === "refused") return { record: known, decision: last.decision };
+    const isUnstarted = last.attempt === 0 && (last.status === "admitted" || last.status === "waiting");
+    const decision = refuseReplay(work, call.tool, !isUnstarted);
     reportDecision(work, known, position, { ...call, attempt: (entry?.attempt ?? 0) + 1 }, decision);
     return { record: record ?? known, decision };
   }

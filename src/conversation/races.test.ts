@@ -103,3 +103,14 @@ it.each(KEEPINGS)("owes again when a call that was given up returns, in %s", asy
   await editing.finish(0, { output: "ok" });
   expect((await conversation.answer("Done.")).reasons).toEqual(["r"]);
 });
+
+it("does not say that a call may have taken effect when it never started", async () => {
+  const conversation = open(once);
+  const step = await conversation.step([{ tool: "pay" }, { tool: "pay" }, { tool: "check" }]);
+  await step.run(2, () => "ok");
+  await conversation.startTurn();
+  const messages = [];
+  for (const position of [0, 1, 2]) messages.push((await step.begin(position)).message);
+  expect(messages.map((message) => /has been started before/.test(message))).toEqual([false, false, true]);
+  expect(messages[1]).toMatch(/limit/);
+});
