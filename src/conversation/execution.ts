@@ -48,6 +48,7 @@ export function startCall(
     reportDecision(work, known, position, { ...call, attempt: (entry?.attempt ?? 0) + 1 }, decision);
     return { record: record ?? known, decision };
   }
+  if (entry.decision.rules.includes("call.declined")) return { record, decision: entry.decision };
   const found = record;
   if (entry.status === "running" || entry.status === "finished" || !isSameCall(entry, call)) {
     record = reviseEntry(work, record, position, call);

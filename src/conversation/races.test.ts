@@ -114,3 +114,9 @@ it("does not say that a call may have taken effect when it never started", async
   expect(messages.map((message) => /has been started before/.test(message))).toEqual([false, false, true]);
   expect(messages[1]).toMatch(/limit/);
 });
+
+it("does not revive a declined call when its arguments are reworded", async () => {
+  const step = await open(once).step([{ tool: "pay", args: { to: " A " } }]);
+  await step.decline(0);
+  expect((await step.begin(0, { tool: "pay", args: { to: "A" } })).rules).toEqual(["call.declined"]);
+});
