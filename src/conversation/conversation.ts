@@ -60,7 +60,7 @@ export class Conversation {
   }
 
   set context(context: Context) {
-    this.#session.context = plainContext(context);
+    this.#session.context = checkContext(context);
   }
 
   /** Call it for each new user message. The selector, if the policy has `select`, is given the message. */
@@ -212,7 +212,8 @@ function afterLastStep<Result>(task: (work: Work) => Result): (work: Work) => Re
   };
 }
 
-/** CEL reads only plain objects, and a context is often an instance of a class. */
-export function plainContext(context: Context | null | undefined): Context {
-  return context?.constructor === Object ? context : { ...context };
+/** An instance is kept as it is: a copy would lack its getters, and `!context.banned` would be true. */
+export function checkContext(context: Context | null | undefined): Context {
+  if (typeof context?.then === "function") throw new TypeError("`context` is a promise. Await it first.");
+  return typeof context === "object" && context !== null ? context : {};
 }

@@ -6,7 +6,7 @@ import { describeWithPriority, writePrompt } from "../policy/prompt.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import type { Need } from "../rules/rule.ts";
 import { checkSetup, SetupError } from "./check-setup.ts";
-import { Conversation, plainContext, type Setup } from "./conversation.ts";
+import { Conversation, checkContext, type Setup } from "./conversation.ts";
 import type { DecisionListener } from "./events.ts";
 import { LocalKeeper, StoreKeeper } from "./keeper.ts";
 import type { Selector } from "./selector.ts";
@@ -105,6 +105,6 @@ export class Enforcer {
     const saved = state === undefined || state === null ? state : checkState(state);
     const name = id ?? saved?.id ?? crypto.randomUUID();
     const keeper = store ? new StoreKeeper(name, store, saved) : new LocalKeeper(name, saved);
-    return new Conversation(new Session(name, this.book, keeper, plainContext(context), clock, onDecision), this.setup);
+    return new Conversation(new Session(name, this.book, keeper, checkContext(context), clock, onDecision), this.setup);
   }
 }

@@ -2,6 +2,7 @@ import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-j
 import { RE2JS } from "re2js";
 import { nearest } from "../documents/nearest.ts";
 import { normalizePath } from "./normalize-path.ts";
+import { plainValue } from "./plain-value.ts";
 
 export type Variable = "tool" | "args" | "context" | "now" | "prior" | "text" | "result";
 export type ValueType = "boolean" | "number" | "key";
@@ -60,7 +61,16 @@ export function compileCel(source: string, variables: readonly Variable[], type:
     const wanted = { boolean: "true or false", number: "a number", key: "a string, number or boolean" }[type];
     throw new Error(`This expression gives a ${checked.type}, and must give ${wanted}.`);
   }
-  return { run: program, paths, path: pathOf(program.ast) };
+  const run = (values: object): unknown => {
+    try {
+      return program(values);
+    } catch (error) {
+      // Nearly all values are plain already, so they are copied only once CEL has refused one.
+      if (!celMessage(error).startsWith("Unsupported type")) throw error;
+      return program(plainValue(values, paths) as object);
+    }
+  };
+  return { run, paths, path: pathOf(program.ast) };
 }
 
 function parse(source: string, variables: readonly Variable[]): ParseResult {
