@@ -52,3 +52,11 @@ it("reads arguments and results with keys named constructor or __proto__", async
   expect(await statusOf(conversation, "pay", args("Lotus"))).toBe("succeeded");
   expect(await statusOf(conversation, "pay", args("Tyrrell"))).toBe("refused");
 });
+
+it.each([
+  ["args.n > context.max", { max: Number(undefined) }],
+  ["now > context.trial.ends", { trial: { ends: new Date("soon") } }],
+])("does not let %s switch a rule off with a value that can't be compared", async (when, context) => {
+  const { decision } = await run(open(onPay({ when, limit: 0 }), { context }), "pay", { n: 5 });
+  expect(decision.reasons).toMatchObject([{ rule: "r", error: expect.stringMatching(/is (NaN|Invalid Date)/) }]);
+});

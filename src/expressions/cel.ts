@@ -2,7 +2,7 @@ import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-j
 import { RE2JS } from "re2js";
 import { nearest } from "../documents/nearest.ts";
 import { normalizePath } from "./normalize-path.ts";
-import { plainValue } from "./plain-value.ts";
+import { fieldOf, plainValue } from "./plain-value.ts";
 
 export type Variable = "tool" | "args" | "context" | "now" | "prior" | "text" | "result";
 export type ValueType = "boolean" | "number" | "key";
@@ -61,7 +61,9 @@ export function compileCel(source: string, variables: readonly Variable[], type:
     const wanted = { boolean: "true or false", number: "a number", key: "a string, number or boolean" }[type];
     throw new Error(`This expression gives a ${checked.type}, and must give ${wanted}.`);
   }
+  const contextPaths = paths.filter(([root]) => root === "context");
   const run = (values: object): unknown => {
+    for (const path of contextPaths) checkComparable(values, path);
     try {
       return program(values);
     } catch (error) {
@@ -71,6 +73,13 @@ export function compileCel(source: string, variables: readonly Variable[], type:
     }
   };
   return { run, paths, path: pathOf(program.ast) };
+}
+
+/** Every comparison with NaN is false, which in a `when` would switch the rule off. */
+function checkComparable(values: object, path: readonly string[]): void {
+  let value: unknown = values;
+  for (const name of path) value = fieldOf(value, name);
+  if (Number.isNaN(value instanceof Date ? value.getTime() : value)) throw new Error(`${path.join(".")} is ${value}`);
 }
 
 function parse(source: string, variables: readonly Variable[]): ParseResult {
