@@ -6,15 +6,14 @@ import { countThought, openStep } from "../engine/opening.ts";
 import { canonicalJson } from "../json.ts";
 import { rememberRejection } from "../rules/approve.ts";
 import { endOpenStep, noteOpenStep, openStepClock } from "./end-step.ts";
+import { keepContext } from "./judged-context.ts";
 import { runningSteps } from "./running.ts";
 import type { Work } from "./session.ts";
 import { releaseRun } from "./settlement.ts";
 import {
-  callOf,
   type Draft,
   type Entry,
   type FrozenCall,
-  freezeContext,
   type StepRecord,
   sceneFor,
   stepsOf,
@@ -103,7 +102,8 @@ export function judgeEntry(
   const started = events ? performance.now() : 0;
   const { tool, args, thoughts, attempt } = draft;
   const [serial, at] = [record.serials, work.now.getTime()];
-  const call = callOf(work, record.opening.clock, { tool, args, serial, at });
+  const { context, now, session } = work;
+  const call = { tool, args: session.parseArgs(args), context, now, step: record.opening.clock, serial };
   // An overlapping step may come from inside a call of the open one, as from a subagent.
   const running = runningSteps(work.memory, record.overlap ? openStepClock(work) : undefined);
   const scene = sceneFor(work, record.turn, record.opening.fresh, running);
@@ -116,7 +116,7 @@ export function judgeEntry(
   if (approved === false && !book.turnless) rememberRejection(call, scene);
   const run =
     decision.verdict === "allow"
-      ? { tool, args, attempt, serial, at, receipts: admit(book, call, scene), context: freezeContext(work) }
+      ? { tool, args, attempt, serial, at, receipts: admit(book, call, scene), context: keepContext(work, call) }
       : draft.run;
   const status = decision.verdict === "allow" ? "admitted" : decision.verdict === "ask" ? "waiting" : "refused";
   if (events) reportDecision(work, record, position, draft, decision, approved, performance.now() - started);

@@ -60,3 +60,48 @@ it.each([
   const { decision } = await run(open(onPay({ when, limit: 0 }), { context }), "pay", { n: 5 });
   expect(decision.reasons).toMatchObject([{ rule: "r", error: expect.stringMatching(/is (NaN|Invalid Date)/) }]);
 });
+
+describe("context that is read once a call has ended", () => {
+  const byUser = (key) => ({ value: key, as: key });
+  const switching = (conversation) => () => {
+    conversation.context.user = "u2";
+  };
+
+  it.each([
+    ["prior.args.id in context.value", new Set(["a"])],
+    ["prior.args.id in context.value", new Map([["a", 1]])],
+    ["timestamp('2020-01-01T00:00:00Z') < context.value", new Date()],
+    ["context.value > 1e300", Number.POSITIVE_INFINITY],
+    ["context.value.banned", new User()],
+  ])("keeps its type in %s", async (where, value) => {
+    const sections = onPay({ notAfter: { tool: "check", where } });
+    const before = open(sections, { context: { value } });
+    await (await before.step([{ tool: "check", args: { id: "a" } }])).run(0, () => "ok");
+    const lenient = open(onPay({ notAfter: { tool: "check", where: `!(${where})` } }), { state: before.snapshot() });
+    expect(await statusOf(lenient, "pay")).toBe("succeeded");
+    expect(await statusOf(open(sections, { state: before.snapshot() }), "pay")).toBe("refused");
+    expect(await statusOf(before, "pay")).toBe("refused");
+  });
+
+  it("is stored no further than it is read", async () => {
+    const context = { user: { id: "u1", token: "hush-42" } };
+    const conversation = open(onPay({ after: { tool: "check", same: byUser("context.user.id") } }), { context });
+    await conversation.step([{ tool: "check" }]);
+    expect(JSON.stringify(conversation.snapshot())).not.toContain("hush-42");
+  });
+
+  it("is as it was for a function too", async () => {
+    const same = byUser(({ context }) => context.user);
+    const conversation = open(onPay({ after: { tool: "check", same } }), { context: { user: "u1" } });
+    await run(conversation, "check", {}, switching(conversation));
+    expect(await statusOf(conversation, "pay")).toBe("refused");
+  });
+
+  it("is as it was for the key of a call that lifts a ban", async () => {
+    const same = { value: "context.user", as: "prior.args.user" };
+    const conversation = open(onPay({ notAfter: { tool: "edit", same, until: "check" } }), { context: { user: "u1" } });
+    await run(conversation, "edit", { user: "u2" });
+    await run(conversation, "check", {}, switching(conversation));
+    expect(await statusOf(conversation, "pay")).toBe("refused");
+  });
+});

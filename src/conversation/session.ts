@@ -21,6 +21,8 @@ export class Session {
   readonly id: string;
   readonly book: Rulebook;
   readonly keeper: Keeper;
+  /** The context of each call of the latest steps, by clock and serial, if a function may read it later. */
+  readonly contexts: Map<number, Context[]> = new Map();
 
   context: Context;
   private lastArgs: { readonly text: string; readonly args: Args } = { text: "{}", args: {} };

@@ -1,11 +1,9 @@
 import type { Decision } from "../engine/decision.ts";
 import type { Receipts } from "../engine/effects.ts";
 import { type Opening, sceneOf } from "../engine/opening.ts";
-import { WHOLE_CONTEXT } from "../engine/rulebook.ts";
-import type { Context } from "../expressions/expression.ts";
-import { outputText } from "../json.ts";
 import type { Call, Outcome, Scene } from "../rules/call.ts";
 import { type Table, table, withoutTurn } from "../rules/memory.ts";
+import { judgedContext } from "./judged-context.ts";
 import { setRunning } from "./running.ts";
 import type { Work } from "./session.ts";
 
@@ -147,27 +145,12 @@ export function sceneFor({ book, memory }: Work, turn: number, fresh = false, ru
 
 export function callOf(work: Work, step: number, run: Pick<Run, "tool" | "args" | "serial" | "at" | "context">): Call {
   const { tool, serial, at } = run;
-  const context = run.context === undefined ? work.context : { ...work.context, ...thaw(work, run.context) };
   return {
     tool,
     args: work.session.parseArgs(run.args),
-    context,
+    context: judgedContext(work, step, serial, run.context),
     now: at === work.now.getTime() ? work.now : new Date(at),
     step,
     serial,
   };
-}
-
-/** A step may end in a later request, under another context. Only what CEL is known to read is stored. */
-export function freezeContext({ book, context }: Work): string | undefined {
-  const names = book.lateContextNames;
-  if (names.length === 0) return undefined;
-  return outputText(
-    names.includes(WHOLE_CONTEXT) ? context : Object.fromEntries(names.map((name) => [name, context[name]])),
-  );
-}
-
-function thaw({ book, context }: Work, frozen: string): Context {
-  const names = book.lateContextNames.includes(WHOLE_CONTEXT) ? Object.keys(context) : book.lateContextNames;
-  return { ...Object.fromEntries(names.map((name) => [name, undefined])), ...JSON.parse(frozen) };
 }

@@ -37,8 +37,6 @@ export interface Page {
   readonly failure: Expression | undefined;
 }
 
-export const WHOLE_CONTEXT = "*";
-
 const DEFAULTS = { maxInARow: 3, maxRefusals: 5, retries: 2 };
 const NEVER = Number.POSITIVE_INFINITY;
 /** Tool names come from a model, so the index can't be left to grow with them. */
@@ -67,8 +65,9 @@ export class Rulebook {
   readonly trial: boolean;
   readonly turnless: boolean;
   readonly prohibitions: ReadonlyMap<string, Prohibition>;
-  /** The names in `context` that are read after a call has ended. */
-  readonly lateContextNames: readonly string[];
+  /** The paths in `context` that CEL reads after a call has ended, and whether any function runs then. */
+  readonly lateContextPaths: readonly (readonly string[])[];
+  readonly hasLateFunctions: boolean;
   private readonly known: ReadonlySet<string> | undefined;
   private readonly pages = new Map<string, Page>();
 
@@ -91,7 +90,11 @@ export class Rulebook {
     this.prohibitions = new Map(
       this.rules.flatMap((rule) => rule.prohibitions).map((watcher) => [watcher.id, watcher]),
     );
-    this.lateContextNames = lateContextNames(this.policy);
+    const late = lateExpressions(this.policy);
+    this.lateContextPaths = late
+      .flatMap(({ paths }) => paths)
+      .flatMap(([root, ...path]) => (root === "context" ? [path] : []));
+    this.hasLateFunctions = late.some(({ source }) => source === undefined);
     this.select = unlessSkipped("select", select);
     this.thoughtFields =
       (think && (defaults || think.hasSections) && unlessSkipped("think.incomplete", think.fields)) || [];
@@ -147,10 +150,9 @@ export class Rulebook {
   }
 }
 
-function lateContextNames({ mentions }: CompiledPolicy): string[] {
-  const isLate = (path: string): boolean => /^failure|\.same\.as$|\.(notAfter|followedBy)\.where$/.test(path);
-  const paths = mentions.flatMap(({ path, expression }) =>
-    expression && isLate(path.join(".")) ? expression.paths : [],
-  );
-  return [...new Set(paths.filter(([root]) => root === "context").map(([, name = WHOLE_CONTEXT]) => name))];
+function lateExpressions({ mentions }: CompiledPolicy): Expression[] {
+  // The `same.value` of a ban is also the key of the call that lifts it.
+  const isLate = (path: string): boolean =>
+    /^failure|\.same\.as$|\.notAfter\.same\.value$|\.(notAfter|followedBy)\.where$/.test(path);
+  return mentions.flatMap(({ path, expression }) => (expression && isLate(path.join(".")) ? expression : []));
 }
