@@ -1,6 +1,7 @@
 import type { Decision } from "../engine/decision.ts";
 import type { Args } from "../expressions/expression.ts";
-import { isRecord, outputText } from "../json.ts";
+import { faithfulText } from "../expressions/json-text.ts";
+import { isRecord } from "../json.ts";
 import type { ProposedCall } from "./admission.ts";
 
 export interface ToolCall {
@@ -52,7 +53,7 @@ export function freeze(call: ToolCall): ProposedCall {
       `The arguments of ${tool} must be an object.${typeof args === "string" ? " Parse the provider's text with JSON.parse first." : ""}`,
     );
   }
-  return { tool, args: outputText(args ?? {}), ref };
+  return { tool, args: faithfulText(args ?? {}), ref };
 }
 
 /** The well-formed answers by id. Two that disagree reject. */

@@ -105,3 +105,20 @@ describe("context that is read once a call has ended", () => {
     expect(await statusOf(conversation, "pay")).toBe("refused");
   });
 });
+
+describe("values that JSON would drop", () => {
+  it.each([
+    [{ allow: "args.n == null || args.n < 5" }, JSON.parse('{"n":1e999}')],
+    [{ allow: "args.n == null || args.n < 5" }, { n: Number.NaN }],
+    [{ noPii: true }, { to: new Set(["a@example.com"]) }],
+    [{ allow: "!has(args.options.force)" }, { options: new Map([["force", true]]) }],
+  ])("are seen in arguments by %o", async (rule, args) => {
+    expect(await statusOf(open(onPay(rule)), "pay", args)).toBe("refused");
+  });
+
+  it("are seen in a result", async () => {
+    const conversation = open(onPay({ after: { tool: "check", where: "size(prior.result.flags) == 0" } }));
+    expect((await run(conversation, "check", {}, () => ({ flags: new Set(["fraud"]) }))).text).toContain("fraud");
+    expect(await statusOf(conversation, "pay")).toBe("refused");
+  });
+});

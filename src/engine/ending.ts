@@ -1,4 +1,5 @@
-import { errorMessage, outputText } from "../json.ts";
+import { faithfulText } from "../expressions/json-text.ts";
+import { errorMessage } from "../json.ts";
 import type { Call, EndedCall } from "../rules/call.ts";
 import { FinishedCall } from "../rules/prior.ts";
 import type { Rulebook } from "./rulebook.ts";
@@ -15,7 +16,7 @@ export class ToolFailure extends Error {
 export function classify(book: Rulebook, call: Call, ending: Ending | undefined, finishedAt: number): EndedCall {
   if (!ending) return { call, outcome: "unknown", prior: undefined, finishedAt };
   const threw = "thrown" in ending;
-  const text = threw ? errorMessage(ending.thrown) : outputText(ending.output);
+  const text = threw ? errorMessage(ending.thrown) : faithfulText(ending.output);
   const prior = new FinishedCall(call.tool, call.args, text, call);
   const { failure } = book.page(call.tool);
   let failed: unknown = threw ? ending.thrown instanceof ToolFailure : ending.failed === true;
