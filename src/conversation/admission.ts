@@ -50,7 +50,7 @@ export function claimStep(work: Work, id: string, calls: readonly ProposedCall[]
   if (!record) {
     const overlap = options.overlap === true;
     if (!overlap) endOpenStep(work, id);
-    const opening = openStep(book, memory, work.context, work.now, options.truncated === true);
+    const opening = openStep(book, memory, work.context, work.now, Boolean(options.truncated));
     const spent = options.id === undefined ? undefined : (found?.spent ?? []);
     record = { id, opening, turn: memory.turn, overlap, spent, serials: 0, entries: [], unsettled: false };
   }

@@ -112,7 +112,7 @@ export class Conversation {
       (work) => claimStep(work, id, frozen, options),
       (work) => {
         isOffline = true;
-        return refuseStepOffline(work, id, frozen, options.truncated === true);
+        return refuseStepOffline(work, id, frozen, Boolean(options.truncated));
       },
     );
     return new Step(this.#session, this.#setup.thinkTool, record, isOffline);

@@ -122,3 +122,33 @@ describe("values that JSON would drop", () => {
     expect(await statusOf(conversation, "pay")).toBe("refused");
   });
 });
+
+describe("an ending that is not quite as documented", () => {
+  const checked = onPay({ after: "check" });
+
+  it("is no success if the tool returned an error", async () => {
+    const conversation = open(checked);
+    const result = await run(conversation, "check", {}, () => new Error("timeout"));
+    expect(result).toMatchObject({ status: "unknown", text: "timeout", isError: true });
+    expect(await statusOf(conversation, "pay")).toBe("refused");
+  });
+
+  it("tells the model what was thrown", async () => {
+    const execute = vi.fn(() => Promise.reject({ code: "card_declined" }));
+    expect((await run(open({}), "pay", {}, execute)).text).toContain("card_declined");
+  });
+
+  it("is an error if it is the bare output, or names its error otherwise", async () => {
+    const step = await open(checked).step([{ tool: "check" }]);
+    await step.begin(0);
+    for (const ending of ["ok", { error: new Error("down") }])
+      await expect(step.finish(0, ending)).rejects.toThrow(/Say how the call ended/);
+    expect((await step.finish(0, { output: "no", failed: "not found" })).status).toBe("failed");
+  });
+
+  it("is cut off if `truncated` is anything true", async () => {
+    expect((await open({}).step([{ tool: "pay" }], { truncated: "length" })).decisions[0].rules).toEqual([
+      "call.truncated",
+    ]);
+  });
+});

@@ -2,6 +2,7 @@ import type { Decision } from "../engine/decision.ts";
 import type { Ending } from "../engine/ending.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
 import type { Args } from "../expressions/expression.ts";
+import { isRecord } from "../json.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import { approvalId, declined, declineEntry, judgeEntry } from "./admission.ts";
 import {
@@ -104,6 +105,8 @@ export class Step {
 
   /** Records how a call that was begun came back. */
   async finish(position: number, ending: Ending): Promise<CallResult> {
+    if (!isRecord(ending) || !("output" in ending || "thrown" in ending || "failed" in ending))
+      throw new TypeError("Say how the call ended: { output }, { output, failed: true } or { thrown }.");
     const { decision, tool, args, attempt, status, run: latest } = this.#entry(position);
     // A host may begin a call in one place and finish it in another.
     const own = this.#begun[position];
@@ -119,7 +122,13 @@ export class Step {
     this.#record = record;
     const ended = outcome as "succeeded" | "failed" | "unknown";
     if ("thrown" in ending) return { status: ended, text, isError: true, error: ending.thrown, decision };
-    return { status: ended, text, isError: ending.failed === true, output: ending.output, decision };
+    return {
+      status: ended,
+      text,
+      isError: Boolean(ending.failed) || ending.output instanceof Error,
+      output: ending.output,
+      decision,
+    };
   }
 
   /** Says that a begun call was interrupted before its side effect. It may begin again under the same claim. */

@@ -1,5 +1,4 @@
 import { faithfulText } from "../expressions/json-text.ts";
-import { errorMessage } from "../json.ts";
 import type { Call, EndedCall } from "../rules/call.ts";
 import { FinishedCall } from "../rules/prior.ts";
 import type { Rulebook } from "./rulebook.ts";
@@ -15,11 +14,13 @@ export class ToolFailure extends Error {
 /** Tells succeeded from failed from unknown. With no ending, the call never returned. */
 export function classify(book: Rulebook, call: Call, ending: Ending | undefined, finishedAt: number): EndedCall {
   if (!ending) return { call, outcome: "unknown", prior: undefined, finishedAt };
-  const threw = "thrown" in ending;
-  const text = threw ? errorMessage(ending.thrown) : faithfulText(ending.output);
+  // A tool that catches an error and returns it has not succeeded.
+  const value = "thrown" in ending ? ending.thrown : ending.output;
+  const threw = "thrown" in ending || value instanceof Error;
+  const text = value instanceof Error ? value.message : faithfulText(value);
   const prior = new FinishedCall(call.tool, call.args, text, call);
   const { failure } = book.page(call.tool);
-  let failed: unknown = threw ? ending.thrown instanceof ToolFailure : ending.failed === true;
+  let failed: unknown = value instanceof ToolFailure || ("failed" in ending && Boolean(ending.failed));
   if (!failed && failure) {
     const result = failure.readsResult ? prior.result : undefined;
     failed = failure.test({ tool: call.tool, args: call.args, context: call.context, now: call.now, text, result });
