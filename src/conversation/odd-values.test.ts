@@ -152,3 +152,16 @@ describe("an ending that is not quite as documented", () => {
     ]);
   });
 });
+
+it("takes no key from a number too large to be exact", async () => {
+  const same = { value: "args.id", as: "prior.result.id" };
+  const conversation = open({
+    rules: {
+      ban: { tools: "edit", notAfter: { tool: "check", same } },
+      ...onPay({ after: { tool: "check", same } }).rules,
+    },
+  });
+  await run(conversation, "check", {}, () => '{"id":9007199254740993}');
+  expect(await statusOf(conversation, "edit", { id: "9007199254740993" })).toBe("refused");
+  expect(await statusOf(conversation, "pay", { id: "9007199254740992" })).toBe("refused");
+});

@@ -64,7 +64,7 @@ export class KeyReader {
 
   private missing(): Fault {
     const what = this.names?.join(", ") ?? this.expression?.source ?? "the key";
-    return new Fault(`${what} is missing, or is not a string, number or boolean`);
+    return new Fault(`${what} is missing, or is not a string, a boolean or a number below 2^53`);
   }
 }
 
@@ -78,7 +78,12 @@ function own(args: Args, name: string): unknown {
 
 function isScalar(value: unknown): boolean {
   const type = typeof value;
-  return type === "string" || type === "boolean" || type === "bigint" || Number.isFinite(value);
+  return type === "string" || type === "boolean" || type === "bigint" || isExact(value);
+}
+
+/** Past 2^53 several ids are parsed as one number, and a ban would fall on the wrong one. */
+function isExact(value: unknown): boolean {
+  return typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
 }
 
 /** Most keys are a plain path such as `args.id`, which needs no interpreter unless it leads nowhere. */

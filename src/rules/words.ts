@@ -51,7 +51,11 @@ export function forKeys(reader: KeyReader, keys: readonly Key[]): string {
 export function missingKey(reader: KeyReader, fault: Fault): Objection {
   const names = reader.argumentNames;
   if (!names) return uncheckable(fault, reader.expression?.mayRead("args") ?? false);
-  return { reason: `It needs a value for ${listed(names, "and")}.`, remedy: "change-arguments", error: fault.message };
+  return {
+    reason: `It needs a value for ${listed(names, "and")}: text, or a number of at most 15 digits.`,
+    remedy: "change-arguments",
+    error: fault.message,
+  };
 }
 
 export function uncheckable(fault: Fault, readsArgs: boolean): Objection {
