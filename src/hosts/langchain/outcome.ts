@@ -35,7 +35,11 @@ export interface RunResult {
 type Run = RunResult | { readonly values: RunResult; readonly tasks: NonNullable<Interrupted["tasks"]> };
 
 function valuesOf(run: Run): RunResult {
-  return "tasks" in run && "values" in run && !("messages" in run) ? run.values : (run as RunResult);
+  const values = "tasks" in run && "values" in run && !("messages" in run) ? run.values : (run as RunResult);
+  if (isRecord(values.toolrail) && "parts" in values.toolrail) {
+    throw new TypeError('This is the state of a hand-built graph. Import this function from "toolrail/langgraph".');
+  }
+  return values;
 }
 
 export const summaryField = new ReducedValue(z.custom<Summary>(isRecord).optional(), {

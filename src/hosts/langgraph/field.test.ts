@@ -11,6 +11,7 @@ import { definePolicy } from "toolrail";
 import { describe, expect, it } from "vitest";
 import { call } from "../../../examples/shared/scripted-model.ts";
 import { graphLoop, reopened, State, thread, user, wire } from "../../../test/support/graph-loop.ts";
+import { readOutcome as readMiddlewareOutcome } from "../langchain/outcome.ts";
 import { readOutcome, ToolrailValue } from "./index.ts";
 
 const policy = definePolicy({
@@ -108,6 +109,11 @@ describe("the state field", () => {
     expect(readOutcome({ toolrail })).toMatchObject({ status: "final", report: "Paid once." });
     await graph.invoke(user(), thread());
     expect(ran).toEqual(["pay a"]);
+  });
+
+  it("names the right import when the middleware's reader is given it", async () => {
+    const result = await graphLoop(policy, ["Hello."]).graph.invoke(user(), thread());
+    expect(() => readMiddlewareOutcome(result)).toThrow('"toolrail/langgraph"');
   });
 
   it("asks for an upgrade when its format is newer", () => {
