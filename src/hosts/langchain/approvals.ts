@@ -1,4 +1,5 @@
 import { Command, getConfig, interrupt } from "@langchain/langgraph";
+import type { ApprovalAnswer, ApprovalRequest as StepRequest } from "../../conversation/calls.ts";
 import { SetupError } from "../../conversation/enforcer.ts";
 import type { Step } from "../../conversation/step.ts";
 import { isRecord } from "../../json.ts";
@@ -7,20 +8,8 @@ const TYPE = "toolrail_approval";
 
 type TaskConfig = { readonly configurable?: Record<string, unknown> } | undefined;
 
-export interface ApprovalRequest {
-  readonly id: string;
-  readonly tool: string;
-  /** As the tool will get them. */
-  readonly args: Readonly<Record<string, unknown>>;
-  /** The ids of the rules that ask. */
-  readonly rules: readonly string[];
-  readonly message: string;
-}
-
-export interface ApprovalAnswer {
-  readonly id: string;
-  readonly approved: boolean;
-}
+/** `args` are as the tool will get them, and `rules` are the ids of the rules that ask. */
+export type ApprovalRequest = Omit<StepRequest, "position">;
 
 /** A run's result, or a state snapshot from `getState`. */
 export interface Interrupted {

@@ -16,13 +16,13 @@ import { parseArgs } from "./tool-args.ts";
 import { isTool, type Tool, withInvoke } from "./tools.ts";
 
 /** They apply to calls made with no toolrail agent around them. Inside one, that agent's options hold. */
-export type GuardOptions = Omit<EnforceOptions, "selector">;
+export type GuardToolsOptions = Omit<EnforceOptions, "selector">;
 
 /** The same tools with the gate inside, so that no path to them goes round it. Hand out only these. */
 export function guardTools<const Tools extends readonly { readonly name: string }[]>(
   policy: Policy,
   tools: Tools,
-  options: GuardOptions = {},
+  options: GuardToolsOptions = {},
 ): { -readonly [Index in keyof Tools]: Tools[Index] } {
   const guard = new Guard(policy, tools.map(unguarded(policy)), options);
   return guard.tools.map((inner) => {
@@ -43,14 +43,14 @@ function unguarded(policy: Policy): (tool: unknown, index: number) => Tool {
 class Guard {
   readonly tools: readonly Tool[];
   private readonly policy: Policy;
-  private readonly options: GuardOptions;
+  private readonly options: GuardToolsOptions;
   private readonly batches = new WeakMap<AIMessage, { signal: unknown; batch: Promise<Batch> }>();
   /** By conversation, for calls with no toolrail agent around them. */
   private readonly unended = new Map<string, Set<Batch>>();
   private readonly store: Store;
   private alone: Enforcer | undefined;
 
-  constructor(policy: Policy, tools: readonly Tool[], options: GuardOptions) {
+  constructor(policy: Policy, tools: readonly Tool[], options: GuardToolsOptions) {
     this.policy = policy;
     this.tools = tools;
     this.options = options;

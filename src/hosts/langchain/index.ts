@@ -1,6 +1,7 @@
-export { type ApprovalAnswer, type ApprovalRequest, answerApprovals } from "./approvals.ts";
-export { type GuardOptions, guardTools } from "./guard-tools.ts";
+export type { ApprovalAnswer } from "../../conversation/calls.ts";
+export { type ApprovalRequest, answerApprovals } from "./approvals.ts";
+export { type GuardToolsOptions, guardTools } from "./guard-tools.ts";
 export { toolrailMiddleware } from "./middleware.ts";
 export type { ToolrailOptions } from "./options.ts";
-export { readOutcome, readThoughts, type TurnOutcome } from "./outcome.ts";
+export { readOutcome, readThoughts, type Summary as ToolrailSummary, type TurnOutcome } from "./outcome.ts";
 export { thinkTool } from "./think-tool.ts";
