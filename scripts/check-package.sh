@@ -2,6 +2,7 @@
 # Installs the package as users do, from a tarball and from a git URL, and uses it from ESM and CommonJS.
 # The git install takes the last commit, not the working tree.
 set -euo pipefail
+export LANGSMITH_TRACING=false LANGCHAIN_TRACING_V2=false
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -30,3 +31,10 @@ peers=$(node -p 'const { peerDependencies: peers, devDependencies: tested } = re
 # shellcheck disable=SC2086
 install_app with-peers "$tarball" $peers
 node entry-points.cjs
+
+cp hosts.ts hosts.mts
+cp hosts.ts hosts.cts
+"$root/node_modules/.bin/tsc" --strict --declaration --module nodenext --target es2023 \
+  --types node --typeRoots "$root/node_modules/@types" hosts.mts hosts.cts
+node hosts.mjs
+node hosts.cjs
