@@ -66,7 +66,7 @@ export class DocumentScanner {
         }
       }
     }
-    this.#item.add(chunk.subarray(start));
+    this.#item.addCopy(chunk.subarray(start));
     this.#tail = this.#tailOf(chunk, chunk.length);
     return undefined;
   }

@@ -48,7 +48,7 @@ export class JsonSplitter {
     for (; SPACE_OR_BYTE_ORDER_MARK.has(chunk[start] ?? 0); start++) if (chunk[start] === NEWLINE) this.#line++;
     const rest = chunk.subarray(start);
     if (rest.length < WINDOW_BYTES && !isLast) {
-      this.#undecided = rest;
+      this.#undecided = Buffer.from(rest);
       return undefined;
     }
     if (rest.length === 0) return undefined;
@@ -67,7 +67,7 @@ export class JsonSplitter {
       this.#lineBuffer.flush(this.#sink, { line: this.#line++ });
       start = end + 1;
     }
-    if (start < chunk.length) this.#lineBuffer.add(chunk.subarray(start));
+    if (start < chunk.length) this.#lineBuffer.addCopy(chunk.subarray(start));
     return undefined;
   }
 

@@ -1,5 +1,4 @@
-import { createReadStream } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { open, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 
 /** A file or folder by its path, a stream of JSON text, or recordings that are already parsed. */
@@ -12,10 +11,11 @@ export interface OpenSource {
   readonly name: string;
   /** Unknown for a stream. */
   readonly bytes?: number;
-  /** Throws if the source can't be read. */
+  /** Throws if the source can't be read. A chunk may be overwritten by the next. */
   chunks(): AsyncIterable<Uint8Array | string> | Iterable<string>;
 }
 
+const CHUNK_BYTES = 1024 * 1024;
 /** Rotated and packed files too: one that is read, or refused aloud, beats one that is passed over. */
 const TRACE_FILE = /\.(?:json|jsonl|ndjson)(?:\.\d+)?(?:\.gz)?$/i;
 
@@ -34,12 +34,25 @@ export async function openSources(sources: readonly AuditSource[]): Promise<Open
 async function openPath(path: string): Promise<OpenSource[]> {
   try {
     const stats = await stat(path);
-    const chunks = (): AsyncIterable<Uint8Array> => createReadStream(path, { highWaterMark: 256 * 1024 });
+    const chunks = (): AsyncIterable<Uint8Array> => readChunks(path, stats.size);
     if (!stats.isDirectory()) return [{ name: path, bytes: stats.isFile() ? stats.size : undefined, chunks }];
     const files = await openFolder(path);
     return files.length > 0 ? files : [unreadable(path, new Error("this folder has no .json, .jsonl or .ndjson file"))];
   } catch (error) {
     return [unreadable(path, error)];
+  }
+}
+
+/** One buffer serves every chunk, which spares the allocator and the collector a whole file's worth. */
+async function* readChunks(path: string, size: number): AsyncIterable<Uint8Array> {
+  const file = await open(path);
+  try {
+    const buffer = Buffer.allocUnsafe(Math.min(size || CHUNK_BYTES, CHUNK_BYTES));
+    for (let read = await file.read(buffer); read.bytesRead > 0; read = await file.read(buffer)) {
+      yield buffer.subarray(0, read.bytesRead);
+    }
+  } finally {
+    await file.close();
   }
 }
 

@@ -52,7 +52,9 @@ describe("layouts", () => {
         const bytes = Buffer.from(layouts[n]([padding, ...texts].map(said)));
         async function* stream() {
           yield bytes.subarray(0, padding.length);
-          for (let at = padding.length; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+          const reused = Buffer.alloc(size);
+          for (let at = padding.length; at < bytes.length; at += size)
+            yield reused.subarray(0, bytes.copy(reused, 0, at));
         }
         const { conversations, errors } = await readOutline({ name: "text", stream: stream() });
         expect(errors).toEqual([]);

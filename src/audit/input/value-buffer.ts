@@ -26,6 +26,11 @@ export class ValueBuffer {
     else this.#parts.push(part);
   }
 
+  /** For the end of a chunk, whose memory will be used again. */
+  addCopy(part: Buffer): void {
+    this.add(Buffer.from(part));
+  }
+
   clear(): void {
     this.#parts = [];
     this.#bytes = 0;

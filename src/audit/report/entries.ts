@@ -54,20 +54,16 @@ export function totalsOf({ conversations, calls, notChecked, errors }: Tally): O
   return { conversations, calls, notChecked: [...notChecked.keys()], errors };
 }
 
-export function addEntries({ file, index, calls, findings }: AuditedConversation, into: Entries): void {
+export function addEntries({ file, index: conversation, calls, findings }: AuditedConversation, into: Entries): void {
   for (const { call, broken, happened, change } of findings) {
     const judged = call && calls.get(call);
-    const place = {
-      file,
-      conversation: index,
-      call: judged?.number ?? null,
-      tool: call?.tool ?? null,
-      args: call?.args ?? null,
-    };
+    const [number, tool, args] = [judged?.number ?? null, call?.tool ?? null, call?.args ?? null];
+    const outcome = judged?.outcome ?? "succeeded";
+    // Written out, since a spread here is 2% of an audit.
     for (const { rule, message } of broken) {
-      if (happened) into.violations.push({ ...place, rule, message, outcome: judged?.outcome ?? "succeeded" });
-      else into.refusals.push({ ...place, rule, message });
+      if (happened) into.violations.push({ file, conversation, call: number, tool, args, rule, message, outcome });
+      else into.refusals.push({ file, conversation, call: number, tool, args, rule, message });
     }
-    if (change) into.changes.push({ ...place, ...change });
+    if (change) into.changes.push({ file, conversation, call: number, tool, args, ...change });
   }
 }
