@@ -8,6 +8,7 @@ import { count, describeCall, describeChange, describePlace, shorten } from "./w
 const TEXT_LENGTH = 4000;
 const EVIDENCE_LENGTH = 20_000;
 const SUMMARY_LENGTH = 140;
+const OFFENDING_LENGTH = 1000;
 const MAX_JUMPS = 12;
 
 /** One conversation as a section of the page. Its attributes are what the list and the filters read. */
@@ -53,7 +54,7 @@ function callRow(call: RecordedCall, view: View): Markup {
   const finding = view.bySubject.get(call);
   const outcome = call.stopped ? "stopped" : judged?.outcome;
   return html`<div id="${view.id}-${judged?.number}" class="call ${finding && classOf(finding)}"><details>
-<summary><span class="number">call ${judged?.number}</span><code>${describeCall(call, SUMMARY_LENGTH)}</code><span class="outcome ${outcome}">${outcome}</span></summary>
+<summary><span class="number">call ${judged?.number}</span><code>${describeCall(call, finding ? OFFENDING_LENGTH : SUMMARY_LENGTH)}</code><span class="outcome ${outcome}">${outcome}</span></summary>
 <h4>Arguments</h4><pre>${pretty(outputText(call.args), finding ? EVIDENCE_LENGTH : TEXT_LENGTH)}</pre>
 <h4>Result</h4>${call.result ? html`<pre>${pretty(call.result.text, TEXT_LENGTH)}</pre>` : html`<p class="note">None was recorded.</p>`}
 </details>${finding && verdict(finding, view)}</div>`;

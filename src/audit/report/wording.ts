@@ -54,11 +54,11 @@ export function describeCall({ tool, args }: RecordedCall, length: number): stri
 }
 
 export function describeChange({ was, now }: { was: Ruling; now: Ruling }): string {
-  return `was ${describeRuling(was)}, is now ${describeRuling(now)}`;
+  return `was ${describeRuling(was)}, and is now ${describeRuling(now)}`;
 }
 
 function describeRuling({ verdict, rules }: Ruling): string {
   const names = rules.join(", ");
-  if (verdict === "allow") return names ? `allowed with a warning from ${names}` : "allowed";
-  return `${verdict === "ask" ? "held for approval" : "refused"}${names && ` by ${names}`}`;
+  if (verdict === "allow") return names ? `allowed with a warning (${names})` : "allowed";
+  return `${verdict === "ask" ? "held for approval" : "refused"}${names && ` (${names})`}`;
 }
