@@ -164,4 +164,5 @@ it("takes no key from a number too large to be exact", async () => {
   await run(conversation, "check", {}, () => '{"id":9007199254740993}');
   expect(await statusOf(conversation, "edit", { id: "9007199254740993" })).toBe("refused");
   expect(await statusOf(conversation, "pay", { id: "9007199254740992" })).toBe("refused");
+  expect((await run(conversation, "pay", { id: 2 ** 53 })).text).toMatch(/value for id, as text/);
 });

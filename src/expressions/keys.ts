@@ -11,6 +11,7 @@ export interface Key {
 
 /** The key of a rule that has no `same` or `per`. */
 export const NO_KEY: Key = { text: "", parts: [] };
+export const INEXACT: Fault = new Fault("the key is a number too large to be exact");
 const WHOLE: readonly Key[] = [NO_KEY];
 
 /** Says which entities a call is about: by argument names, by an expression, or not at all. */
@@ -50,21 +51,22 @@ export class KeyReader {
     const names = this.names ?? [];
     if (names.length === 1) return this.keysOf(own(args, names[0] as string));
     const parts = names.map((name) => own(args, name));
-    return parts.every(isScalar) ? [{ text: JSON.stringify(parts.map(String)), parts }] : this.missing();
+    return parts.every(isScalar) ? [{ text: JSON.stringify(parts.map(String)), parts }] : this.missing(parts);
   }
 
   keysOf(value: unknown): readonly Key[] | Fault {
     if (isScalar(value)) return [keyOf(value)];
     if (value instanceof Fault) return value;
     if (!this.takesLists || !Array.isArray(value) || value.length === 0 || !value.every(isScalar)) {
-      return this.missing();
+      return this.missing([value].flat());
     }
     return [...new Map(value.map((item) => [String(item), keyOf(item)])).values()];
   }
 
-  private missing(): Fault {
+  private missing(parts: readonly unknown[]): Fault {
+    if (parts.some((part) => Number.isFinite(part) && !isExact(part))) return INEXACT;
     const what = this.names?.join(", ") ?? this.expression?.source ?? "the key";
-    return new Fault(`${what} is missing, or is not a string, a boolean or a number below 2^53`);
+    return new Fault(`${what} is missing, or is not a string, number or boolean`);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Fault } from "../expressions/expression.ts";
-import type { Key, KeyReader } from "../expressions/keys.ts";
+import { INEXACT, type Key, type KeyReader } from "../expressions/keys.ts";
 import { isGlob, type ToolSet } from "../expressions/tool-set.ts";
 import type { Fix, Objection } from "./call.ts";
 
@@ -52,7 +52,7 @@ export function missingKey(reader: KeyReader, fault: Fault): Objection {
   const names = reader.argumentNames;
   if (!names) return uncheckable(fault, reader.expression?.mayRead("args") ?? false);
   return {
-    reason: `It needs a value for ${listed(names, "and")}: text, or a number of at most 15 digits.`,
+    reason: `It needs a value for ${listed(names, "and")}${fault === INEXACT ? ", as text: a number this long loses digits" : ""}.`,
     remedy: "change-arguments",
     error: fault.message,
   };
