@@ -166,3 +166,15 @@ it("takes no key from a number too large to be exact", async () => {
   expect(await statusOf(conversation, "pay", { id: "9007199254740992" })).toBe("refused");
   expect((await run(conversation, "pay", { id: 2 ** 53 })).text).toMatch(/value for id, as text/);
 });
+
+it.each([{ allow: false }, { limit: 0 }])(
+  "lets no `first` rule lapse because the `when` of %o throws",
+  async (kind) => {
+    const rules = {
+      first: { tools: "check", first: "turn" },
+      shut: { tools: "check", when: "context.closed", ...kind },
+    };
+    expect(await statusOf(open({ rules }), "pay")).toBe("refused");
+    expect(await statusOf(open({ rules }, { context: { closed: true } }), "pay")).toBe("succeeded");
+  },
+);

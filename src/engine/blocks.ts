@@ -1,4 +1,4 @@
-import { NEEDS_ARGS } from "../expressions/expression.ts";
+import { Fault, NEEDS_ARGS } from "../expressions/expression.ts";
 import type { Objection, Prospect, Scene } from "../rules/call.ts";
 import type { AnyRule } from "../rules/kinds.ts";
 
@@ -6,5 +6,7 @@ import type { AnyRule } from "../rules/kinds.ts";
 export function blockOf(rule: AnyRule, prospect: Prospect, scene: Scene): Objection | undefined {
   if (rule.mode === "warn") return undefined;
   const covers = rule.when?.testWithoutArgs(prospect) ?? true;
-  return covers === false || covers === NEEDS_ARGS ? undefined : rule.blocks(prospect, scene);
+  if (covers === false || covers === NEEDS_ARGS) return undefined;
+  const objection = rule.blocks(prospect, scene);
+  return objection && covers instanceof Fault ? { ...objection, error: covers.message } : objection;
 }
