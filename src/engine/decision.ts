@@ -105,7 +105,10 @@ export function explain(findings: readonly Finding[]): string {
 /** What the model should do next. `retry` is what it may do once the fixes are made. */
 export function advise(findings: readonly Finding[], retry: string): string {
   const remedies = new Set(findings.map(({ objection }) => objection.remedy));
-  const fixes = fixesOf(findings).map(showCall);
+  const last = fixesOf(findings.filter(({ objection }) => objection.isLast)).map(showCall);
+  const all = fixesOf(findings).map(showCall);
+  const others = all.filter((fix) => !last.includes(fix));
+  const fixes = others.length > 0 ? others : all;
   if (remedies.has("none")) return "No call can change this, so do not retry. Tell the user.";
   if (remedies.has("wait")) return "No call can change this for now, so do not retry. Tell the user to try later.";
   const next = fixes.length > 0 ? `Call ${listed(fixes, "and")} now. ` : "";
@@ -113,7 +116,8 @@ export function advise(findings: readonly Finding[], retry: string): string {
     return `${next}Do not repeat this call unchanged: correct its arguments if the request allows it, or tell the user.`;
   if (remedies.has("ask-user"))
     return `${next}Do not retry now. Tell the user what you found, and wait for their reply.`;
-  return next && `${next}Once you have the result${fixes.length > 1 ? "s" : ""}, ${retry}.`;
+  const between = fixes.length < all.length ? `call ${listed(last, "and")} on its own, and then ` : "";
+  return next && `${next}Once you have the result${fixes.length > 1 ? "s" : ""}, ${between}${retry}.`;
 }
 
 function fixesOf(findings: readonly Finding[]): Fix[] {

@@ -107,6 +107,7 @@ export class AfterRule extends Rule {
     if (!lacking) return objection;
     const reason = `It needs a ${stale ? "new" : "successful"} result from ${this.lookup()}${forKeys(same.own, lacking)} first.`;
     return {
+      ...(this.spec.earlierTurn && { remedy: "ask-user" }),
       ...objection,
       reason: objection ? `${reason} ${objection.reason}` : reason,
       fix: this.fixes(lacking, scene),

@@ -51,6 +51,8 @@ export interface Objection {
   /** A sentence for the model. It never holds a value from `context`. */
   readonly reason: string;
   readonly fix?: readonly Fix[];
+  /** The fix counts only if it is made alone, after all others. */
+  readonly isLast?: true;
   /** What is left to do where there is no fix. */
   readonly remedy?: "change-arguments" | "ask-user" | "wait" | "none";
   /** A person's approval would lift it. */

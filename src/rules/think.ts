@@ -26,6 +26,10 @@ export class ThinkRule extends Rule {
 
   override judge(_call: Call, { fresh }: Scene): Objection | undefined {
     if (fresh) return undefined;
-    return { reason: "It needs a fresh thought, with no other tool call since.", fix: [{ tool: this.thinkTool }] };
+    return {
+      reason: "It needs a fresh thought, with no other tool call since.",
+      fix: [{ tool: this.thinkTool }],
+      isLast: true,
+    };
   }
 }
