@@ -38,3 +38,20 @@ it("points each tool's description at the tools ahead of it", () => {
   );
   expect(enforcer.describe("enroll", "Enrols")).toBe("Enrols");
 });
+
+it("leaves out no tool of a rule and no value of a signal", () => {
+  const names = Array.from({ length: 14 }, (_, place) => `n${place}`).join(", ");
+  const { prompt } = parsePolicy(`
+version: 1
+rules: { none: { tools: [${names}], limit: 2 } }
+finish: { signal: { marker: PICK, values: [${names}] } }
+`);
+  expect(prompt).toContain("n12 or n13 is 2 calls in this conversation, counted together.");
+  expect(prompt).toContain('"PICK: **n13**"');
+});
+
+it("does not put a first tool before its own prerequisite", () => {
+  const first = "version: 1\nrules:\n  first: { tools: search, first: turn }";
+  expect(parsePolicy(first).prompt).toContain("before any other tool");
+  expect(parsePolicy(`${first}\n  login: { tools: search, after: login }`).prompt).toContain("but those it needs");
+});

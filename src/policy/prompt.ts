@@ -1,11 +1,11 @@
 import type { AnyRule } from "../rules/kinds.ts";
-import { anyOf, asSentence, listed } from "../rules/words.ts";
+import { anyOf, asSentence, listedInFull } from "../rules/words.ts";
 import type { Sections } from "./outline.ts";
 import type { FinishSettings } from "./policy.ts";
 
 /** The policy in words. It depends on no state, so that a provider's prompt cache stays valid. */
 export function writePrompt({ rules, think, priority, finish }: Sections): string {
-  const enforced = rules.filter((rule) => rule.mode === "enforce").map(ruleLine);
+  const enforced = rules.filter((rule) => rule.mode === "enforce").map((rule, _, all) => ruleLine(rule, all));
   const thinking = think
     ? [
         `Use ${think.tool} to check the results so far against the rules, and to decide on the next action. Call it alone, then act. The user does not see it.`,
@@ -43,7 +43,7 @@ export function signalInstruction({ signal }: FinishSettings): string | undefine
   const lines = signal.values.map((value) => `"${signal.marker.replace(/:$/, "")}: **${value}**"`);
   const verb = signal.at === "start" ? "begin it with" : "include";
   const opening = signal.required ? `You must ${verb}` : `Only when you have reached a final decision, ${verb}`;
-  return `${opening} exactly one of these lines: ${listed(lines, "or")}.`;
+  return `${opening} exactly one of these lines: ${listedInFull(lines, "or")}.`;
 }
 
 export function tableInstruction({ table }: FinishSettings): string | undefined {
@@ -59,22 +59,28 @@ export function describeWithPriority({ priority }: Sections, tool: string, descr
   if (!entry) return description;
   const ahead = priority.slice(0, place).map(({ tools }) => anyOf(tools));
   const rank =
-    ahead.length === 0 ? "This is the preferred tool." : `Prefer ${listed(ahead, "or")} where that can do the job.`;
+    ahead.length === 0
+      ? "This is the preferred tool."
+      : `Prefer ${listedInFull(ahead, "or")} where that can do the job.`;
   return `${description && `${asSentence(description.trim())} `}When to use it: ${asSentence(entry.use)} ${rank}`;
 }
 
 function duties({ requires, terminal, maxSteps }: FinishSettings): string[] {
   return [
     requires.length > 0 &&
-      `Give it only after ${listed(requires.map(anyOf), "and")} ${requires.length > 1 ? "have" : "has"} succeeded in this turn.`,
+      `Give it only after ${listedInFull(requires.map(anyOf), "and")} ${requires.length > 1 ? "have" : "has"} succeeded in this turn.`,
     terminal && `A successful call of ${anyOf(terminal)} ends your turn, so make it last.`,
     maxSteps && `Give it after at most ${maxSteps} rounds of tool calls.`,
   ].filter((line) => typeof line === "string");
 }
 
-function ruleLine(rule: AnyRule): string {
+function ruleLine(rule: AnyRule, all: readonly AnyRule[]): string {
+  const delays = ({ kind, tools }: AnyRule): boolean =>
+    kind === "after" &&
+    (rule.tools.patterns.some((tool) => tools.has(tool)) || tools.patterns.some((tool) => rule.tools.has(tool)));
+  const sentence = rule.kind === "first" ? rule.sentence(all.some(delays)) : rule.sentence();
   const condition = rule.when && (rule.when.shown ? `When ${rule.when.shown}:` : "In some cases:");
-  return [condition, rule.sentence(), rule.message && asSentence(rule.message)].filter(Boolean).join(" ");
+  return [condition, sentence, rule.message && asSentence(rule.message)].filter(Boolean).join(" ");
 }
 
 function section(title: string, lines: readonly string[], numbered = false): string {

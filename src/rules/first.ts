@@ -30,9 +30,10 @@ export class FirstRule extends Rule {
     if (scope === "turn") this.needs.push("turns");
   }
 
-  sentence(): string {
+  sentence(hasPrerequisites = false): string {
     const start = this.spec === "turn" ? "After each user message" : "At the start of the conversation";
-    return `${start}, call ${anyOf(this.tools)} first, before any other tool and before you answer.`;
+    const others = hasPrerequisites ? "any tool but those it needs," : "any other tool";
+    return `${start}, call ${anyOf(this.tools)} first, before ${others} and before you answer.`;
   }
 
   /** Neither met nor lapsed for good. */

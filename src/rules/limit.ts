@@ -2,6 +2,7 @@ import { z } from "zod";
 import { durationInWords } from "../expressions/duration.ts";
 import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts";
 import { type Key, KeyReader, NO_KEY } from "../expressions/keys.ts";
+import { isGlob } from "../expressions/tool-set.ts";
 import type { Call, Objection, Prospect, Scene } from "./call.ts";
 import { type Scope, table } from "./memory.ts";
 import { type Prohibition, Rule, type RuleHead, type Workshop } from "./rule.ts";
@@ -93,7 +94,9 @@ export class LimitRule extends Rule {
 
   sentence(): string {
     const each = this.spec.per.argumentNames ? ` for each ${listed(this.spec.per.argumentNames, "and")}` : "";
-    return `The limit for ${anyOf(this.tools)} is ${this.terms()}${each}.`;
+    const { patterns } = this.tools;
+    const together = patterns.length > 1 || patterns.some(isGlob) ? ", counted together" : "";
+    return `The limit for ${anyOf(this.tools)} is ${this.terms()}${each}${together}.`;
   }
 
   override judge(call: Call, scene: Scene): Objection | undefined {

@@ -7,15 +7,19 @@ const MAX_LISTED = 12;
 const MAX_VALUE_LENGTH = 120;
 
 export function listed(items: readonly string[], conjunction: "and" | "or"): string {
-  if (items.length > MAX_LISTED)
-    return `${items.slice(0, MAX_LISTED).join(", ")} ${conjunction} ${items.length - MAX_LISTED} more`;
+  if (items.length <= MAX_LISTED) return listedInFull(items, conjunction);
+  return `${items.slice(0, MAX_LISTED).join(", ")} ${conjunction} ${items.length - MAX_LISTED} more`;
+}
+
+/** For what a policy itself lists: a model can't keep to a rule of which it sees a part. */
+export function listedInFull(items: readonly string[], conjunction: "and" | "or"): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}`;
 }
 
 export function anyOf(tools: Pick<ToolSet, "patterns">): string {
   const named = (pattern: string): string =>
     pattern === "*" ? "any tool" : isGlob(pattern) ? `any ${pattern} tool` : pattern;
-  return listed(tools.patterns.map(named), "or");
+  return listedInFull(tools.patterns.map(named), "or");
 }
 
 export function counted(count: number, noun: string): string {
