@@ -1,6 +1,6 @@
 import { ShapeChecker } from "../documents/check-shape.ts";
 import { InputError, type Locate, NOWHERE } from "../documents/problems.ts";
-import { ToolSet } from "../expressions/tool-set.ts";
+import { isGlob, matchesGlob, ToolSet } from "../expressions/tool-set.ts";
 import { isRecord } from "../json.ts";
 import { compileRules, wantsThinkTool } from "./compile-rules.ts";
 import { describeTools } from "./describe-tools.ts";
@@ -85,8 +85,22 @@ function compileFailure(
   if (written === undefined) return [];
   if (isRecord(written)) {
     const byTool = checker.check(failureSchemas.byTool, written, ["failure"]) ?? {};
+    checkOrder(Object.keys(byTool), checker);
     return Object.entries(byTool).map(([tool, expression]) => ({ tools: toolSet([tool]), expression }));
   }
   const expression = checker.check(failureSchemas.one, written, ["failure"]);
   return expression ? [{ tools: undefined, expression }] : [];
+}
+
+/** An entry that never applies would let a failed lookup count as evidence. */
+function checkOrder(patterns: readonly string[], checker: ShapeChecker): void {
+  const globs: string[] = [];
+  for (const pattern of patterns) {
+    const earlier = globs.find((glob) => matchesGlob(glob, pattern));
+    if (earlier) {
+      const message = `This never applies: the first match counts, and "${earlier}" stands before it. Move it up.`;
+      checker.report(["failure", pattern], message, true);
+    }
+    if (isGlob(pattern)) globs.push(pattern);
+  }
 }
