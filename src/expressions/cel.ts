@@ -47,6 +47,7 @@ export function compileCel(source: string, variables: readonly Variable[], type:
   const paths: string[][] = [];
   visit(program.ast, (node) => {
     if (node.op === "rcall" && node.args[0] === "matches") useLinearMatching(node.args);
+    if (node.op === "map") for (const [key] of node.args) checkLiteralKey(key);
     const path = pathOf(node);
     if (path && variables.includes(path[0] as Variable)) paths.push(path);
     return path === undefined;
@@ -149,6 +150,12 @@ function useLinearMatching(call: [string, ASTNode, ASTNode[]]): void {
   call[0] = LINEAR_MATCHES;
   const [pattern] = call[2];
   if (pattern?.op === "value" && typeof pattern.args === "string") compilePattern(pattern.args);
+}
+
+/** The library leaves these keys out of a map without a word. */
+function checkLiteralKey({ op, args }: ASTNode): void {
+  if (op !== "value" || (args !== "constructor" && args !== "prototype" && args !== "__proto__")) return;
+  throw new Error(`A map in an expression can't have the key '${args}'. Use a list: x in ['${args}'].`);
 }
 
 function pathOf(node: ASTNode): string[] | undefined {

@@ -28,6 +28,11 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
   }
   const { $schema: _forEditors, ...written } = input;
   checker.checkKeys(written, TOP_KEYS, []);
+  for (const [key, value] of Object.entries(written)) {
+    // These have no keys of their own, and would be read as an empty section.
+    if (value instanceof Map || value instanceof Set || value instanceof Promise)
+      checker.report([key], `Expected a plain object; found a ${value.constructor.name}.`);
+  }
   checker.check(SECTIONS.version, written.version, ["version"]);
   const name = checker.check(SECTIONS.name, written.name, ["name"]);
   const needsThinkTool =
