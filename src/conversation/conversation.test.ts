@@ -246,6 +246,12 @@ describe("select", () => {
     expect((await conversation.plan()).offered).toEqual(["edit"]);
   });
 
+  it("asks the selector though the turn has no message", async () => {
+    const conversation = open({ select: { max: 1 } }, { selector: () => ["check"] });
+    await conversation.startTurn();
+    expect((await one(conversation, call("pay"))).decision.rules).toEqual(["select.other"]);
+  });
+
   it("offers every tool if the selector throws", async () => {
     const conversation = open({ select: { max: 1 } }, { selector: () => Promise.reject(new Error("down")) });
     await conversation.startTurn("Fix it.");

@@ -34,6 +34,8 @@ export interface StepResult {
 export interface Setup {
   readonly thinkTool: ThinkTool | undefined;
   readonly selector: Selector | undefined;
+  /** The host calls `select` itself, once it has the message. */
+  readonly hostSelects: boolean;
   readonly choices: SelectorRequest["choices"];
 }
 
@@ -72,7 +74,7 @@ export class Conversation {
     // Apart, so that the last step's events carry its own turn.
     await this.#session.run(endOpenStep, () => {});
     await this.#session.run(start, start);
-    if (message !== undefined) await this.select(message);
+    if (message !== undefined || !this.#setup.hostSelects) await this.select(message ?? "");
   }
 
   /** @internal Runs the selector, once a turn. */

@@ -83,6 +83,7 @@ export class Enforcer {
     this.setup = {
       thinkTool: policy.thinkTool,
       selector: options.selector,
+      hostSelects: options.hostSelects === true,
       choices: groups.length > 0 ? groups : ownTools,
     };
     const answerless = { ...book.finish, maxSteps: undefined };
