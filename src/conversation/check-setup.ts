@@ -28,6 +28,8 @@ export function checkSetup(policy: Policy, tools: readonly ToolInfo[] | undefine
   const problems = tools ? findUnknownNames(policy, tools, options.partialTools).map(formatProblem) : [];
   if (mode !== "enforce" && mode !== "warn")
     problems.push(`\`mode\` is "enforce" or "warn", not ${JSON.stringify(mode)}.`);
+  if (options.store && typeof options.store.transact !== "function")
+    problems.push("`store` is not a store. Call the function that makes one, and await it if it returns a promise.");
 
   const ids = parts.map((part) => part.id);
   const isListed = (id: string): boolean => unenforced.some((entry) => id === entry || id.startsWith(`${entry}.`));

@@ -265,8 +265,14 @@ it.each([
   [{ select: { max: 1 } }, {}, /Pass a `selector`/],
   [once, { store: memoryStore() }, /needs an `id`/],
   [once, { unenforced: ["onc"] }, /Did you mean "once"/],
+  [once, { id: "c", store: Promise.resolve(memoryStore()) }, /`store` is not a store/],
   [once, { mode: "off" }, /"enforce" or "warn"/],
 ])("refuses a set-up that would weaken a rule: %#", (sections, options, expected) => {
   expect(() => open(sections, options)).toThrow(SetupError);
   expect(() => open(sections, options)).toThrow(expected);
+});
+
+it("takes tools in a Set or a Map", async () => {
+  for (const given of [new Set(tools), new Map(tools.map((name) => [name, {}]))])
+    expect((await open(once, { tools: given }).plan()).offered).toEqual(tools);
 });

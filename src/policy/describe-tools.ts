@@ -11,7 +11,8 @@ const SCHEMA_KEYS = ["schema", "inputSchema", "input_schema", "parameters"];
 
 /** Takes names, any framework's tools or any provider's definitions, as a list or as a map by name. */
 export function describeTools(tools: unknown): ToolInfo[] {
-  if (Array.isArray(tools)) return tools.flatMap((tool) => describeTool(tool, undefined));
+  if (tools instanceof Map) return describeTools(Object.fromEntries(tools));
+  if (Array.isArray(tools) || tools instanceof Set) return [...tools].flatMap((tool) => describeTool(tool, undefined));
   if (isRecord(tools)) return Object.entries(tools).flatMap(([name, tool]) => describeTool(tool, name));
   throw new TypeError("`tools` must be a list of tools or of their names, or a map from name to tool.");
 }
