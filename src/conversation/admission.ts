@@ -1,4 +1,5 @@
 import { digest } from "../digest.ts";
+import { MAX_CALLS, TOO_MANY_CALLS } from "../engine/built-ins.ts";
 import { builtIn, type Decision, decide } from "../engine/decision.ts";
 import { admit } from "../engine/effects.ts";
 import { judge } from "../engine/gate.ts";
@@ -54,6 +55,7 @@ export function claimStep(work: Work, id: string, calls: readonly ProposedCall[]
     const spent = options.id === undefined ? undefined : (found?.spent ?? []);
     record = { id, opening, turn: memory.turn, overlap, spent, serials: 0, entries: [], unsettled: false };
   }
+  if (calls.length > MAX_CALLS && record.entries.length === 0 && !book.trial) record = refuseAll(work, record, calls);
   let { thoughts } = record.opening;
   for (const [position, call] of calls.entries()) {
     const known: Entry | undefined = record.entries[position];
@@ -65,6 +67,16 @@ export function claimStep(work: Work, id: string, calls: readonly ProposedCall[]
   if (record !== found) record = writeRecord(work, record);
   if (!record.overlap) noteOpenStep(work, record);
   return record;
+}
+
+function refuseAll(work: Work, record: StepRecord, calls: readonly ProposedCall[]): StepRecord {
+  const entries = calls.map((call, position) => {
+    const draft = { ...call, thoughts: 0, attempt: 0 };
+    const decision = decide(call.tool, [TOO_MANY_CALLS], false);
+    reportDecision(work, record, position, draft, decision);
+    return withStatus(draft, "refused", decision, undefined);
+  });
+  return { ...record, entries };
 }
 
 /** Takes back or settles what a position has claimed, and judges a call in its place. */

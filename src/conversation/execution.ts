@@ -17,6 +17,9 @@ import {
   writeRecord,
 } from "./step-record.ts";
 
+/** Refusals that other arguments do not mend. */
+const FINAL: ReadonlySet<string> = new Set(["call.declined", "call.tooMany"]);
+
 export interface Start {
   readonly record: StepRecord;
   readonly decision: Decision;
@@ -48,7 +51,7 @@ export function startCall(
     reportDecision(work, known, position, { ...call, attempt: (entry?.attempt ?? 0) + 1 }, decision);
     return { record: record ?? known, decision };
   }
-  if (entry.decision.rules.includes("call.declined")) return { record, decision: entry.decision };
+  if (entry.decision.rules.some((id) => FINAL.has(id))) return { record, decision: entry.decision };
   const found = record;
   if (entry.status === "running" || entry.status === "finished" || !isSameCall(entry, call)) {
     record = reviseEntry(work, record, position, call);

@@ -11,6 +11,11 @@ export const TRUNCATED = builtIn("call.truncated", {
   reason:
     "Your response hit the token limit, so the arguments may be cut off. Make the call again, with less text before it.",
 });
+/** Each call of a step rewrites the step's record, so the cost grows with the square of their number. */
+export const MAX_CALLS = 1000;
+export const TOO_MANY_CALLS = builtIn("call.tooMany", {
+  reason: `A response may hold at most ${MAX_CALLS} calls. Make only those that you need, a few at a time.`,
+});
 export const NOT_SELECTED = builtIn("select.other", {
   reason: "It is not available for this request. Use another tool, or answer.",
 });

@@ -78,7 +78,10 @@ function isMiss(book: Rulebook, rule: FirstRule, { tool, ended, refusedBy }: Cal
   if (ended) return ended.outcome !== "succeeded";
   // A refusal that says nothing about the first tool must not let the rule lapse.
   const excuses = (id: string): boolean =>
-    ALONE.has(id) || id === "store.unavailable" || book.firstRules.some((other) => other.id === id && other !== rule);
+    ALONE.has(id) ||
+    id === "store.unavailable" ||
+    id === "call.tooMany" ||
+    book.firstRules.some((other) => other.id === id && other !== rule);
   return refusedBy.length > 0 && !refusedBy.some(excuses);
 }
 

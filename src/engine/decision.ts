@@ -38,6 +38,8 @@ export interface Finding {
   readonly objection: Objection;
 }
 
+/** A name that no tool has comes from the model, and may be any length. */
+const MAX_NAME_LENGTH = 128;
 const NOTHING: readonly never[] = Object.freeze([]);
 export const ALLOWED: Decision = Object.freeze({
   verdict: "allow",
@@ -64,7 +66,8 @@ export function decide(tool: string, findings: readonly Finding[], trial: boolea
   );
   const [rules, warnings] = [idsOf(deciding), idsOf(warning)];
   if (refusing.length > 0) {
-    const message = `${tool} was not run. ${explain(refusing)} ${advise(refusing, `call ${tool} again`)}`.trimEnd();
+    const message =
+      `${tool.slice(0, MAX_NAME_LENGTH)} was not run. ${explain(refusing)} ${advise(refusing, `call ${tool} again`)}`.trimEnd();
     return { verdict: "refuse", rules, message, fix: fixesOf(refusing), warnings, reasons };
   }
   if (binding.length === 0) return { ...ALLOWED, warnings, reasons };

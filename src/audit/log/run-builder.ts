@@ -4,7 +4,7 @@ import type { Line, LineOf } from "./log-line.ts";
 import type { LogEntry } from "./logged-run.ts";
 
 /** Refusals that come from the state of the host or the store, which no policy changes and no log can redo. */
-const HOST_REASONS = new Set(["call.unknown", "call.declined", "call.replayed", "store.unavailable"]);
+const HOST_REASONS = new Set(["call.unknown", "call.declined", "call.replayed", "call.tooMany", "store.unavailable"]);
 
 interface CallSoFar {
   readonly call: RecordedCall;

@@ -1,0 +1,24 @@
+import { expect, it, vi } from "vitest";
+import { definePolicy, openConversation } from "../index.ts";
+
+const tools = ["check", "pay", "edit"];
+const open = (sections, options = {}) =>
+  openConversation(definePolicy({ version: 1, ...sections }), { tools, ...options });
+const onPay = (rule) => ({ rules: { r: { tools: "pay", ...rule } } });
+const many = (length) => Array.from({ length }, (_, id) => ({ tool: "pay", args: { id } }));
+const run = async (conversation, tool, args = {}, execute = () => "ok") =>
+  (await conversation.runStep([{ tool, args }], execute)).results[0];
+
+it("runs a step of 1,000 calls, and none of a larger one", async () => {
+  const conversation = open(onPay({ limit: 1000 }));
+  const execute = vi.fn(() => "ok");
+  const { results } = await conversation.runStep(many(1001), execute);
+  expect(new Set(results.map(({ decision }) => decision.rules.join()))).toEqual(new Set(["call.tooMany"]));
+  expect(execute).not.toHaveBeenCalled();
+  await conversation.runStep(many(1000), execute);
+  expect(execute).toHaveBeenCalledTimes(1000);
+});
+
+it("does not repeat a tool's name of any length to the model", async () => {
+  expect((await run(open({}), "x".repeat(100_000))).text.length).toBeLessThan(300);
+});
