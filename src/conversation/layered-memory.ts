@@ -33,6 +33,8 @@ export class LayeredMemory implements Memory {
   /** By key in the conversation's own space, and by space and key in the others. */
   private readonly toStore = new Map<string, StoreWrite>();
   private readonly toBranch: Record<Scope, Map<string, Cell>> = { conversation: new Map(), turn: new Map() };
+  /** What this transaction adds to the head's journal, by key in the store. */
+  private readonly journaled = new Map<string, Head["journal"][number]>();
 
   constructor(read: StoreRead, id: string, branch: Branch | undefined, turn: number | undefined) {
     this.read = read;
@@ -48,6 +50,7 @@ export class LayeredMemory implements Memory {
 
   tick(): number {
     this.head = { version: STATE_VERSION, clock: ++this.clock, turn: this.head.turn, journal: [] };
+    this.journaled.clear();
     return this.clock;
   }
 
@@ -74,6 +77,11 @@ export class LayeredMemory implements Memory {
 
   writes(): StoreWrite[] {
     const writes = [...this.toStore.values()];
+    if (this.journaled.size > 0) {
+      for (const [turn, name] of this.head.journal) this.journaled.delete(storeKey(turn, name));
+      if (this.journaled.size > 0)
+        this.head = { ...this.head, journal: [...this.head.journal, ...this.journaled.values()] };
+    }
     if (this.head !== this.storedHead)
       writes.push({ space: this.space, key: HEAD, value: { ...this.head, clock: this.clock } });
     return writes;
@@ -101,9 +109,7 @@ export class LayeredMemory implements Memory {
       key: storeKey(turn, name),
       value: value === undefined && !prohibits ? undefined : (cell as Json),
     });
-    if (this.branch && !this.head.journal.some((entry) => entry[1] === name && entry[0] === turn)) {
-      this.head = { ...this.head, journal: [...this.head.journal, [turn, name]] };
-    }
+    if (this.branch) this.journaled.set(storeKey(turn, name), [turn, name]);
   }
 
   /** The task that admitted a batch may never get to save its state, so every later one carries those prohibitions on. */

@@ -1,5 +1,5 @@
 import { expect, it, vi } from "vitest";
-import { definePolicy, openConversation } from "../index.ts";
+import { definePolicy, memoryStore, openConversation } from "../index.ts";
 
 const tools = ["check", "pay", "edit"];
 const open = (sections, options = {}) =>
@@ -21,4 +21,15 @@ it("runs a step of 1,000 calls, and none of a larger one", async () => {
 
 it("does not repeat a tool's name of any length to the model", async () => {
   expect((await run(open({}), "x".repeat(100_000))).text.length).toBeLessThan(300);
+});
+
+it("carries each ban of a call with many keys on to a branch that never saw it", async () => {
+  const sections = onPay({ notAfter: { tool: "edit", same: "id" } });
+  const store = memoryStore();
+  const id = Array.from({ length: 5000 }, (_, place) => place);
+  await run(open(sections, { store, id: "c", state: null }), "edit", { id });
+  const sibling = open(sections, { store, id: "c", state: null });
+  await sibling.plan();
+  const { decision } = await run(open(sections, { state: sibling.snapshot() }), "pay", { id: 4999 });
+  expect(decision.rules).toEqual(["r"]);
 });
