@@ -33,3 +33,24 @@ it("carries each ban of a call with many keys on to a branch that never saw it",
   const { decision } = await run(open(sections, { state: sibling.snapshot() }), "pay", { id: 4999 });
   expect(decision.rules).toEqual(["r"]);
 });
+
+it("reads no more for a plan after many lookups have been used up", async () => {
+  const readsAfter = async (length) => {
+    const inner = memoryStore();
+    let reads = 0;
+    const counting = (read) => (space, key) => {
+      reads++;
+      return read(space, key);
+    };
+    const store = { transact: (work) => inner.transact((read) => work(counting(read))) };
+    const conversation = open(onPay({ after: { tool: "check", same: "id", consume: true } }), { store, id: "c" });
+    const id = Array.from({ length }, (_, place) => place);
+    for (const tool of ["check", "pay"]) await run(conversation, tool, { id });
+    reads = 0;
+    await conversation.plan();
+    const planned = reads;
+    expect((await run(conversation, "pay", { id: 0 })).status).toBe("refused");
+    return planned;
+  };
+  expect(await readsAfter(1000)).toBe(await readsAfter(100));
+});

@@ -41,6 +41,9 @@ interface Head extends Pick<Evidence, "for" | "step" | "at"> {
   readonly size: number;
 }
 
+/** A plan looks at this many keys. Past them it offers the tool, and the gate decides. */
+const MAX_SEARCHED = 32;
+
 /** Keeps evidence and what voids it, once for all `after` rules with the same terms. */
 export class EvidenceBook implements Permission {
   readonly tools: ToolSet;
@@ -105,11 +108,11 @@ export class EvidenceBook implements Permission {
     const head = scene.memory.get(this.head, "");
     if (!head || !this.isFor(head, ruleId) || this.isStale(head, now, scene)) return false;
     if (this.prohibitions.length === 0) return true;
-    for (let slot = head.size - 1; slot >= 0; slot--) {
+    for (let slot = head.size - 1; slot >= Math.max(0, head.size - MAX_SEARCHED); slot--) {
       const key = scene.memory.get(this.stack, String(slot));
       if (key !== undefined && typeof this.find(key, ruleId, now, scene) === "object") return true;
     }
-    return false;
+    return head.size > MAX_SEARCHED;
   }
 
   priorOf(evidence: Evidence): FinishedCall {
