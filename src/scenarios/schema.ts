@@ -1,8 +1,14 @@
 import { z } from "zod";
+import { isRecord } from "../json.ts";
 import { duration, text } from "../rules/schemas.ts";
 
 const ids = z.array(text);
-const values = z.record(z.string(), z.unknown());
+/** Passed on as it is: a parsed record would lose a key named `__proto__`. */
+const values = z.unknown().transform((input, { issues }) => {
+  if (isRecord(input)) return input;
+  issues.push({ code: "invalid_type", expected: "record", input });
+  return z.NEVER;
+});
 const anyText = z.union([z.string(), z.number().transform(String)]);
 const stop = z.literal("length").optional();
 const ofStep = { stop, ends: z.enum(["final", "failed"]).optional() };
