@@ -1,3 +1,4 @@
+import { RunnableLambda } from "@langchain/core/runnables";
 import { tool } from "@langchain/core/tools";
 import { MemorySaver } from "@langchain/langgraph";
 import { createAgent } from "langchain";
@@ -70,6 +71,23 @@ describe("outside a conversation", () => {
       await expect(run()).rejects.toThrow(/no conversation/);
     }
     expect(ran).toEqual([]);
+  });
+
+  it("so does a runnable that was made a tool", async () => {
+    const ran = [];
+    const made = RunnableLambda.from(({ id }) => ran.push(id)).asTool({ name: "pay", schema: z.looseObject({}) });
+    const [pay] = guardTools(policyOf({}), [made]);
+    for (const run of [
+      () => pay.invoke(a),
+      () => pay.batch([a]),
+      () => pay.stream(a),
+      () => pay.withConfig({}).invoke(a),
+      () => pay.withRetry({ stopAfterAttempt: 1 }).invoke(a),
+    ]) {
+      await expect(run()).rejects.toThrow(/no conversation/);
+    }
+    await pay.batch([a], thread());
+    expect(ran).toEqual(["a"]);
   });
 
   it("so does work that outlives the call that started it", async () => {

@@ -1,4 +1,4 @@
-import { Runnable, type RunnableConfig } from "@langchain/core/runnables";
+import { Runnable, type RunnableConfig, RunnableLambda } from "@langchain/core/runnables";
 
 /** A tool that runs in this process, and so can be gated. */
 export interface Tool {
@@ -19,5 +19,8 @@ export function isTool(tool: unknown): tool is Tool {
 export function withInvoke<T extends Tool>(tool: T, invoke: Tool["invoke"]): T {
   const run = (input: unknown, _runManager: unknown, config?: RunnableConfig): Promise<unknown> =>
     invoke(input, config);
-  return Object.assign(Object.create(tool), { invoke, call: invoke, _call: run, func: run });
+  const gated = Object.assign(Object.create(tool), { invoke, call: invoke, _call: run, func: run });
+  // What `asTool()` makes streams, batches and copies itself from the runnable that it wraps.
+  if ("bound" in tool) gated.bound = RunnableLambda.from(invoke);
+  return gated;
 }
