@@ -3,7 +3,7 @@ import { definePolicy } from "./define-policy.ts";
 import { parsePolicy } from "./parse-policy.ts";
 
 it.each([
-  ['{ "*": "false", pay: "true" }', /line 2:24: failure\.pay: .*"\*" .*Move it/],
+  ['{ "*": "false", pay: "true" }', /line 2:26: failure\.pay: .*"\*" .*Move it/],
   ['{ "get_*": "false", "get_user*": "true" }', /failure\.get_user\*: .*"get_\*"/],
 ])("refuses a failure entry that can't apply as written: %s", (failure, expected) => {
   expect(() => parsePolicy(`version: 1\nfailure: ${failure}`)).toThrow(expected);
