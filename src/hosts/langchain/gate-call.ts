@@ -10,6 +10,8 @@ import { callKey } from "./tool-args.ts";
 import { endingOf } from "./tool-result.ts";
 import { type Tool, withInvoke } from "./tools.ts";
 
+const NESTED_CALL = 'The arguments must not have "type": "tool_call". Pass only the tool\'s own arguments.';
+
 export interface GatedCall {
   readonly batch: Batch;
   readonly position: number;
@@ -50,6 +52,8 @@ export async function gateCall<Result>(
     if (ToolMessage.isInstance(admission)) return admission;
     const configurable = { ...config?.configurable, idempotencyKey: admission.idempotencyKey };
     try {
+      // LangChain would unwrap these a second time, and give the tool other arguments than those that were judged.
+      if (isToolCall(call.args)) throw new ToolInputParsingException(NESTED_CALL);
       const output = await tool?.invoke(input, { ...config, configurable });
       await batch.step.finish(position, endingOf(output, call));
       return output;

@@ -81,6 +81,14 @@ describe("calls", () => {
     expect(ran.filter((name) => name === "pay")).toHaveLength(1);
   });
 
+  it("runs no call whose arguments are shaped like another call", async () => {
+    const rules = { own: { tools: "pay", allow: "args.id == 'a'" } };
+    const script = [call("pay", { id: "a", type: "tool_call", args: { id: "b" } }), call("pay", a), "Done."];
+    const { agent, ran } = agentWith({ rules }, script);
+    expect(statuses(await agent.invoke(say(), thread()))).toEqual(["error", "success"]);
+    expect(ran).toEqual(["pay a"]);
+  });
+
   it("judges the arguments that the schema gives the tool", async () => {
     const schema = z.object({ id: z.string().trim().toLowerCase(), amount: z.number().default(500) });
     const rules = {
