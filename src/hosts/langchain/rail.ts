@@ -4,7 +4,7 @@ import type { Conversation } from "../../conversation/conversation.ts";
 import { type EnforceOptions, Enforcer, SetupError } from "../../conversation/enforcer.ts";
 import { besideCheckpointStore } from "../../conversation/memory-store.ts";
 import type { Store } from "../../conversation/store.ts";
-import type { Policy } from "../../policy/policy.ts";
+import { compiled, type Policy } from "../../policy/policy.ts";
 import { checkVisibility } from "../visibility.ts";
 import { hasEarlierTurns } from "./messages.ts";
 import type { ToolrailOptions } from "./options.ts";
@@ -38,8 +38,11 @@ export interface Opened {
 
 const MAX_TOOL_SETS = 64;
 
-/** Thread ids belong to a checkpointer, so its store does too: an agent built anew for each request still finds it. */
-const storesBesideCheckpointers = new WeakMap<Policy, WeakMap<object, Store>>();
+/**
+ * Thread ids belong to a checkpointer, so its stores do too, one for each set of rule ids. An agent and a policy that
+ * are built anew for each request still find theirs.
+ */
+const storesBesideCheckpointers = new WeakMap<object, Map<string, Store>>();
 
 /** A policy set up for LangChain. It opens the conversation that a node is in. */
 export class Rail {
@@ -47,6 +50,7 @@ export class Rail {
   readonly options: ToolrailOptions;
   readonly thinkTool: StructuredToolInterface | undefined;
   private readonly host: string;
+  private readonly policyKey: string;
   private readonly enforcers = new WeakMap<Store, Map<string, Enforcer>>();
 
   constructor(policy: Policy, options: ToolrailOptions, host: string) {
@@ -57,6 +61,7 @@ export class Rail {
     // What can be checked without the agent fails now, not on the first request.
     const { thinkTool } = this.createEnforcer(options.tools, besideCheckpointStore());
     this.thinkTool = thinkTool && toLangChainTool(thinkTool);
+    this.policyKey = JSON.stringify([policy.name, compiled(policy).rules.map(({ id }) => id)]);
   }
 
   /** `tools` leaves out the think tool. */
@@ -101,9 +106,9 @@ export class Rail {
   }
 
   private storeBeside(owner: object): Store {
-    const stores = storesBesideCheckpointers.get(this.policy) ?? new WeakMap<object, Store>();
-    const store = stores.get(owner) ?? besideCheckpointStore();
-    storesBesideCheckpointers.set(this.policy, stores.set(owner, store));
+    const stores = storesBesideCheckpointers.get(owner) ?? new Map<string, Store>();
+    const store = stores.get(this.policyKey) ?? besideCheckpointStore();
+    storesBesideCheckpointers.set(owner, stores.set(this.policyKey, store));
     return store;
   }
 

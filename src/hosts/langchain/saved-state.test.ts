@@ -124,11 +124,13 @@ describe("a limit of one", () => {
     expect(ran).toEqual(["pay"]);
   });
 
-  it("holds under concurrent runs, also of agents built for each request", async () => {
-    const [policy, checkpointer, { tools, ran }] = [policyOf({ rules: PAY_ONCE }), new MemorySaver(), shop()];
+  it("holds under concurrent runs, also of agents and policies built for each request", async () => {
+    const [checkpointer, { tools, ran }] = [new MemorySaver(), shop()];
     const model = new ScriptedModel(payOnEachTurn);
-    const run = () =>
-      createAgent({ model, tools, checkpointer, middleware: [toolrailMiddleware(policy)] }).invoke(say(), thread());
+    const run = () => {
+      const middleware = [toolrailMiddleware(policyOf({ rules: PAY_ONCE }))];
+      return createAgent({ model, tools, checkpointer, middleware }).invoke(say(), thread());
+    };
     await Promise.all([run(), run(), run()]);
     expect(ran).toEqual(["pay"]);
   });
