@@ -56,7 +56,8 @@ export class LayeredMemory implements Memory {
 
   startTurn(): void {
     this.turn = this.tick();
-    this.head = { ...this.head, turn: this.turn };
+    // A branch keeps its own turn, and must not end that of a conversation that lives in the store.
+    if (!this.branch) this.head = { ...this.head, turn: this.turn };
     this.toBranch.turn.clear();
   }
 

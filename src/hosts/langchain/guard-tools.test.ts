@@ -9,6 +9,7 @@ import { z } from "zod";
 import { ScriptedModel } from "../../../examples/shared/scripted-model.ts";
 import {
   ASK,
+  agentWith,
   call,
   LOOK_FIRST,
   PAY_ONCE,
@@ -211,6 +212,22 @@ describe.each([
     await agent.invoke(say(), config);
     expect(ran).toEqual(["pay"]);
   });
+});
+
+it.each([
+  ["a turn's limit", { limit: { max: 1, scope: "turn" } }, "pay"],
+  ["the wait for the user", { after: { tool: "look", earlierTurn: true } }, "look"],
+])("lets no subagent's turn end %s in a store that they share", async (_name, rule, first) => {
+  const options = { store: memoryStore() };
+  const subagent = agentWith({}, ["Hi."], { options, checkpointer: undefined }).agent;
+  const delegate = { run: async () => (await subagent.invoke(say())).messages.at(-1).text };
+  const { agent, ran } = agentWith(
+    { rules: { rule: { tools: "pay", ...rule } } },
+    [call(first), call("delegate"), call("pay"), "Done."],
+    { options, checkpointer: undefined, tools: { delegate } },
+  );
+  expect(statuses(await agent.invoke(say(), thread()))).toEqual(["success", "success", "error"]);
+  expect(ran).toEqual([first, "delegate"]);
 });
 
 it("stops a subagent whose own middleware would forget a limit", async () => {

@@ -50,6 +50,13 @@ export function enclosingHome(policy: Policy): Home | undefined {
   return call;
 }
 
+/** Whether this code runs inside a call of that conversation, under any policy. */
+export function isInsideCall(store: Store, id: string | undefined): boolean {
+  let call = running.getStore();
+  while (call && (call.store !== store || call.conversation.id !== id)) call = call.outer;
+  return call !== undefined;
+}
+
 /** The tool, running so that the guarded tools that it reaches join its conversation. */
 export function enclosing(tool: Tool, policy: Policy, { conversation, store }: Omit<Home, "batches">): Tool {
   return withInvoke(tool, async (input, config) => {
@@ -83,7 +90,7 @@ export async function endIdle(batches: Set<Batch>): Promise<void> {
 
 /** The tool to run once a rail has judged its call. A guard of the same policy is taken off, so the call counts once. */
 export function handOver(tool: Tool, { policy }: Rail, opened: Opened): Tool {
-  if (!guardedPolicies.has(policy)) return tool;
+  if (!guardedPolicies.has(policy)) return opened.isStored ? enclosing(tool, policy, opened) : tool;
   // A subagent's own rail may keep its counts apart from its caller's. The guard then stays on, and keeps those.
   const caller = enclosingHome(policy);
   if (caller && (caller.store !== opened.store || caller.conversation.id !== opened.conversation.id)) return tool;

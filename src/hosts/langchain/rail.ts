@@ -6,6 +6,7 @@ import { besideCheckpointStore } from "../../conversation/memory-store.ts";
 import type { Store } from "../../conversation/store.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import { checkVisibility } from "../visibility.ts";
+import { isInsideCall } from "./guarded.ts";
 import { hasEarlierTurns } from "./messages.ts";
 import type { ToolrailOptions } from "./options.ts";
 import { type Note, type Saved, writeSaved } from "./saved-state.ts";
@@ -73,9 +74,11 @@ export class Rail {
     if (!saved.conversation && enforcer.outlivesTurn.length > 0) {
       this.checkIsRemembered(enforcer.outlivesTurn.join(", "), config, messages);
     }
-    const isStored = thread !== undefined && !checkpointer && this.options.store !== undefined;
+    const id = thread !== undefined && scope !== undefined ? `${thread}/${scope}` : thread;
+    // A subagent inherits the thread. Its turns and evidence stay in its own state, or they would replace its caller's.
+    const isStored = id !== undefined && !checkpointer && this.options.store !== undefined && !isInsideCall(store, id);
     const conversation = enforcer.open({
-      id: thread !== undefined && scope !== undefined ? `${thread}/${scope}` : thread,
+      id,
       context: contextOf(config),
       state: isStored ? undefined : (saved.conversation ?? null),
     });
