@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
-import { definePolicy, memoryStore, openConversation } from "../index.ts";
+import { definePolicy, openConversation } from "../index.ts";
 
 const tools = ["check", "pay", "edit"];
 const open = (sections, options = {}) =>
