@@ -71,8 +71,9 @@ describe.each(["generateText", "streamText"])("approvals with %s", (entry) => {
     expect(paid).toEqual([100]);
   });
 
-  it("does not let an old approval answer a new request for the same call", async () => {
-    const { paid, request } = setUp([[pay(100)], [pay(100)], "Done."]);
+  it("does not let an old approval answer a new request for the same call, even with the same id", async () => {
+    const same = [{ ...pay(100), id: "call_0" }];
+    const { paid, request } = setUp([same, same, "Done."]);
     const messages = (await request([user])).answer(true);
     expect((await request(messages)).asked).toHaveLength(1);
     await request(messages);

@@ -7,10 +7,20 @@ import {
 } from "ai";
 import { asArgs } from "../loop/batch.ts";
 import type { Run } from "../loop/run.ts";
+import { isOwnCall } from "./read-calls.ts";
 import type { Settings } from "./types.ts";
 
 type Approval = GenericToolApprovalFunction<ToolSet, never, never>;
 type Question = Parameters<Approval>[0];
+
+/** Names the step on each call that waits. The name comes back with the answer, and providers ignore it. */
+export function markWaiting<Part extends { readonly type: string }>({ batch }: Run, parts: Part[]): Part[] {
+  return parts.map((part) =>
+    isOwnCall(part) && batch.verdict(part.toolCallId).verdict === "ask"
+      ? { ...part, providerMetadata: { ...part.providerMetadata, toolrail: { step: batch.step?.id } } }
+      : part,
+  );
+}
 
 /**
  * Reads a person's answers from the last message. Returns the messages to run with, in which `ready` gives each
@@ -21,9 +31,16 @@ export function takeAnswers(run: Run, given: ModelMessage[]): { messages: ModelM
   if (last?.role !== "tool") return { messages: given, ready: async () => {} };
   const content = last.content.map((part) => ({ ...part }));
   const callIds = new Map<string, string>();
+  const steps = new Map<string, unknown>();
+  const latestSteps = new Map<string, unknown>();
   for (const { role, content: parts } of given) {
     if (role !== "assistant" || typeof parts === "string") continue;
-    for (const part of parts) if (part.type === "tool-approval-request") callIds.set(part.approvalId, part.toolCallId);
+    for (const part of parts) {
+      if (part.type === "tool-call") latestSteps.set(part.toolCallId, part.providerOptions?.toolrail?.step);
+      if (part.type !== "tool-approval-request") continue;
+      callIds.set(part.approvalId, part.toolCallId);
+      steps.set(part.approvalId, latestSteps.get(part.toolCallId));
+    }
   }
   const responses = content.flatMap((part) => {
     const callId = part.type === "tool-approval-response" ? callIds.get(part.approvalId) : undefined;
@@ -34,7 +51,10 @@ export function takeAnswers(run: Run, given: ModelMessage[]): { messages: ModelM
     const answers = new Map<string, boolean>();
     for (const { callId, part } of responses)
       answers.set(callId, part.approved === true && answers.get(callId) !== false);
-    await run.resume(answers);
+    await run.resume(
+      answers,
+      responses.map(({ part }) => steps.get(part.approvalId)),
+    );
     for (const { callId, part } of responses) {
       if (part.approved || !run.batch.has(callId)) continue;
       const { message } = run.batch.verdict(callId);

@@ -1,6 +1,7 @@
 import type { LanguageModelMiddleware } from "ai";
 import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../loop/respond.ts";
 import type { Run } from "../loop/run.ts";
+import { markWaiting } from "./approvals.ts";
 import { isOwnCall, readCall, withUniqueIds } from "./read-calls.ts";
 import { inspectRequest, steerRequest } from "./steer-request.ts";
 import type { Generated, Model, Request, Settings, Streamed, StreamPart, Usage } from "./types.ts";
@@ -29,7 +30,7 @@ async function generate(run: Run, settings: Settings, model: Model, request: Req
     return { ...reading, isShown: false, result: { ...generated, content, usage } };
   }
   const response = await resultOf(respond(run, { ...portOf(settings, model, request), send }));
-  if (typeof response !== "string") return response.result;
+  if (typeof response !== "string") return { ...response.result, content: markWaiting(run, response.result.content) };
   return { content: [{ type: "text", text: response }], finishReason: STOP, usage, warnings: [] };
 }
 
@@ -67,7 +68,7 @@ async function stream(run: Run, settings: Settings, model: Model, request: Reque
 
   async function* parts(): AsyncGenerator<StreamPart | undefined> {
     const response = yield* respond(run, { ...portOf(settings, model, request), send });
-    yield* typeof response === "string" ? reportParts(response) : response.held;
+    yield* typeof response === "string" ? reportParts(response) : markWaiting(run, response.held);
   }
   const source = parts();
   // An error in opening the stream is thrown from here, where the SDK retries it.

@@ -52,9 +52,13 @@ export class Run {
     this.isSuperseded = true;
   }
 
-  /** Takes up the step that an earlier run left waiting, with a person's answers by call id. */
-  async resume(answers: ReadonlyMap<string, boolean>): Promise<void> {
-    this.batch = this.batchOf(await this.conversation.currentStep());
+  /**
+   * Takes up the step that an earlier run left waiting, with a person's answers by call id. Call ids repeat, so
+   * `askedAt` names the steps that the answers were given for, where that is known. No other step is taken up.
+   */
+  async resume(answers: ReadonlyMap<string, boolean>, askedAt: readonly unknown[]): Promise<void> {
+    const step = await this.conversation.currentStep();
+    this.batch = this.batchOf(askedAt.every((id) => id === undefined || id === step?.id) ? step : undefined);
     this.isResumed = true;
     await this.batch.answer(answers);
   }

@@ -55,6 +55,17 @@ describe.each([false, true])("stream: %s", (stream) => {
     expect(paid).toEqual(["ann"]);
   });
 
+  it("does not let an old saved run answer a new request for the same call, even with the same id", async () => {
+    const same = [pay()];
+    const { agent, paid } = payingAgent([same, "Done.", same, "Done."]);
+    const { start, answer } = server(ASK, agent);
+    const saved = await start();
+    await answer(saved, [true]);
+    await start();
+    await answer(saved, [true]);
+    expect(paid).toEqual(["ann"]);
+  });
+
   it("runs nothing when the saved arguments were changed", async () => {
     const { agent, paid } = payingAgent([[pay("ann")], "Done."]);
     const { start, answer } = server(ASK, agent);

@@ -11,6 +11,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { GuardedConversation, type RunSetup } from "../loop/guarded-conversation.ts";
 import type { GuardOptions as SharedOptions } from "../loop/options.ts";
 import type { Run } from "../loop/run.ts";
+import { stepOf, tieToStep } from "./saved-step.ts";
 import { type AnyAgent, Team } from "./team.ts";
 
 export interface GuardOptions extends SharedOptions {
@@ -45,8 +46,12 @@ export class AgentsConversation extends GuardedConversation {
     context?: Context,
   ): Promise<RunState<Context, Agent>> {
     const guarded = new Team(this.#policy, agent).first as Agent;
-    if (context === undefined) return RunState.fromString(guarded, saved);
-    return RunState.fromStringWithContext(guarded, saved, new RunContext<Context>(context));
+    const state = await (context === undefined
+      ? RunState.fromString<Context, Agent>(guarded, saved)
+      : RunState.fromStringWithContext(guarded, saved, new RunContext<Context>(context)));
+    const { toolrailStep } = JSON.parse(saved);
+    tieToStep(state, () => toolrailStep);
+    return state;
   }
 
   async #run(agent: AnyAgent, input: Input, options: RunOptions): Promise<unknown> {
@@ -61,7 +66,8 @@ export class AgentsConversation extends GuardedConversation {
     const context = given instanceof RunContext ? given : new RunContext(given);
     const [tools, turn] = await Promise.all([team.listTools(this.#policy, context), readTurn(input, options)]);
     const run = this.startRun({ ...tools, ...turn, context: context.context });
-    if (isResume) await run.resume(answersIn(input));
+    const askedAt = isResume ? stepOf(input) : undefined;
+    if (isResume) await run.resume(answersIn(input), [askedAt]);
 
     const { toolNotFoundBehavior = "return_error_to_model" } = options;
     const toolErrorFormatter = explainErrors(run, options.toolErrorFormatter ?? this.#runner.config.toolErrorFormatter);
@@ -73,7 +79,9 @@ export class AgentsConversation extends GuardedConversation {
       toolErrorFormatter,
     });
     started.then((result) => ("completed" in result ? result.completed : undefined)).then(release, release);
-    return started;
+    const result = await started;
+    tieToStep(result.state, () => run.batch.step?.id ?? askedAt);
+    return result;
   }
 }
 
