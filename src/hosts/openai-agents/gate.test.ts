@@ -109,6 +109,14 @@ describe.each([false, true])("stream: %s", (stream) => {
     expect([result.finalOutput, result.state.usage.requests]).toEqual(["VERDICT: YES", 2]);
   });
 
+  it("gives no report that an output guardrail has stopped", async () => {
+    const outputGuardrails = [{ name: "secrets", execute: async () => ({ tripwireTriggered: true }) }];
+    const { agent } = payingAgent(["A secret."], { outputGuardrails });
+    const chat = guardConversation(policyOf({}), { runner });
+    await expect(finished(chat.run(agent, "Tell me.", { stream }))).rejects.toThrow(/guardrail/i);
+    expect(chat.outcome).toEqual({ status: "unfinished" });
+  });
+
   it("fails a turn with a typed error", async () => {
     await expect(go(SIGNED, payingAgent(["Perhaps.", "Perhaps."]).agent)).rejects.toBeInstanceOf(TurnFailedError);
   });

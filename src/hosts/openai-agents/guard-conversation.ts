@@ -78,7 +78,16 @@ export class AgentsConversation extends GuardedConversation {
       toolNotFoundBehavior,
       toolErrorFormatter,
     });
-    started.then((result) => ("completed" in result ? result.completed : undefined)).then(release, release);
+    const fail = (): void => {
+      // As when an output guardrail trips at an answer that the policy has accepted.
+      if (run.ended?.status === "final") run.ended = undefined;
+      release();
+    };
+    // Attached before the caller's own handlers, so that these find the outcome settled.
+    started.then(
+      (result) => ("completed" in result ? Promise.resolve(result.completed).then(release, fail) : release()),
+      fail,
+    );
     const result = await started;
     tieToStep(result.state, () => run.batch.step?.id ?? askedAt);
     return result;
