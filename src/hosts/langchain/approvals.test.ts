@@ -32,6 +32,13 @@ describe("approvals", () => {
     expect(readOutcome(result).status).toBe("final");
   });
 
+  it('hold back the whole batch with version "v1", where a resume would run finished siblings again', async () => {
+    const { agent, ran, asked } = await waiting([[call("look"), pay("a"), pay("b")], "Done."], {}, { version: "v1" });
+    expect(ran).toEqual([]);
+    expect(statuses(await agent.invoke(answer(asked, true, false), thread()))).toEqual(["success", "success", "error"]);
+    expect(ran.toSorted()).toEqual(["look", "pay a"]);
+  });
+
   it("run nothing until every request has an answer, then go in the order of the batch", async () => {
     const { agent, ran, asked } = await waiting([[pay("a"), pay("b")], "Done."], PAY_ONCE);
     const again = await agent.invoke(answer(asked, undefined, true), thread());

@@ -1,5 +1,5 @@
 import type { ToolCall } from "@langchain/core/messages";
-import { GraphInterrupt, isGraphInterrupt } from "@langchain/langgraph";
+import { GraphInterrupt, getConfig, isGraphInterrupt } from "@langchain/langgraph";
 import type { Conversation } from "../../conversation/conversation.ts";
 import type { Step } from "../../conversation/step.ts";
 import { askForApprovals } from "./approvals.ts";
@@ -36,7 +36,7 @@ export class Batch {
   /** The first waiting task asks for the whole batch, in one interrupt. The others share its fate. */
   async approval(position: number): Promise<void> {
     await this.asking?.catch((error: unknown) => {
-      throw isGraphInterrupt(error) ? new GraphInterrupt([]) : error;
+      throw isGraphInterrupt(error) && !sharesTask() ? new GraphInterrupt([]) : error;
     });
     if (!this.isWaiting(position)) return;
     if (this.asking) return this.approval(position);
@@ -44,6 +44,12 @@ export class Batch {
       this.asking = undefined;
     });
     await this.asking;
+  }
+
+  /** A resume runs a whole task again, so a call that shares one with a waiting call waits too. */
+  async siblingsApproval(): Promise<void> {
+    const [first] = this.step.waiting;
+    if (first && sharesTask()) await this.approval(first.position);
   }
 
   isWaiting(position: number): boolean {
@@ -77,4 +83,10 @@ export class Batch {
     while (this.running.size > 0) await Promise.allSettled(this.running);
     return !this.interrupted;
   }
+}
+
+/** A prebuilt ToolNode runs a whole batch in one task, unless each call is sent to it. */
+function sharesTask(): boolean {
+  const path = getConfig()?.metadata?.langgraph_path;
+  return Array.isArray(path) && path[0] === "__pregel_pull";
 }

@@ -3,7 +3,7 @@ import type { RunnableConfig } from "@langchain/core/runnables";
 import { ToolInputParsingException } from "@langchain/core/tools";
 import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
 import { errorMessage, isRecord } from "../../json.ts";
-import { dropBareAnswers } from "./approvals.ts";
+import { dropBareAnswers, passOverAnswers } from "./approvals.ts";
 import type { Batch } from "./batch.ts";
 import { errorResult } from "./messages.ts";
 import { callKey } from "./tool-args.ts";
@@ -36,6 +36,10 @@ export async function gateCall<Result>(
   invoke: (tool: Tool | undefined) => Promise<Result>,
 ): Promise<Result | ToolMessage> {
   const { batch, position, tool } = gated;
+  if (!batch.isWaiting(position)) {
+    await batch.siblingsApproval();
+    passOverAnswers(getConfig());
+  }
   const first = await admit(gated, gated.call);
   if (ToolMessage.isInstance(first)) return first;
   let unused: Admission | undefined = first;

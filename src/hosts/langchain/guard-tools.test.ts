@@ -1,6 +1,7 @@
 import { RunnableLambda } from "@langchain/core/runnables";
 import { tool } from "@langchain/core/tools";
-import { MemorySaver } from "@langchain/langgraph";
+import { MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { createAgent } from "langchain";
 import { memoryStore } from "toolrail";
 import { answerApprovals, guardTools, readOutcome, toolrailMiddleware } from "toolrail/langchain";
@@ -123,6 +124,30 @@ describe("with no middleware", () => {
     await expect(tools[1].invoke(a, thread())).rejects.toThrow();
     expect(ran).toEqual(["look a", "pay a"]);
   });
+
+  it.each([
+    ["look", "pay"],
+    ["pay", "look"],
+    ["pay", "look", "pay"],
+  ])(
+    "a ToolNode, which runs a batch in one task, takes an approval and runs no sibling twice: %s %s",
+    async (...names) => {
+      const { tools, ran } = guarded(ASK);
+      const model = new ScriptedModel([names.map((name) => call(name))]);
+      const graph = new StateGraph(MessagesAnnotation)
+        .addNode("model", async ({ messages }) => ({ messages: await model.invoke(messages) }))
+        .addNode("tools", new ToolNode(tools))
+        .addEdge(START, "model")
+        .addEdge("model", "tools")
+        .compile({ checkpointer: new MemorySaver() });
+      const asked = await graph.invoke(say(), thread());
+      const answers = readOutcome(asked).requests.map(({ id }) => ({ id, approved: true }));
+      expect(statuses(await graph.invoke(answerApprovals(asked, answers), thread()))).toEqual(
+        names.map(() => "success"),
+      );
+      expect(ran.toSorted()).toEqual(names.toSorted());
+    },
+  );
 
   it("a prerequisite needs no store", async () => {
     const {

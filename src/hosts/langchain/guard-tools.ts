@@ -6,7 +6,6 @@ import type { Store } from "../../conversation/store.ts";
 import { ToolFailure } from "../../engine/ending.ts";
 import { isRecord } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { passOverAnswers } from "./approvals.ts";
 import { Batch } from "./batch.ts";
 import { argsOf, gateCall, isToolCall } from "./gate-call.ts";
 import { enclosing, enclosingHome, endIdle, guardOf, type Home, registerGuard } from "./guarded.ts";
@@ -76,7 +75,6 @@ class Guard {
     }
     const batch = await this.batchOf(call, home, config);
     const position = Math.max(0, batch.positionOf(call));
-    if (!batch.isWaiting(position)) passOverAnswers(config);
     const gated = {
       batch,
       position,

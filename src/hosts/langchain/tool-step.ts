@@ -1,7 +1,6 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
 import { SetupError } from "../../conversation/enforcer.ts";
-import { passOverAnswers } from "./approvals.ts";
 import { Batch } from "./batch.ts";
 import { gateCall } from "./gate-call.ts";
 import { handOver } from "./guarded.ts";
@@ -56,7 +55,6 @@ export async function toolStep(
         "call's name and arguments, but must keep its id.",
     );
   }
-  if (!batch.isWaiting(position)) passOverAnswers(config);
 
   const tool = input.tool && handOver(input.tool, rail, opened);
   const argsOf = async (actual: ToolCall): Promise<Record<string, unknown>> =>
