@@ -86,7 +86,7 @@ export class Batch {
 }
 
 /** A prebuilt ToolNode runs a whole batch in one task, unless each call is sent to it. */
-function sharesTask(): boolean {
+export function sharesTask(): boolean {
   const path = getConfig()?.metadata?.langgraph_path;
   return Array.isArray(path) && path[0] === "__pregel_pull";
 }

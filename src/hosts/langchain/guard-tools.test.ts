@@ -149,6 +149,25 @@ describe("with no middleware", () => {
     },
   );
 
+  it("a batch is one step in a hand-written node that runs its calls one by one", async () => {
+    const { tools, ran } = guarded(LOOK_FIRST);
+    const model = new ScriptedModel([[call("look", a), call("pay", a)], call("pay", a)]);
+    const graph = new StateGraph(MessagesAnnotation)
+      .addNode("model", async ({ messages }) => ({ messages: await model.invoke(messages) }))
+      .addNode("tools", async ({ messages }) => {
+        const outputs = [];
+        for (const each of messages.at(-1).tool_calls)
+          outputs.push(await tools.find(({ name }) => name === each.name).invoke(each));
+        return { messages: outputs };
+      })
+      .addEdge(START, "model")
+      .addEdge("model", "tools")
+      .compile();
+    expect(statuses(await graph.invoke(say(), thread()))).toEqual(["success", "error"]);
+    await graph.invoke(say(), thread());
+    expect(ran).toEqual(["look a", "pay a"]);
+  });
+
   it("a prerequisite needs no store", async () => {
     const {
       tools: [look, pay],

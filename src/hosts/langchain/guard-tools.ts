@@ -1,12 +1,13 @@
-import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
+import { type AIMessage, BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { ensureConfig, type RunnableConfig } from "@langchain/core/runnables";
+import { getConfig, getCurrentTaskInput } from "@langchain/langgraph";
 import { type EnforceOptions, Enforcer, SetupError } from "../../conversation/enforcer.ts";
 import { besideCheckpointStore } from "../../conversation/memory-store.ts";
 import type { Store } from "../../conversation/store.ts";
 import { ToolFailure } from "../../engine/ending.ts";
 import { isRecord } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { Batch } from "./batch.ts";
+import { Batch, sharesTask } from "./batch.ts";
 import { argsOf, gateCall, isToolCall } from "./gate-call.ts";
 import { enclosing, enclosingHome, endIdle, guardOf, type Home, registerGuard } from "./guarded.ts";
 import { errorResult, isTruncated, openCalls } from "./messages.ts";
@@ -116,16 +117,17 @@ class Guard {
 
   /** The calls of one AI message are one step, so that none of them unlocks another. Any other call is a step alone. */
   private batchOf(call: ToolCall, home: Home, config: RunnableConfig): Promise<Batch> {
-    const { state } = config as { state?: unknown };
-    const messages = isRecord(state) && Array.isArray(state.messages) ? (state.messages as BaseMessage[]) : [];
-    const { message, calls } = openCalls(messages);
+    // A hand-written tool node passes its tools no state.
+    const { state = sharesTask() ? getCurrentTaskInput() : undefined } = config as { state?: unknown };
+    const messages = isRecord(state) ? state.messages : state;
+    const { message, calls } = openCalls(Array.isArray(messages) ? messages.filter(BaseMessage.isInstance) : []);
     const guarded = calls.filter(({ name }) => this.tools.some((tool) => tool.name === name));
     if (!message || call.id === undefined || !guarded.some(({ id }) => id === call.id)) {
       return this.openBatch(home, [call], {});
     }
     const known = this.batches.get(message);
     // A resumed run has another signal, and its own view of the conversation.
-    const signal = (config as { config?: RunnableConfig }).config?.signal;
+    const signal = ((config as { config?: RunnableConfig }).config ?? getConfig())?.signal;
     if (known && known.signal === signal) return known.batch;
     const batch = this.openBatch(home, guarded, { id: message.id, truncated: isTruncated(message) });
     this.batches.set(message, { signal, batch });
