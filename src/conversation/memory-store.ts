@@ -7,7 +7,10 @@ export interface MemoryStoreOptions {
 }
 
 interface Space {
-  readonly values: Map<string, Json>;
+  /** A deleted entry stays a while as `undefined`: V8 is slow to find a key that was often deleted from a large map. */
+  values: Map<string, Json | undefined>;
+  /** How many are not deleted. */
+  size: number;
   readonly unsettled: Set<string>;
   writtenAt: number;
   /** The number of the last transaction that read or wrote it. */
@@ -73,7 +76,7 @@ class MemoryStore implements Store {
 
   protected drop(name: string, space: Space): void {
     this.spaces.delete(name);
-    this.size -= space.values.size;
+    this.size -= space.size;
   }
 
   private readonly read: StoreRead = (name, key) => {
@@ -94,18 +97,20 @@ class MemoryStore implements Store {
   private apply({ space: name, key, value, unsettled }: StoreWrite, now: number): void {
     let space = this.spaces.get(name);
     if (!space) {
-      space = { values: new Map(), unsettled: new Set(), writtenAt: now, usedIn: 0 };
+      space = { values: new Map(), size: 0, unsettled: new Set(), writtenAt: now, usedIn: 0 };
       this.spaces.set(name, space);
     }
     space.writtenAt = now;
     space.usedIn = this.transactions;
-    this.size -= space.values.size;
-    if (value === undefined) space.values.delete(key);
-    else space.values.set(key, value);
-    this.size += space.values.size;
+    const growth = Number(value !== undefined) - Number(space.values.get(key) !== undefined);
+    space.values.set(key, value);
+    space.size += growth;
+    this.size += growth;
+    if (space.values.size > space.size * 2 + 8)
+      space.values = new Map([...space.values].filter((entry) => entry[1] !== undefined));
     if (unsettled && value !== undefined) space.unsettled.add(key);
     else space.unsettled.delete(key);
-    if (space.values.size === 0) this.spaces.delete(name);
+    if (space.size === 0) this.spaces.delete(name);
   }
 }
 
@@ -116,7 +121,7 @@ class EvictingStore extends MemoryStore {
     const idle = this.conversations()
       .filter(([, space]) => space.usedIn < this.transactions)
       .sort(([, a], [, b]) => a.usedIn - b.usedIn);
-    const spare = idle.reduce((total, [, space]) => total + space.values.size, 0);
+    const spare = idle.reduce((total, [, space]) => total + space.size, 0);
     if (this.size - spare + growth > this.maxEntries) super.makeRoom(growth);
     // Freeing a tenth at once spreads the cost of the sort over many calls.
     for (const [name, space] of idle) {
