@@ -259,6 +259,19 @@ describe("select", () => {
   });
 });
 
+it("checks each set-up of a policy, whatever was opened before", async () => {
+  const policy = definePolicy({
+    version: 1,
+    name: "n",
+    rules: { r: { tools: "pay", limit: { max: 0, scope: "shared" } } },
+  });
+  const options = { tools, store: memoryStore(), id: "c" };
+  expect((await one(openConversation(policy, { ...options, mode: "warn" }), call("pay"))).status).toBe("succeeded");
+  expect((await one(openConversation(policy, options), call("pay"))).status).toBe("refused");
+  expect(() => openConversation(policy, { tools })).toThrow(/needs a `store`/);
+  expect(() => openConversation(policy, { ...options, tools: ["check"] })).toThrow(/no tool "pay"/);
+});
+
 it.each([
   [{ rules: { r: { tools: "pya", limit: 1 } } }, {}, /no tool "pya". Did you mean "pay"/],
   [{ name: "n", rules: { r: { tools: "pay", limit: { max: 1, scope: "shared" } } } }, {}, /needs a `store`/],

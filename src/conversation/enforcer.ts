@@ -1,14 +1,15 @@
-import { Rulebook } from "../engine/rulebook.ts";
+import type { Rulebook } from "../engine/rulebook.ts";
 import type { Context } from "../expressions/expression.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 import type { Policy } from "../policy/policy.ts";
 import { describeWithPriority, writePrompt } from "../policy/prompt.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import type { Need } from "../rules/rule.ts";
-import { checkSetup, SetupError } from "./check-setup.ts";
+import { SetupError } from "./check-setup.ts";
 import { Conversation, checkContext, type Setup } from "./conversation.ts";
 import type { DecisionListener } from "./events.ts";
 import { LocalKeeper, StoreKeeper } from "./keeper.ts";
+import { rulebookFor } from "./rulebooks.ts";
 import type { Selector } from "./selector.ts";
 import { Session } from "./session.ts";
 import { type ConversationState, checkState } from "./state.ts";
@@ -65,14 +66,7 @@ export class Enforcer {
 
   constructor(policy: Policy, options: HostOptions = {}) {
     const tools = options.tools === undefined ? undefined : describeTools(options.tools);
-    const skip = checkSetup(policy, tools, options);
-    const book = new Rulebook(policy, {
-      tools: tools?.map((tool) => tool.name),
-      partialTools: options.partialTools,
-      skip,
-      trial: options.mode === "warn",
-      turnless: options.lacks?.includes("turns"),
-    });
+    const { book, skip } = rulebookFor(policy, tools, options);
     const groups = [...(book.select?.groups ?? [])].map(([name, { about }]) => ({ name, about }));
     const ownTools = (tools ?? [])
       .filter(({ name }) => name !== book.thinkTool)

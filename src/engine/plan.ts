@@ -42,7 +42,7 @@ export function makePlan(
   running?: ReadonlySet<number>,
 ): Plan {
   const tools = book.tools ?? [];
-  if (book.trial) return { offered: tools, blocked: [], forced: null, mayFinish: true, capped: false };
+  if (book.trial) return { offered: [...tools], blocked: [], forced: null, mayFinish: true, capped: false };
   const turn = readTurn(memory);
   const scene = sceneOf(book, memory, turn.fresh, running);
   const pending = pendingFirsts(book, scene, context, now).filter((rule) => rule.mode === "enforce");

@@ -1,0 +1,54 @@
+import { Rulebook } from "../engine/rulebook.ts";
+import type { ToolInfo } from "../policy/describe-tools.ts";
+import { type CompiledPolicy, compiled, type Policy } from "../policy/policy.ts";
+import { checkSetup } from "./check-setup.ts";
+import type { HostOptions } from "./enforcer.ts";
+
+export interface CheckedRulebook {
+  readonly book: Rulebook;
+  /** The ids of the parts that the host can't enforce. */
+  readonly skip: readonly string[];
+}
+
+const MAX_SETUPS = 64;
+const known = new WeakMap<CompiledPolicy, Map<string, CheckedRulebook>>();
+
+/** Checks a set-up and indexes the rules for it, once: a server opens a conversation for each request. */
+export function rulebookFor(
+  policy: Policy,
+  tools: readonly ToolInfo[] | undefined,
+  options: HostOptions,
+): CheckedRulebook {
+  const { partialTools, mode, unenforced, lacks, hostSelects, selector, store } = options;
+  const toolsKey = tools?.map(({ name, args }) => [name, args]);
+  const key = JSON.stringify([
+    toolsKey,
+    partialTools,
+    mode,
+    unenforced,
+    lacks,
+    hostSelects,
+    !selector,
+    !store,
+    typeof store?.transact,
+  ]);
+  const setups = known.get(compiled(policy)) ?? new Map<string, CheckedRulebook>();
+  let checked = setups.get(key);
+  if (!checked) {
+    const skip = checkSetup(policy, tools, options);
+    const names = tools?.map((tool) => tool.name);
+    checked = {
+      skip,
+      book: new Rulebook(policy, {
+        tools: names,
+        partialTools,
+        skip,
+        trial: mode === "warn",
+        turnless: lacks?.includes("turns"),
+      }),
+    };
+    if (setups.size >= MAX_SETUPS) setups.clear();
+    known.set(compiled(policy), setups.set(key, checked));
+  }
+  return checked;
+}
