@@ -31,6 +31,7 @@ function lapsed(chat, rule, now) {
   const shuts = (other, tool) =>
     enforced(other) &&
     !other.after &&
+    (!other.when || evaluate(other.when, { tool, context: chat.context }) === true) &&
     blocks(chat, other, tool, now) &&
     (!other.allow || evaluate(other.allow, { tool, context: chat.context }) === false);
   return chat.tools
