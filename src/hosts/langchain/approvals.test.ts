@@ -3,6 +3,7 @@ import { humanInTheLoopMiddleware } from "langchain";
 import { answerApprovals, readOutcome } from "toolrail/langchain";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
+import { reopened } from "../../../test/support/graph-loop.ts";
 import { ASK, agentWith, call, PAY_ONCE, say, statuses, thread } from "../../../test/support/langchain-agent.ts";
 
 const pay = (id) => call("pay", { id });
@@ -91,6 +92,22 @@ describe("approvals", () => {
     await agent.invoke(answer(asked, true), thread());
     expect(ran).toEqual(["look", "pay b"]);
     expect(model.requests[1].messages.map(({ type }) => type).join()).toBe("system,human,ai,tool,tool,human");
+  });
+
+  it("leave an abandoned batch's finished calls spent after a restart too, and take no evidence from them", async () => {
+    const rules = {
+      ...PAY_ONCE,
+      ask: { tools: "wire", approve: true },
+      seen: { tools: "mail", after: "look" },
+    };
+    const tools = { wire: {}, mail: {} };
+    let { checkpointer } = await waiting([[call("look"), pay("a"), call("wire")]], rules, { tools });
+    for (const script of [["Fine."], [[pay("b"), call("mail")], "Done."]]) {
+      checkpointer = reopened(checkpointer);
+      const { agent, ran } = agentWith({ rules }, script, { tools, checkpointer });
+      await agent.invoke(say("Never mind."), thread());
+      expect(ran).toEqual([]);
+    }
   });
 
   it("are judged against the context of the run that resumes", async () => {

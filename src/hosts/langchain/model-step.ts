@@ -4,12 +4,13 @@ import type { Conversation } from "../../conversation/conversation.ts";
 import { modelSelector } from "../../conversation/selector.ts";
 import { outputText } from "../../json.ts";
 import { compiled } from "../../policy/policy.ts";
+import { abandonedWrites } from "./abandoned.ts";
 import { askModel, type CallModel, type ModelResponse, type ModelSetup } from "./ask-model.ts";
 import { feedbackMessage, isTruncated, isUserMessage, textOf, withEveryResult } from "./messages.ts";
 import { release, watchModel } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
 import { type Place, type Rail, saveChanges } from "./rail.ts";
-import { type Note, readSaved } from "./saved-state.ts";
+import { mergeSaved, type Note, readSaved } from "./saved-state.ts";
 import { parseCalls } from "./tool-args.ts";
 import { isTool } from "./tools.ts";
 
@@ -32,11 +33,14 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
   input: ModelStepInput,
   call: CallModel<Response>,
 ): Promise<ModelStepResult<Response>> {
-  const saved = readSaved(input.saved);
+  const { opening, step: lastStep } = readSaved(input.saved).note ?? {};
+  const mayBeLost = opening !== undefined && lastStep !== undefined && !rail.options.store;
+  const lost = mayBeLost ? await abandonedWrites(input, lastStep) : undefined;
+  const saved = readSaved(lost ? mergeSaved(input.saved, lost) : input.saved);
   const tools = input.tools.filter(isTool).filter((tool) => tool !== rail.thinkTool);
   const opened = rail.open(input, saved, tools);
   const { enforcer, conversation } = opened;
-  if (saved.note?.opening !== undefined) await startTurn(rail, conversation, saved.note.opening, input.model);
+  if (opening !== undefined) await startTurn(rail, conversation, opening, input.model);
 
   const leave = async (
     response: Response | AIMessage,
@@ -47,7 +51,7 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
     const note = { number: (saved.note?.number ?? 0) + 1, user: input.messages.findLast(isUserMessage)?.id, ...step };
     return {
       response,
-      saved: saveChanges(opened, note),
+      saved: mergeSaved(lost, saveChanges(opened, note)),
       summary: await summarize(opened, input.messages, ended),
       ended,
     };

@@ -16,6 +16,7 @@ export interface Note {
   readonly opening?: string;
   /** The agent's tools. A process that resumes a batch has no other way to learn them. */
   readonly tools?: readonly string[];
+  /** The last step, if it had calls. */
   readonly step?: string;
   readonly truncated?: boolean;
   /** For each call of the step whose arguments its tool's schema changes: the call, and the new arguments. */

@@ -16,5 +16,6 @@ export function markTurn(
   // With no state to compare with, a history that ends in a result is a turn under way.
   const isNew = note ? user !== undefined && user.id !== note.user : messages.at(-1)?.type !== "tool";
   if (!isNew && !force) return undefined;
-  return writeSaved({ note: { number: (note?.number ?? 0) + 1, user: user?.id, opening: textOf(user?.content) } });
+  const number = (note?.number ?? 0) + 1;
+  return writeSaved({ note: { number, user: user?.id, opening: textOf(user?.content), step: note?.step } });
 }

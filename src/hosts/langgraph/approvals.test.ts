@@ -30,6 +30,16 @@ describe("approvals in a graph", () => {
     expect(messages.slice(2, -1).map(({ status }) => status)).toEqual(["success", "success", "error", "success"]);
   });
 
+  it("keeps a finished sibling spent when the batch is abandoned after a restart", async () => {
+    const rules = { ask: { tools: "look", approve: true }, once: { tools: "pay", limit: 1 } };
+    const once = definePolicy({ version: 1, rules });
+    const before = graphLoop(once, [[pay("a"), look("x")]]);
+    await before.graph.invoke(user(), thread());
+    const { graph, ran } = graphLoop(once, [pay("b"), "Done."], { checkpointer: reopened(before.checkpointer) });
+    await graph.invoke(user("Never mind."), thread());
+    expect([before.ran, ran]).toEqual([["pay a"], []]);
+  });
+
   it("goes on after a restart, with the evidence of a sibling that finished before it", async () => {
     const before = graphLoop(policy, [[look("x"), pay("a"), pay("b")]]);
     await before.graph.invoke(user(), thread());

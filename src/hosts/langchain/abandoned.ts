@@ -1,0 +1,41 @@
+import type { BaseCheckpointSaver } from "@langchain/langgraph";
+import { isRecord } from "../../json.ts";
+import type { Place } from "./rail.ts";
+import { mergeSaved, readSaved, writeSaved } from "./saved-state.ts";
+
+/** Between a batch and the next turn's first request lie only the input and the hooks of middleware. */
+const CHECKPOINTS = 32;
+
+/**
+ * What the finished calls of an abandoned step have spent and banned. A new user message drops their writes from the
+ * state, and after a restart no store in this process knows of them. The checkpointer still has them.
+ */
+export async function abandonedWrites({ config, scope = "" }: Place, step: string): Promise<string | undefined> {
+  const { __pregel_checkpointer: checkpointer, thread_id, checkpoint_ns: node = "" } = config.configurable ?? {};
+  if (!checkpointer || thread_id === undefined) return undefined;
+  const checkpoint_ns = String(node).split("|").slice(0, -1).join("|");
+  const checkpoints = (checkpointer as BaseCheckpointSaver).list(
+    { configurable: { thread_id, checkpoint_ns } },
+    { limit: CHECKPOINTS },
+  );
+  let found: string | undefined;
+  for await (const { pendingWrites = [] } of checkpoints) {
+    for (const [, channel, value] of pendingWrites) {
+      const text = savedIn(channel, value, scope);
+      if (typeof text !== "string" || !text.includes(step)) continue;
+      const { conversation, note } = readSaved(text);
+      // Results are kept for a turn. The model never saw these, so they must not become evidence.
+      if (conversation && !note)
+        found = mergeSaved(found, writeSaved({ conversation: { ...conversation, turnCells: {} } }));
+    }
+    if (found) break;
+  }
+  return found;
+}
+
+/** The middleware writes text to its key, and a graph's nodes a Map by the agent's name. */
+function savedIn(channel: string, value: unknown, name: string): unknown {
+  if (channel === "_toolrail") return value;
+  const change: unknown = channel === "toolrail" && value instanceof Map && value.get(name);
+  return isRecord(change) && change.saved;
+}
