@@ -142,7 +142,9 @@ export function saveChanges({ conversation, isStored }: Opened, note?: Note): st
 
 export function threadOf(config: RunConfig | undefined): string | undefined {
   const thread = config?.configurable?.thread_id;
-  return thread === undefined || thread === null || thread === "" ? undefined : String(thread);
+  if (thread === undefined || thread === null || thread === "") return undefined;
+  if (typeof thread !== "object" || !String(thread).startsWith("[object ")) return String(thread);
+  throw new SetupError(`thread_id is ${thread}, so every user would share one conversation. Pass text or a number.`);
 }
 
 export function contextOf(config: RunConfig | undefined): Record<string, unknown> {

@@ -180,6 +180,14 @@ describe("a limit of one", () => {
     expect(ran).toEqual(["pay"]);
   });
 
+  it("takes a number for a thread, but no object that every user would share", async () => {
+    const setup = { checkpointer: undefined, options: { store: memoryStore() } };
+    const { agent, ran } = agentWith({ rules: PAY_ONCE }, payOnEachTurn, setup);
+    for (const id of [0, "0"]) await agent.invoke(say(), thread(id));
+    await expect(agent.invoke(say(), thread({ user: 1 }))).rejects.toThrow(/thread_id.*text or a number/);
+    expect(ran).toEqual(["pay"]);
+  });
+
   it("holds with a store and no checkpointer", async () => {
     const setup = { checkpointer: undefined, options: { store: memoryStore() } };
     const { agent, ran } = agentWith({ rules: PAY_ONCE }, payOnEachTurn, setup);
