@@ -71,7 +71,7 @@ export async function measure(): Promise<Row[]> {
     row("Decide and record a call: `runStep`, no store", times.noStore, true),
     row("Decide and record a call: `runStep`, `memoryStore`", times.memoryStore, true),
     row("Decide and record a call: the engine alone", times.engine, false),
-    row("Of which `JSON.parse` of the results that name a reservation", times.parsing, false),
+    row("Part of each: `JSON.parse` of the results that name a reservation", times.parsing, false),
     { measure: "Cedar, one preparsed condition", figure: formatTime(times.cedar) },
     { measure: "BeeAI, one `ConditionalRequirement`", figure: formatTime(times.beeai) },
     { measure: "Open a conversation and start its turn", figure: formatTime(times.opening) },
