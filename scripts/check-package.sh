@@ -12,15 +12,14 @@ tarball=$(echo "$scratch"/toolrail-*.tgz)
 (cd "$root" && npx publint run --strict "$tarball" && npx attw "$tarball" --profile esm-only --exclude-entrypoints policy.schema.json --quiet)
 
 install_app() {
-  mkdir "$scratch/$1" && cd "$scratch/$1"
-  shift
+  cd "$(mktemp -d "$scratch/app-XXXXXX")"
   cp "$root"/test/package/* .
   echo '{ "private": true }' >package.json
-  npm install --silent --no-audit --no-fund "$@"
+  npm install --silent --prefer-offline --no-audit --no-fund "$@"
 }
 
 for source in "$tarball" "git+file://$root"; do
-  install_app "app-${source##*/}" "$source"
+  install_app "$source"
   node app.mjs
   node app.cjs
   npx --no-install toolrail test "$root"/test/conformance/scenarios/*.yaml
@@ -29,7 +28,7 @@ done
 peers=$(node -p 'const { peerDependencies: peers, devDependencies: tested } = require(process.argv[1]);
   Object.keys(peers).map((name) => `${name}@${tested[name]}`).join(" ")' "$root/package.json")
 # shellcheck disable=SC2086
-install_app with-peers "$tarball" $peers
+install_app "$tarball" $peers
 node entry-points.cjs
 
 cp hosts.ts hosts.mts
