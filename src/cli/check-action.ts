@@ -6,7 +6,7 @@ import { parsePolicy } from "../policy/parse-policy.ts";
 import { printable } from "../printable.ts";
 
 export interface CheckFlags {
-  readonly tools: string;
+  readonly tools?: string;
   readonly explain?: boolean;
   readonly graph?: boolean;
   readonly format: "text" | "json";
@@ -15,6 +15,12 @@ export interface CheckFlags {
 /** Returns the exit code. */
 export function checkAction(file: string, { tools: toolsFile, explain, graph, format }: CheckFlags): number {
   const policy = parsePolicy(readText(file), { file });
+  // After loading, so that the policy's own mistakes show with no tools file at hand.
+  if (toolsFile === undefined) {
+    throw new Error(
+      `${file} loads. To check its names and dead ends, add --tools FILE: the agent's tool definitions, or a list such as ["look", "pay"].`,
+    );
+  }
   const tools = readToolDefinitions(readText(toolsFile), toolsFile);
   const report = check(policy, { tools, explain, graph });
   if (format === "json") console.log(JSON.stringify(report, null, 2));

@@ -15,15 +15,9 @@ const blocks = (language) =>
 
 function check(policy, tools, ...flags) {
   writeFileSync(join(folder, "policy.yaml"), policy);
-  writeFileSync(join(folder, "tools.json"), JSON.stringify(tools));
-  const command = [
-    fromRoot("node_modules/tsx/dist/cli.mjs"),
-    fromRoot("src/cli/main.ts"),
-    "check",
-    "policy.yaml",
-    "--tools",
-    "tools.json",
-  ];
+  if (tools) writeFileSync(join(folder, "tools.json"), JSON.stringify(tools));
+  const command = [fromRoot("node_modules/tsx/dist/cli.mjs"), fromRoot("src/cli/main.ts"), "check", "policy.yaml"];
+  if (tools) command.push("--tools", "tools.json");
   return spawnSync(process.execPath, [...command, ...flags], { cwd: folder, encoding: "utf8" });
 }
 
@@ -70,4 +64,12 @@ it("exits 2 on a file that it can't use", () => {
     stdout: "",
     stderr: expect.stringMatching(/^tools.json:1:1: Found no tools/),
   });
+});
+
+it("shows a policy's own mistakes with no tools file, and never passes without one", () => {
+  expect(check("version: 1\nrule: {}\n")).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/:2:1: .*"rules"/),
+  });
+  expect(check(enrolment[0])).toMatchObject({ status: 2, stderr: expect.stringMatching(/loads.*add --tools/) });
 });

@@ -6,7 +6,7 @@ export function addCheckCommand(program: Command): void {
     .command("check")
     .description("find unknown names, tools that can never run and turns that can never finish")
     .argument("<policy>", "the policy")
-    .requiredOption("--tools <file>", "the agent's tool definitions, in OpenAI, Anthropic or MCP form")
+    .option("--tools <file>", "required: the agent's tools, as names or in OpenAI, Anthropic or MCP form")
     .option("--explain", "also print the prompt text and the shortest path to each guarded tool")
     .option("--graph", "print the rules as a Mermaid flowchart")
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))

@@ -65,3 +65,11 @@ it("exits 2 on an unusable file, and still plays the others", () => {
 it("exits 2 when given no file", () => {
   expect(toolrailTest().status).toBe(2);
 });
+
+it("says so when given a policy", () => {
+  const command = ["--import", "tsx", MAIN, "test", join(folder, "policy.yaml")];
+  expect(spawnSync(process.execPath, command, { encoding: "utf8" })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^[^\n]*policy\.yaml:1:1: This is a policy[^\n]*\n$/),
+  });
+});

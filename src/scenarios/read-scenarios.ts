@@ -4,6 +4,7 @@ import { suggest } from "../documents/nearest.ts";
 import { formatProblem, InputError, type Path } from "../documents/problems.ts";
 import { readYaml, type YamlDocument } from "../documents/read-yaml.ts";
 import type { Context } from "../expressions/expression.ts";
+import { isRecord } from "../json.ts";
 import { readText } from "../node/read-text.ts";
 import { compilePolicy } from "../policy/compile-policy.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -27,6 +28,13 @@ const STEP_KINDS = Object.keys(STEP_SCHEMAS) as (keyof typeof STEP_SCHEMAS)[];
 export function readScenarios(file: string): Scenario[] {
   const { value, locate } = readYaml(readText(file), file);
   const checker = new ShapeChecker(locate);
+  if (isRecord(value) && "version" in value && !("scenarios" in value)) {
+    checker.report(
+      [],
+      "This is a policy. Pass a file of `scenarios` that names it as `policy`, or use `toolrail check`.",
+    );
+    throw new InputError(checker.problems);
+  }
   const top = checker.check(fileSchema, value);
 
   const readPolicy = (
