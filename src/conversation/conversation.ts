@@ -5,7 +5,6 @@ import type { TurnEnd } from "../engine/turn.ts";
 import type { Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
-import { table } from "../rules/memory.ts";
 import { claimStep, type StepOptions } from "./admission.ts";
 import { type ApprovalRequest, type CallResult, type Execute, freeze, type ToolCall } from "./calls.ts";
 import { endOpenStep, openStepId } from "./end-step.ts";
@@ -38,8 +37,6 @@ export interface Setup {
   readonly hostSelects: boolean;
   readonly choices: SelectorRequest["choices"];
 }
-
-const reservations = table<string>("reserved", "permits", "turn");
 
 /** One thread with one user, under a policy. */
 export class Conversation {
@@ -192,18 +189,6 @@ export class Conversation {
   /** @internal What has changed since it was opened, to merge into a checkpoint. */
   changes(): ConversationState {
     return this.#session.keeper.changes();
-  }
-
-  /** @internal Names the coming step in the state, so that its parallel tasks, a resume and a replay all agree. */
-  reserveStep(): string {
-    const id = crypto.randomUUID();
-    this.#session.keeper.offline((memory) => memory.set(reservations, "", id));
-    return id;
-  }
-
-  /** @internal */
-  reservedStep(): string | undefined {
-    return this.#session.keeper.offline((memory) => memory.get(reservations, ""));
   }
 }
 

@@ -71,7 +71,8 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
 
     if (AIMessage.isInstance(response) && response.tool_calls?.length) {
       const parsed = await parseCalls(response.tool_calls, (name) => tools.find((tool) => tool.name === name));
-      const step = conversation.reserveStep();
+      // Named here, so that the step's parallel tasks, a resume and a replay all agree.
+      const step = crypto.randomUUID();
       return leave(response, { ...noteTools, step, truncated: isTruncated(response), parsed });
     }
     const { text, ...flaws } = readAnswer(response);
