@@ -27,7 +27,7 @@ export interface Summary {
 
 export interface RunResult {
   readonly messages?: readonly BaseMessage[];
-  readonly toolrail?: Summary;
+  readonly toolrail?: Summary | undefined;
   readonly __interrupt__?: unknown;
 }
 
