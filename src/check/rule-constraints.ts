@@ -11,7 +11,7 @@ import { ANSWER, burden, type Constraint, NONE, need, off, quota, type Source, t
 
 export const any = (tools: Iterable<string>): string => listed([...tools], "or");
 
-export const both = (one: Tools, other: Tools): Tools => new Set([...one].filter((tool) => other.has(tool)));
+const both = (one: Tools, other: Tools): Tools => new Set([...one].filter((tool) => other.has(tool)));
 
 export const without = (one: Tools, other: Tools): Tools => new Set([...one].filter((tool) => !other.has(tool)));
 

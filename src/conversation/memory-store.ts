@@ -139,7 +139,7 @@ class EvictingStore extends MemoryStore {
 }
 
 /** The writes that count when a transaction writes one entry more than once. */
-export function lastWrites(writes: readonly StoreWrite[]): StoreWrite[] {
+function lastWrites(writes: readonly StoreWrite[]): StoreWrite[] {
   return [...new Map(writes.map((write) => [entryId(write.space, write.key), write])).values()];
 }
 

@@ -66,7 +66,7 @@ const KINDS = {
   noPii: constant(true),
 };
 
-export const ruleOf = (kind) =>
+const ruleOf = (kind) =>
   object({
     tools,
     when: sometimes(kind === "first" ? constant("context.ok") : condition, 6),

@@ -47,7 +47,7 @@ export function hasFreshThought(chat, step) {
   );
 }
 
-export const sameCall = (one, other) => one.tool === other.tool && isDeepStrictEqual(one.args, other.args);
+const sameCall = (one, other) => one.tool === other.tool && isDeepStrictEqual(one.args, other.args);
 
 function repeats(chat, call) {
   const finished = callsIn(chat, "turn").filter((any) => any.text !== undefined);

@@ -34,7 +34,7 @@ function keyOfMessages(body: Fields): string | undefined {
 }
 
 /** The messages in a response body of OpenAI, Anthropic or Gemini. */
-export function responseMessages(response: Fields): unknown[] {
+function responseMessages(response: Fields): unknown[] {
   if (Array.isArray(response.output)) return response.output;
   if (response.role === "assistant") return [response];
   const [choice] = listOf(response.choices ?? response.candidates, "choices");
