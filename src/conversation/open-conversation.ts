@@ -12,10 +12,11 @@ export interface ConversationOptions extends EnforceOptions, OpenOptions {
 export function openConversation(policy: Policy, options: ConversationOptions): Conversation {
   if (options?.tools === undefined)
     throw new SetupError("Pass the agent's `tools`: openConversation(policy, { tools }).");
-  if (options.store && options.id === undefined && !options.state) {
-    throw new SetupError(
-      "A conversation in a `store` needs an `id`, or its limits would start anew each time it is opened.",
-    );
-  }
+  checkHasId(options);
   return new Enforcer(policy, options).open(options);
+}
+
+export function checkHasId({ store, id, state }: EnforceOptions & OpenOptions): void {
+  if (!store || id !== undefined || state) return;
+  throw new SetupError("A conversation in a `store` needs an `id`, or its limits would start anew each time.");
 }

@@ -1,6 +1,7 @@
 import type { ApprovalRequest } from "../../conversation/calls.ts";
 import type { Conversation } from "../../conversation/conversation.ts";
 import { Enforcer, SetupError } from "../../conversation/enforcer.ts";
+import { checkHasId } from "../../conversation/open-conversation.ts";
 import type { ConversationState } from "../../conversation/state.ts";
 import type { Thought } from "../../conversation/thoughts.ts";
 import type { TurnEnd } from "../../engine/turn.ts";
@@ -40,9 +41,7 @@ export abstract class GuardedConversation {
 
   constructor(policy: Policy, options: GuardOptions) {
     checkVisibility(options.visibility);
-    if (options.store && options.id === undefined && !options.state) {
-      throw new SetupError("A conversation in a `store` needs an `id`, or its limits would start anew each time.");
-    }
+    checkHasId(options);
     this.#policy = policy;
     this.#options = options;
     this.#conversation = new Enforcer(policy, { ...options, hostSelects: true }).open(options);
