@@ -107,6 +107,15 @@ describe("calls", () => {
     expect(ran).toEqual(["look a", "pay a"]);
   });
 
+  it("sees inside an argument that the schema turns into a Set", async () => {
+    const schema = z.object({ to: z.array(z.string()).transform((list) => new Set(list)) });
+    const script = [call("pay", { to: ["pat@example.com"] }), call("pay", { to: ["nobody"] }), "Done."];
+    const { agent } = agentWith({ rules: { private: { tools: "pay", noPii: true } } }, script, {
+      tools: { pay: { schema } },
+    });
+    expect(statuses(await agent.invoke(say(), thread()))).toEqual(["error", "success"]);
+  });
+
   it("runs no call of a response that was cut off", async () => {
     const { agent, ran } = agentWith({}, [{ calls: [call("pay", { amount: 50 })], stop: "length" }, "Done."]);
     expect(statuses(await agent.invoke(say(), thread()))).toEqual(["error"]);

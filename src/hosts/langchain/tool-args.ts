@@ -1,5 +1,6 @@
 import type { ToolCall } from "@langchain/core/messages";
 import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
+import { faithfulText } from "../../expressions/json-text.ts";
 import { canonicalJson, isRecord } from "../../json.ts";
 import type { Note } from "./saved-state.ts";
 import type { Tool } from "./tools.ts";
@@ -17,8 +18,8 @@ export async function parseArgs(tool: Tool | undefined, args: Args): Promise<Arg
   // Arguments that the schema rejects never reach the tool, so they are judged as written.
   const parsed = await interopParseAsync(tool.schema, args).catch(() => args);
   if (!isRecord(parsed) || isShallowCopy(parsed, args)) return args;
-  const json = canonicalJson(parsed);
-  return json === canonicalJson(args) ? args : JSON.parse(json);
+  const plain = JSON.parse(faithfulText(parsed));
+  return canonicalJson(plain) === canonicalJson(args) ? args : plain;
 }
 
 function isShallowCopy(copy: Args, args: Args): boolean {
