@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { RequirementAgentRunState } from "beeai-framework/agents/requirement/types";
 import type { Contender } from "../harness/race.ts";
 
@@ -5,6 +6,8 @@ const BATCH = 100;
 
 /** One preparsed condition, given only the two numbers that it reads. One call in ten is denied. */
 export async function cedar(): Promise<Contender> {
+  // Node 20 can crash when it deoptimises code into which it has inlined a call to WebAssembly.
+  setFlagsFromString("--no-turbo-inline-js-wasm-calls");
   const { preparsePolicySet, statefulIsAuthorized } = await import("@cedar-policy/cedar-wasm/nodejs");
   const staticPolicies = "permit (principal, action, resource) when { context.bags >= context.booked };";
   if (preparsePolicySet("bags", { staticPolicies }).type !== "success") throw new Error("Cedar rejected the policy.");
