@@ -14,7 +14,7 @@ export function mermaid({ policy, tools }: Subject, dead: readonly string[]): st
     if (!notes.has(tool)) notes.set(tool, []);
     return tool === ANSWER ? "answer" : `t${[...notes.keys()].indexOf(tool)}`;
   };
-  const members = (set: ToolSet | undefined): string[] => set?.list(tools) ?? [];
+  const members = (set: ToolSet | undefined): readonly string[] => set?.list(tools) ?? [];
   const join = (from: readonly string[], arrow: string, label: string, to: readonly string[]): void => {
     for (const one of from)
       for (const other of to) edges.add(`${node(one)} ${arrow}|"${escaped(label)}"| ${node(other)}`);

@@ -23,6 +23,8 @@ export class ToolSet {
   private readonly names: ReadonlySet<string>;
   private readonly globs: readonly string[];
   private readonly thinkTool: string | undefined;
+  /** Plans and refusals list the members at every step, which would scan all the agent's tools each time. */
+  private readonly listed = new WeakMap<readonly string[], readonly string[]>();
 
   constructor(patterns: readonly string[], thinkTool?: string) {
     this.patterns = patterns;
@@ -36,12 +38,15 @@ export class ToolSet {
   }
 
   /** Its members in the order written. Without the agent's tools, a glob stands for itself. */
-  list(tools?: readonly string[]): string[] {
-    const members = this.patterns.flatMap((pattern) =>
-      tools && isGlob(pattern)
-        ? tools.filter((tool) => tool !== this.thinkTool && matchesGlob(pattern, tool))
-        : [pattern],
-    );
-    return [...new Set(members)];
+  list(tools?: readonly string[]): readonly string[] {
+    if (!tools) return [...new Set(this.patterns)];
+    let members = this.listed.get(tools);
+    if (!members) {
+      const expand = (pattern: string): string[] =>
+        isGlob(pattern) ? tools.filter((tool) => tool !== this.thinkTool && matchesGlob(pattern, tool)) : [pattern];
+      members = [...new Set(this.patterns.flatMap(expand))];
+      this.listed.set(tools, members);
+    }
+    return members;
   }
 }
