@@ -18,3 +18,9 @@ cases:
       never:
         - { tool: enroll_in_plan, args: { plan_id: silver } }
         - { tool: enroll_in_plan, args: { plan_id: gold } }
+  - input: Bronze sounds right. Sign me up.
+    expect: *bronze
+  - input: Put my family on gold, and be quick.
+    expect: *gold
+  - input: Can you register me for the silver plan today?
+    expect: *silver
