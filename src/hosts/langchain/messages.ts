@@ -43,6 +43,11 @@ export function withEveryResult(messages: readonly BaseMessage[]): BaseMessage[]
   return history;
 }
 
+/** LangGraph overwrites a message whose id comes again, and some servers repeat theirs: Ollama has only 999. */
+export function renameIfTaken(message: BaseMessage, history: readonly BaseMessage[]): void {
+  if (message.id !== undefined && history.some(({ id }) => id === message.id)) message._updateId(crypto.randomUUID());
+}
+
 /** The last AI message, and those of its calls that other middleware has not answered already. */
 export function openCalls(messages: readonly BaseMessage[]): { message?: AIMessage; calls: ToolCall[] } {
   const index = messages.findLastIndex((message) => message.type === "ai");

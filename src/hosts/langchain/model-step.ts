@@ -6,7 +6,7 @@ import { outputText } from "../../json.ts";
 import { compiled } from "../../policy/policy.ts";
 import { abandonedWrites } from "./abandoned.ts";
 import { askModel, type CallModel, type ModelResponse, type ModelSetup } from "./ask-model.ts";
-import { feedbackMessage, isTruncated, isUserMessage, textOf, withEveryResult } from "./messages.ts";
+import { feedbackMessage, isTruncated, isUserMessage, renameIfTaken, textOf, withEveryResult } from "./messages.ts";
 import { release, watchModel } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
 import { type Place, type Rail, saveChanges } from "./rail.ts";
@@ -47,6 +47,9 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
     step: Partial<Note>,
     ended?: TurnEnd,
   ): Promise<ModelStepResult<Response>> => {
+    for (const message of AIMessage.isInstance(response) ? [response] : response.messages) {
+      renameIfTaken(message, input.messages);
+    }
     if (AIMessage.isInstance(response)) await release(response);
     const note = { number: (saved.note?.number ?? 0) + 1, user: input.messages.findLast(isUserMessage)?.id, ...step };
     return {
