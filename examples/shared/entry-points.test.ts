@@ -1,9 +1,7 @@
 import { execFile } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
+import { providerServer } from "../../test/support/provider-server.ts";
 
 const cwd = fileURLToPath(new URL("../..", import.meta.url));
 const START = ["scripts/start.mjs"];
@@ -19,25 +17,9 @@ function run(args, typed = "") {
   });
 }
 
-/** A server on loopback that speaks OpenAI's chat API. Each reply is a text, or a tool's name and arguments. */
 async function serve(replies) {
-  const requests = [];
-  const server = createServer(async (request, response) => {
-    const number = requests.push(await json(request));
-    const reply = replies[number - 1];
-    const call = {
-      id: `call_${number}`,
-      type: "function",
-      function: { name: reply[0], arguments: JSON.stringify(reply[1]) },
-    };
-    const message = typeof reply === "string" ? { content: reply } : { content: null, tool_calls: [call] };
-    const choice = { index: 0, message: { role: "assistant", ...message }, finish_reason: "stop" };
-    response.setHeader("content-type", "application/json");
-    response.end(JSON.stringify({ id: `reply_${number}`, choices: [choice] }));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close());
-  return { requests, flags: ["--model", "local", "--base-url", `http://127.0.0.1:${server.address().port}/v1`] };
+  const { url, bodies } = await providerServer(replies);
+  return { requests: bodies, flags: ["--model", "local", "--base-url", `${url}/v1`] };
 }
 
 describe("npm start", () => {
@@ -51,7 +33,11 @@ describe("npm start", () => {
   });
 
   it("chats with a live model, a turn for each line typed", async () => {
-    const { requests, flags } = await serve([["enroll_in_plan", { plan_id: "gold" }], "Not yet.", "Goodbye."]);
+    const { requests, flags } = await serve([
+      { tool: "enroll_in_plan", args: { plan_id: "gold" } },
+      { text: "Not yet." },
+      { text: "Goodbye." },
+    ]);
     const { code, stdout } = await run([...START, ...flags], "Gold, please.\r\n\r\nBye.\r\n");
     expect(code).toBe(0);
     expect(stdout).toMatch(/refused +enroll_in_plan.*Not yet\..*Goodbye\..*Billed for: nothing/s);
@@ -80,7 +66,10 @@ describe("the other examples", () => {
   });
 
   it("runs the analysts on a live model", async () => {
-    const { flags } = await serve([["get_news", { topic: "bridge" }], "FINAL PREDICTION: YES\n\n| a |\n| - |\n| b |"]);
+    const { flags } = await serve([
+      { tool: "get_news", args: { topic: "bridge" } },
+      { text: "FINAL PREDICTION: YES\n\n| a |\n| - |\n| b |" },
+    ]);
     const { stdout } = await run([...example("analysts"), "--graph", ...flags]);
     expect(stdout).toMatch(/ran +get_news.*Prediction: YES/s);
   });
