@@ -3,7 +3,7 @@ import { toolStrategy } from "langchain";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { graphLoop } from "../../../test/support/graph-loop.ts";
-import { agentWith, LOOK_FIRST, policyOf, say, thread } from "../../../test/support/langchain-agent.ts";
+import { agentWith, LOOK_FIRST, PAY_ONCE, policyOf, say, thread } from "../../../test/support/langchain-agent.ts";
 
 const id = "chatcmpl-7";
 const calling = (name, args) => new AIMessage({ id, content: "", tool_calls: [{ name, args, id: `call-${name}` }] });
@@ -28,6 +28,16 @@ describe("a server that repeats a response id", () => {
     const { graph, ran } = graphLoop(policyOf({ rules: LOOK_FIRST }), script());
     expect(types(await graph.invoke(say(), thread()))).toBe("human ai tool ai tool ai");
     expect(ran).toEqual(["look a", "pay a"]);
+  });
+
+  it.each([
+    ["createAgent", (replies) => agentWith({ rules: PAY_ONCE }, replies)],
+    ["a graph", (replies) => graphLoop(policyOf({ rules: PAY_ONCE }), replies)],
+  ])("gets no second payment through %s", async (_name, build) => {
+    const { agent, graph, ran } = build([calling("pay", { id: "a" }), calling("pay", { id: "a" }), "Paid once."]);
+    const { messages } = await (graph ?? agent).invoke(say(), thread());
+    expect(ran).toEqual(["pay a"]);
+    expect(messages.filter(({ type }) => type === "tool").map(({ status }) => status)).toEqual(["success", "error"]);
   });
 
   it("overwrites no call with a structured answer", async () => {
