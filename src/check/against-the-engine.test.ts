@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { forAll } from "../../test/model/play.ts";
 import { finishes, policies, sometimes, TOOLS } from "../../test/model/random-policies.ts";
 import { Replay } from "../engine/replay.ts";
-import { Rulebook } from "../engine/rulebook.ts";
+import { Rulebook } from "../engine/rule-index.ts";
 import { compilePolicy } from "../policy/compile-policy.ts";
 import { check } from "./check.ts";
 

@@ -1,6 +1,6 @@
-import type { DecisionEvent } from "../conversation/events.ts";
 import { runMcpProxy } from "../hosts/mcp/run-mcp-proxy.ts";
 import { decisionLog, loadPolicy } from "../node.ts";
+import type { DecisionEvent } from "../observe/events.ts";
 import { printable } from "../printable.ts";
 import type { DurableStore } from "../stores/durable-store.ts";
 import type { McpFlags } from "./mcp.ts";

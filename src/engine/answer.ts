@@ -7,7 +7,7 @@ import { hasTable } from "./has-table.ts";
 import { sceneOf } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
 import { readSignal } from "./read-signal.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 import { readTurn, type TurnEnd, writeTurn } from "./turn.ts";
 
 export interface AnswerOptions {

@@ -2,7 +2,7 @@ import { nearest } from "../documents/nearest.ts";
 import type { Args } from "../expressions/expression.ts";
 import { listed } from "../rules/words.ts";
 import { builtIn, type Finding } from "./decision.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 
 export const CAPPED_NOTICE = "No more tool calls are possible in this turn. Answer the user now from what you have.";
 

@@ -5,7 +5,7 @@ import { ALONE } from "./built-ins.ts";
 import { isOnRoute, pendingFirsts } from "./first.ts";
 import { countThought, firstsOf, type Opening } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 import { metRequirements, readTurn, type TurnEnd, writeTurn } from "./turn.ts";
 
 /** What became of one call of a step. */

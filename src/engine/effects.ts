@@ -1,5 +1,5 @@
 import type { Call, EndedCall, Scene } from "../rules/call.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 import { readTurn, writeTurn } from "./turn.ts";
 
 /** What each prohibition needs in order to settle a call, by its id. */

@@ -1,7 +1,7 @@
 import { faithfulText } from "../expressions/json-text.ts";
 import type { Call, EndedCall } from "../rules/call.ts";
 import { FinishedCall } from "../rules/prior.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 
 /** How a call came back. `failed` says that the tool reported an error, and did nothing. */
 export type Ending = { readonly output: unknown; readonly failed?: boolean | undefined } | { readonly thrown: unknown };

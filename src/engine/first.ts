@@ -3,7 +3,7 @@ import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Scene } from "../rules/call.ts";
 import type { FirstRule } from "../rules/first.ts";
 import { blockOf } from "./blocks.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 
 const NONE: readonly FirstRule[] = [];
 const routes = new WeakMap<Rulebook, Map<FirstRule, readonly ToolSet[]>>();

@@ -8,7 +8,7 @@ import { type Decision, decide, type Finding } from "./decision.ts";
 import { brokenFirsts } from "./first.ts";
 import { firstsOf, type Opening } from "./opening.ts";
 import { findOwed } from "./owed.ts";
-import type { Page, Rulebook } from "./rulebook.ts";
+import type { Page, Rulebook } from "./rule-index.ts";
 import { isSelected } from "./select.ts";
 
 export interface Standing {

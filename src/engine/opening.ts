@@ -3,7 +3,7 @@ import type { Scene } from "../rules/call.ts";
 import type { FirstRule } from "../rules/first.ts";
 import type { Memory } from "../rules/memory.ts";
 import { pendingFirsts } from "./first.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 import { readTurn } from "./turn.ts";
 
 /** What held when a step began. All its calls are judged by this, however late. */

@@ -3,7 +3,7 @@ import type { FirstRule } from "../rules/first.ts";
 import { fixesFor } from "../rules/fixes.ts";
 import { anyOf, listed } from "../rules/words.ts";
 import { builtIn, type Finding } from "./decision.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 import { metRequirements } from "./turn.ts";
 
 /** The unmet `first`, `followedBy` and `finish.requires`. With `payer`, without those that this call would meet. */

@@ -9,7 +9,7 @@ import { explain, type Finding, idsOf } from "./decision.ts";
 import { brokenFirsts, pendingFirsts } from "./first.ts";
 import { sceneOf } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 import { isSelected } from "./select.ts";
 import { readTurn, type TurnEnd, type TurnState } from "./turn.ts";
 

@@ -11,7 +11,7 @@ import { judge } from "./gate.ts";
 import { LocalMemory, type Tables } from "./local-memory.ts";
 import { countThought, type Opening, openStep, sceneOf } from "./opening.ts";
 import { makePlan, type Plan } from "./plan.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 import { recordPick } from "./select.ts";
 import type { TurnEnd } from "./turn.ts";
 

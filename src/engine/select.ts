@@ -1,6 +1,6 @@
 import { ToolSet } from "../expressions/tool-set.ts";
 import { type Memory, table } from "../rules/memory.ts";
-import type { Rulebook } from "./rulebook.ts";
+import type { Rulebook } from "./rule-index.ts";
 
 /** The selector's choice for this turn. Empty means every tool. */
 const picks = table<readonly string[]>("picked", "permits", "turn");

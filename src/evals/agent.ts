@@ -1,5 +1,5 @@
-import type { EnforceOptions } from "../conversation/enforcer.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { EnforceOptions } from "../runtime/bound-policy.ts";
 import type { Tokens } from "./report.ts";
 
 /** What the agent is built from, for one run of one case. */

@@ -1,6 +1,6 @@
 import { type Ending, ToolFailure } from "../engine/ending.ts";
 import { Replay } from "../engine/replay.ts";
-import { Rulebook } from "../engine/rulebook.ts";
+import { Rulebook } from "../engine/rule-index.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import { holds } from "./match-calls.ts";
 import type { Moment, RecordedCall } from "./recorder.ts";

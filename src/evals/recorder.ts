@@ -1,4 +1,4 @@
-import type { DecisionEvent } from "../conversation/events.ts";
+import type { DecisionEvent } from "../observe/events.ts";
 
 type EventOf<Type> = Extract<DecisionEvent, { type: Type }>;
 

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { resolve } from "node:path";
-import type { DecisionEvent } from "../conversation/events.ts";
 import { errorMessage, outputText } from "../json.ts";
+import type { DecisionEvent } from "./events.ts";
 import { LOG_FORMAT, type LogLine } from "./log-format.ts";
 
 export interface DecisionLogOptions {

@@ -1,4 +1,4 @@
-import type { DecisionEvent } from "../conversation/events.ts";
+import type { DecisionEvent } from "./events.ts";
 
 export const LOG_FORMAT = 1;
 

@@ -1,6 +1,6 @@
 import { type Attributes, trace } from "@opentelemetry/api";
-import type { DecisionEvent } from "../conversation/events.ts";
 import { outputText } from "../json.ts";
+import type { DecisionEvent } from "./events.ts";
 
 export interface OtelEventsOptions {
   /** Also record arguments, outputs, answers and refusal messages, which may hold personal data. Default: false. */

@@ -1,7 +1,7 @@
 import { tool } from "@langchain/core/tools";
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { openConversation } from "../conversation/open-conversation.ts";
+import { openConversation } from "../runtime/open-conversation.ts";
 import { definePolicy } from "./define-policy.ts";
 
 const tools = ["look", "pay"].map((name) => tool(() => "", { name, schema: z.object({ id: z.string() }) }));

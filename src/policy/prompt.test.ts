@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Enforcer } from "../conversation/enforcer.ts";
+import { Enforcer } from "../runtime/bound-policy.ts";
 import { parsePolicy } from "./parse-policy.ts";
 
 const policy = parsePolicy(`

@@ -1,11 +1,11 @@
-import type { Conversation } from "../conversation/conversation.ts";
-import { Enforcer } from "../conversation/enforcer.ts";
-import { memoryStore } from "../conversation/memory-store.ts";
-import type { Step } from "../conversation/step.ts";
 import type { Fix } from "../engine/decision.ts";
 import type { Ending } from "../engine/ending.ts";
 import type { Context } from "../expressions/expression.ts";
 import { canonicalJson } from "../json.ts";
+import { Enforcer } from "../runtime/bound-policy.ts";
+import type { Conversation } from "../runtime/conversation.ts";
+import type { Step } from "../runtime/step.ts";
+import { memoryStore } from "../state/memory-store.ts";
 import type { Scenario } from "./read-scenarios.ts";
 import type { ScenarioCall, ScenarioStep, StepOf } from "./schema.ts";
 

@@ -1,4 +1,4 @@
-import type { Store } from "../conversation/store.ts";
+import type { Store } from "../state/store.ts";
 
 /** A store that holds a file or connections. */
 export interface DurableStore extends Store {

@@ -1,7 +1,7 @@
 import pg from "pg";
-import { expiryTime } from "../conversation/memory-store.ts";
-import { CONVERSATION_SPACE } from "../conversation/store.ts";
 import { isRecord } from "../json.ts";
+import { expiryTime } from "../state/memory-store.ts";
+import { CONVERSATION_SPACE } from "../state/store.ts";
 import {
   checkedTimeout,
   checkFormat,

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { CONVERSATION_SPACE, type StoreEntry, type StoreWrite } from "../conversation/store.ts";
+import { CONVERSATION_SPACE, type StoreEntry, type StoreWrite } from "../state/store.ts";
 
 /** Well under PostgreSQL's limit of 2,704 bytes for an index row, which holds two names. */
 const LONGEST_NAME = 400;

@@ -1,5 +1,5 @@
 import type Database from "libsql";
-import type { StoreEntry } from "../conversation/store.ts";
+import type { StoreEntry } from "../state/store.ts";
 import { checkFormat, EXPIRY_BATCH, STORE_FORMAT } from "./durable-store.ts";
 import { rowChanges, storedName, unsettledEntry } from "./rows.ts";
 import type { Work } from "./transaction-queue.ts";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { databases, openStore } from "../../test/support/databases.ts";
 import { get, increment, put } from "../../test/support/store-entries.ts";
-import { besideCheckpointStore, memoryStore } from "../conversation/memory-store.ts";
+import { besideCheckpointStore, memoryStore } from "../state/memory-store.ts";
 
 const shared = (store) => async () => {
   const one = store();

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { entryId } from "../conversation/memory-store.ts";
-import type { StoreRead, StoreWrite } from "../conversation/store.ts";
+import { entryId } from "../state/memory-store.ts";
+import type { StoreRead, StoreWrite } from "../state/store.ts";
 
 export type Work = (read: StoreRead) => readonly StoreWrite[];
 

@@ -1,6 +1,6 @@
-import { mergeState } from "../../src/conversation/state.ts";
 import { memoryStore, openConversation } from "../../src/index.ts";
 import { compilePolicy } from "../../src/policy/compile-policy.ts";
+import { mergeState } from "../../src/state/state.ts";
 import { seen, seenPlan, thrownAsError } from "./players.ts";
 import { TOOLS } from "./random-policies.ts";
 

@@ -1,5 +1,5 @@
 import { Replay } from "../../src/engine/replay.ts";
-import { Rulebook } from "../../src/engine/rulebook.ts";
+import { Rulebook } from "../../src/engine/rule-index.ts";
 import { compilePolicy } from "../../src/policy/compile-policy.ts";
 import { Model } from "./model.ts";
 import { TOOLS } from "./random-policies.ts";

@@ -1,5 +1,5 @@
-import type { Store, StoreWrite } from "../../src/conversation/store.ts";
 import type { Json } from "../../src/json.ts";
+import type { Store, StoreWrite } from "../../src/state/store.ts";
 
 export const put = (store: Store, ...writes: StoreWrite[]): Promise<void> => store.transact(() => writes);
 

@@ -2,9 +2,9 @@ import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Enforcer } from "../../conversation/enforcer.ts";
 import { definePolicy, memoryStore, ToolFailure } from "../../index.ts";
 import { loadPolicy } from "../../node.ts";
+import { Enforcer } from "../../runtime/bound-policy.ts";
 import { audit } from "../index.ts";
 
 const TOOLS = ["look", "pay", "edit", "leak"];

@@ -4,7 +4,7 @@ import { admit, type Receipts, settle } from "../../engine/effects.ts";
 import { classify } from "../../engine/ending.ts";
 import { judge } from "../../engine/gate.ts";
 import { countThought, type Opening, openStep, sceneOf } from "../../engine/opening.ts";
-import type { Rulebook } from "../../engine/rulebook.ts";
+import type { Rulebook } from "../../engine/rule-index.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { rememberRejection } from "../../rules/approve.ts";
 import type { Call, EndedCall, Scene } from "../../rules/call.ts";

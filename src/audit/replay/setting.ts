@@ -1,4 +1,4 @@
-import { Rulebook } from "../../engine/rulebook.ts";
+import { Rulebook } from "../../engine/rule-index.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import type { Recording } from "../recording.ts";

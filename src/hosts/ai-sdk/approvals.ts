@@ -5,8 +5,8 @@ import {
   type ToolApprovalStatus,
   type ToolSet,
 } from "ai";
-import { asArgs } from "../loop/batch.ts";
-import type { Run } from "../loop/run.ts";
+import type { Run } from "../../runtime/agent-run.ts";
+import { asArgs } from "../../runtime/batch.ts";
 import { isOwnCall } from "./read-calls.ts";
 import type { Settings } from "./types.ts";
 

@@ -1,9 +1,9 @@
 import { jsonSchema, type Tool, type ToolSet } from "ai";
 import type { Ending } from "../../engine/ending.ts";
-import { asArgs } from "../loop/batch.ts";
-import { endingOf } from "../loop/ending-of.ts";
-import { giveIdempotencyKey } from "../loop/idempotency-key.ts";
-import type { Run } from "../loop/run.ts";
+import type { Run } from "../../runtime/agent-run.ts";
+import { asArgs } from "../../runtime/batch.ts";
+import { endingOf } from "../../runtime/ending-of.ts";
+import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
 import type { Settings } from "./types.ts";
 
 type Execute = (input: unknown, options: { toolCallId: string }) => unknown;

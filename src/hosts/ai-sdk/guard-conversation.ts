@@ -1,7 +1,7 @@
 import { generateText, isStepCount, streamText, ToolLoopAgent } from "ai";
 import type { Policy } from "../../policy/policy.ts";
-import { GuardedConversation } from "../loop/guarded-conversation.ts";
-import type { GuardOptions } from "../loop/options.ts";
+import type { GuardOptions } from "../../runtime/guard-options.ts";
+import { GuardedConversation } from "../../runtime/guarded-conversation.ts";
 import { guardSettings, readSetup } from "./guard-settings.ts";
 import type { Settings } from "./types.ts";
 

@@ -1,9 +1,9 @@
 import { type ModelMessage, type PrepareStepFunction, type ToolSet, wrapLanguageModel } from "ai";
 import { resolveLanguageModel } from "ai/internal";
-import { SetupError } from "../../conversation/enforcer.ts";
 import { describeTools } from "../../policy/describe-tools.ts";
-import type { RunSetup } from "../loop/guarded-conversation.ts";
-import type { Run } from "../loop/run.ts";
+import type { Run } from "../../runtime/agent-run.ts";
+import { SetupError } from "../../runtime/bound-policy.ts";
+import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { gateApproval, takeAnswers } from "./approvals.ts";
 import { gateRepair, gateTools } from "./gate-tools.ts";
 import { modelMiddleware } from "./model-middleware.ts";

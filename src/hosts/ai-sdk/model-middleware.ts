@@ -1,6 +1,6 @@
 import type { LanguageModelMiddleware } from "ai";
-import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../loop/respond.ts";
-import type { Run } from "../loop/run.ts";
+import type { Run } from "../../runtime/agent-run.ts";
+import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../../runtime/model-turn.ts";
 import { markWaiting } from "./approvals.ts";
 import { isOwnCall, readCall, withUniqueIds } from "./read-calls.ts";
 import { inspectRequest, steerRequest } from "./steer-request.ts";

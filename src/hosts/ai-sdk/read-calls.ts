@@ -1,5 +1,5 @@
 import { asSchema } from "ai";
-import { asArgs, type ModelCall } from "../loop/batch.ts";
+import { asArgs, type ModelCall } from "../../runtime/batch.ts";
 import type { RawCall, Settings, StreamPart } from "./types.ts";
 
 export function isOwnCall(part: { readonly type: string }): part is RawCall {

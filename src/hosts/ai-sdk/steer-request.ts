@@ -1,6 +1,6 @@
-import type { Enforcer } from "../../conversation/enforcer.ts";
-import type { Attempt, ModelPort, Reading } from "../loop/respond.ts";
-import type { Provider } from "../visibility.ts";
+import type { Enforcer } from "../../runtime/bound-policy.ts";
+import type { Attempt, ModelPort, Reading } from "../../runtime/model-turn.ts";
+import type { Provider } from "../../runtime/steering.ts";
 import type { Model, Request } from "./types.ts";
 
 type Facts = Pick<ModelPort<never, Reading>, "provider" | "tools" | "canMask" | "hasOtherTools">;

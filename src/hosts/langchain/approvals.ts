@@ -1,8 +1,8 @@
 import { Command, getConfig, interrupt } from "@langchain/langgraph";
-import type { ApprovalAnswer, ApprovalRequest as StepRequest } from "../../conversation/calls.ts";
-import { SetupError } from "../../conversation/enforcer.ts";
-import type { Step } from "../../conversation/step.ts";
 import { isRecord } from "../../json.ts";
+import { SetupError } from "../../runtime/bound-policy.ts";
+import type { ApprovalAnswer, ApprovalRequest as StepRequest } from "../../runtime/calls.ts";
+import type { Step } from "../../runtime/step.ts";
 
 const TYPE = "toolrail_approval";
 

@@ -1,8 +1,8 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
-import type { Enforcer } from "../../conversation/enforcer.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { errorMessage, isRecord } from "../../json.ts";
-import { rejectsToolChoice, type Steering, steer, type Visibility } from "../visibility.ts";
+import type { Enforcer } from "../../runtime/bound-policy.ts";
+import { rejectsToolChoice, type Steering, steer, type Visibility } from "../../runtime/steering.ts";
 import { inspectModel, toolChoiceFor } from "./provider.ts";
 import { isTool, type Tool } from "./tools.ts";
 

@@ -1,7 +1,7 @@
 import type { ToolCall } from "@langchain/core/messages";
 import { GraphInterrupt, getConfig, isGraphInterrupt } from "@langchain/langgraph";
-import type { Conversation } from "../../conversation/conversation.ts";
-import type { Step } from "../../conversation/step.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
+import type { Step } from "../../runtime/step.ts";
 import { askForApprovals } from "./approvals.ts";
 import { callKey } from "./tool-args.ts";
 

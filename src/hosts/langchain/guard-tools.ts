@@ -1,12 +1,12 @@
 import { type AIMessage, BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { ensureConfig, type RunnableConfig } from "@langchain/core/runnables";
 import { getConfig, getCurrentTaskInput } from "@langchain/langgraph";
-import { type EnforceOptions, Enforcer, SetupError } from "../../conversation/enforcer.ts";
-import { besideCheckpointStore } from "../../conversation/memory-store.ts";
-import type { Store } from "../../conversation/store.ts";
 import { ToolFailure } from "../../engine/ending.ts";
 import { isRecord } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
+import { type EnforceOptions, Enforcer, SetupError } from "../../runtime/bound-policy.ts";
+import { besideCheckpointStore } from "../../state/memory-store.ts";
+import type { Store } from "../../state/store.ts";
 import { Batch, sharesTask } from "./batch.ts";
 import { argsOf, gateCall, isToolCall } from "./gate-call.ts";
 import { enclosing, enclosingHome, endIdle, guardOf, type Home, registerGuard } from "./guarded.ts";

@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Conversation } from "../../conversation/conversation.ts";
-import { SetupError } from "../../conversation/enforcer.ts";
-import type { Store } from "../../conversation/store.ts";
 import type { Policy } from "../../policy/policy.ts";
+import { SetupError } from "../../runtime/bound-policy.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
+import type { Store } from "../../state/store.ts";
 import type { Batch } from "./batch.ts";
 import type { Opened, Rail } from "./rail.ts";
 import { type Tool, withInvoke } from "./tools.ts";

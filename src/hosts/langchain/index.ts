@@ -1,4 +1,4 @@
-export type { ApprovalAnswer } from "../../conversation/calls.ts";
+export type { ApprovalAnswer } from "../../runtime/calls.ts";
 export { type ApprovalRequest, answerApprovals } from "./approvals.ts";
 export { type GuardToolsOptions, guardTools } from "./guard-tools.ts";
 export { toolrailMiddleware } from "./middleware.ts";

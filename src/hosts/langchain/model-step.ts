@@ -1,9 +1,9 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
-import type { Conversation } from "../../conversation/conversation.ts";
-import { modelSelector } from "../../conversation/selector.ts";
 import { outputText } from "../../json.ts";
 import { compiled } from "../../policy/policy.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
+import { modelSelector } from "../../runtime/selector.ts";
 import { abandonedWrites } from "./abandoned.ts";
 import { askModel, type CallModel, type ModelResponse, type ModelSetup } from "./ask-model.ts";
 import { feedbackMessage, isTruncated, isUserMessage, renameIfTaken, textOf, withEveryResult } from "./messages.ts";

@@ -1,6 +1,6 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import type { EnforceOptions } from "../../conversation/enforcer.ts";
-import type { Visibility } from "../visibility.ts";
+import type { EnforceOptions } from "../../runtime/bound-policy.ts";
+import type { Visibility } from "../../runtime/steering.ts";
 
 export interface ToolrailOptions extends Omit<EnforceOptions, "selector"> {
   /** Picks each turn's tools for the policy's `select`: a function, or a model to ask. Default: the agent's model. */

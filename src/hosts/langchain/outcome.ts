@@ -1,9 +1,9 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { ReducedValue } from "@langchain/langgraph";
 import { z } from "zod";
-import { type Thought, readThoughts as thoughtsIn } from "../../conversation/thoughts.ts";
 import type { TurnEnd } from "../../engine/turn.ts";
 import { isRecord } from "../../json.ts";
+import { type Thought, readThoughts as thoughtsIn } from "../../ledger/thoughts.ts";
 import { type ApprovalRequest, approvalInterrupts, type Interrupted } from "./approvals.ts";
 import { isUserMessage } from "./messages.ts";
 import type { Opened } from "./rail.ts";

@@ -1,5 +1,5 @@
 import { isRecord } from "../../json.ts";
-import type { Provider, Steering } from "../visibility.ts";
+import type { Provider, Steering } from "../../runtime/steering.ts";
 
 /** What is read from a chat model. Duck-typed, so that no provider's package is imported. */
 interface ModelInstance {

@@ -1,11 +1,11 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
-import type { Conversation } from "../../conversation/conversation.ts";
-import { type EnforceOptions, Enforcer, SetupError } from "../../conversation/enforcer.ts";
-import { besideCheckpointStore } from "../../conversation/memory-store.ts";
-import type { Store } from "../../conversation/store.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
-import { checkVisibility } from "../visibility.ts";
+import { type EnforceOptions, Enforcer, SetupError } from "../../runtime/bound-policy.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
+import { checkVisibility } from "../../runtime/steering.ts";
+import { besideCheckpointStore } from "../../state/memory-store.ts";
+import type { Store } from "../../state/store.ts";
 import { isInsideCall } from "./guarded.ts";
 import { hasEarlierTurns } from "./messages.ts";
 import type { ToolrailOptions } from "./options.ts";

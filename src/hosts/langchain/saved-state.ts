@@ -1,7 +1,7 @@
 import { ReducedValue } from "@langchain/langgraph";
 import { z } from "zod";
-import { type ConversationState, mergeState } from "../../conversation/state.ts";
 import { isRecord, parseJsonOrText } from "../../json.ts";
+import { type ConversationState, mergeState } from "../../state/state.ts";
 
 const FORMAT = 1;
 const RECENT = 16;

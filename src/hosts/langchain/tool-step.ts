@@ -1,6 +1,6 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
-import { SetupError } from "../../conversation/enforcer.ts";
+import { SetupError } from "../../runtime/bound-policy.ts";
 import { Batch } from "./batch.ts";
 import { gateCall } from "./gate-call.ts";
 import { handOver } from "./guarded.ts";

@@ -1,4 +1,4 @@
-export type { ApprovalAnswer } from "../../conversation/calls.ts";
+export type { ApprovalAnswer } from "../../runtime/calls.ts";
 export { type ApprovalRequest, answerApprovals } from "../langchain/approvals.ts";
 export type { TurnOutcome } from "../langchain/outcome.ts";
 export {

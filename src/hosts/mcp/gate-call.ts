@@ -1,6 +1,6 @@
-import type { Conversation } from "../../conversation/conversation.ts";
-import type { Step } from "../../conversation/step.ts";
 import { errorMessage } from "../../json.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
+import type { Step } from "../../runtime/step.ts";
 import { askPerson } from "./ask-person.ts";
 import { type Ending, endingOf } from "./ending-of.ts";
 import type { Exchange } from "./exchanges.ts";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { Conversation } from "../../conversation/conversation.ts";
-import { type EnforceOptions, Enforcer } from "../../conversation/enforcer.ts";
-import { memoryStore } from "../../conversation/memory-store.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { printable } from "../../printable.ts";
+import { type EnforceOptions, Enforcer } from "../../runtime/bound-policy.ts";
+import type { Conversation } from "../../runtime/conversation.ts";
+import { memoryStore } from "../../state/memory-store.ts";
 import type { Fields } from "./json-rpc.ts";
 
 export interface GuardOptions extends Omit<EnforceOptions, "selector"> {

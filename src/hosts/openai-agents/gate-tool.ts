@@ -8,8 +8,8 @@ import {
 import { type Ending, ToolFailure } from "../../engine/ending.ts";
 import { errorMessage, parseJsonOrText } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { asArgs } from "../loop/batch.ts";
-import { giveIdempotencyKey } from "../loop/idempotency-key.ts";
+import { asArgs } from "../../runtime/batch.ts";
+import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
 import { invokeWatched } from "./hidden-errors.ts";
 import type { Team } from "./team.ts";
 

@@ -6,11 +6,11 @@ import {
   RunState,
   type ToolErrorFormatter,
 } from "@openai/agents-core";
-import { SetupError } from "../../conversation/enforcer.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { GuardedConversation, type RunSetup } from "../loop/guarded-conversation.ts";
-import type { GuardOptions as SharedOptions } from "../loop/options.ts";
-import type { Run } from "../loop/run.ts";
+import type { Run } from "../../runtime/agent-run.ts";
+import { SetupError } from "../../runtime/bound-policy.ts";
+import type { GuardOptions as SharedOptions } from "../../runtime/guard-options.ts";
+import { GuardedConversation, type RunSetup } from "../../runtime/guarded-conversation.ts";
 import { stepOf, tieToStep } from "./saved-step.ts";
 import { type AnyAgent, Team } from "./team.ts";
 

@@ -7,7 +7,7 @@ import {
   type Tool,
   Usage,
 } from "@openai/agents-core";
-import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../loop/respond.ts";
+import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../../runtime/model-turn.ts";
 import { type ReadResponse, readResponse, saysCutOff, textOf } from "./read-response.ts";
 import { inspectRequest, resolveModel, steerRequest } from "./steer-request.ts";
 import type { AnyAgent, Team } from "./team.ts";

@@ -8,7 +8,7 @@ import {
 } from "@openai/agents-core";
 import type { Ending } from "../../engine/ending.ts";
 import { isRecord, outputText } from "../../json.ts";
-import { endingOf } from "../loop/ending-of.ts";
+import { endingOf } from "../../runtime/ending-of.ts";
 
 // The SDK hands back a tool's exception, and an MCP server's error, as an ordinary output. Neither may unlock anything.
 

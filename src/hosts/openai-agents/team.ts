@@ -6,12 +6,12 @@ import {
   type Runner,
   type Tool,
 } from "@openai/agents-core";
-import { SetupError } from "../../conversation/enforcer.ts";
 import { describeTools, type ToolInfo } from "../../policy/describe-tools.ts";
 import type { Policy } from "../../policy/policy.ts";
-import type { RunSetup } from "../loop/guarded-conversation.ts";
-import { namesTool } from "../loop/reach.ts";
-import type { Run } from "../loop/run.ts";
+import type { Run } from "../../runtime/agent-run.ts";
+import { SetupError } from "../../runtime/bound-policy.ts";
+import type { RunSetup } from "../../runtime/guarded-conversation.ts";
+import { namesTool } from "../../runtime/reach.ts";
 import { gateHandoff } from "./gate-handoff.ts";
 import { gateTool, thinkTool, toolName } from "./gate-tool.ts";
 import { guardModel } from "./guard-model.ts";

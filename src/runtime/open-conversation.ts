@@ -1,7 +1,7 @@
 import type { Policy } from "../policy/policy.ts";
 import type { AgentTools } from "../policy/tool-call-types.ts";
+import { type EnforceOptions, Enforcer, type OpenOptions, SetupError } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
-import { type EnforceOptions, Enforcer, type OpenOptions, SetupError } from "./enforcer.ts";
 
 export interface ConversationOptions extends EnforceOptions, OpenOptions {
   /** The agent's tools: their names, or their definitions in any provider's form. */

@@ -1,8 +1,8 @@
-import { Rulebook } from "../engine/rulebook.ts";
+import { Rulebook } from "../engine/rule-index.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import { type CompiledPolicy, compiled, type Policy } from "../policy/policy.ts";
+import type { HostOptions } from "./bound-policy.ts";
 import { checkSetup } from "./check-setup.ts";
-import type { HostOptions } from "./enforcer.ts";
 
 export interface CheckedRulebook {
   readonly book: Rulebook;

@@ -4,18 +4,18 @@ import { currentPick, recordPick } from "../engine/select.ts";
 import type { TurnEnd } from "../engine/turn.ts";
 import type { Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
+import { claimStep, type StepOptions } from "../ledger/admission.ts";
+import { endOpenStep, openStepId } from "../ledger/end-step.ts";
+import { refuseStepOffline, UNCHECKED_ANSWER } from "../ledger/outage.ts";
+import { runningSteps } from "../ledger/running.ts";
+import { readRecord, type StepRecord } from "../ledger/step-record.ts";
+import { listThoughts, type Thought } from "../ledger/thoughts.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
-import { claimStep, type StepOptions } from "./admission.ts";
+import type { ConversationState } from "../state/state.ts";
+import type { Session, Work } from "../state/transactions.ts";
 import { type ApprovalRequest, type CallResult, type Execute, freeze, type ToolCall } from "./calls.ts";
-import { endOpenStep, openStepId } from "./end-step.ts";
-import { refuseStepOffline, UNCHECKED_ANSWER } from "./outage.ts";
-import { runningSteps } from "./running.ts";
 import type { Selector, SelectorRequest } from "./selector.ts";
-import type { Session, Work } from "./session.ts";
-import type { ConversationState } from "./state.ts";
 import { Step } from "./step.ts";
-import { readRecord, type StepRecord } from "./step-record.ts";
-import { listThoughts, type Thought } from "./thoughts.ts";
 
 export interface RunStepOptions extends Pick<StepOptions, "truncated"> {
   /** Asks a person. Without it, a call that needs approval is refused. */

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { rejectsToolChoice, steer } from "./visibility.ts";
+import { rejectsToolChoice, steer } from "./steering.ts";
 
 const tools = ["a", "b", "c"];
 const plan = (blocked, forced = null) => ({ blocked: [...blocked].map((tool) => ({ tool })), forced });

@@ -1,9 +1,9 @@
-import type { Rulebook } from "../engine/rulebook.ts";
+import type { Rulebook } from "../engine/rule-index.ts";
 import type { Args, Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
+import { type DecisionListener, type EventBody, notify } from "../observe/events.ts";
 import type { Memory } from "../rules/memory.ts";
-import { type DecisionListener, type EventBody, notify } from "./events.ts";
-import type { Keeper } from "./keeper.ts";
+import type { Keeper } from "./backend.ts";
 
 /** What one attempt at a transaction works with. */
 export interface Work {

@@ -2,8 +2,8 @@ import { closeStep } from "../engine/close-step.ts";
 import { builtIn, type Decision, decide } from "../engine/decision.ts";
 import { openStep } from "../engine/opening.ts";
 import type { FailedTurn } from "../engine/turn.ts";
+import type { Work } from "../state/transactions.ts";
 import { type ProposedCall, reportDecision } from "./admission.ts";
-import type { Work } from "./session.ts";
 import { type Entry, type FrozenCall, type StepRecord, sceneFor } from "./step-record.ts";
 
 const UNAVAILABLE = builtIn("store.unavailable", {

@@ -2,7 +2,7 @@ import type { Decision } from "../engine/decision.ts";
 import type { Args } from "../expressions/expression.ts";
 import { faithfulText } from "../expressions/json-text.ts";
 import { isRecord } from "../json.ts";
-import type { ProposedCall } from "./admission.ts";
+import type { ProposedCall } from "../ledger/admission.ts";
 
 export interface ToolCall {
   readonly tool: string;

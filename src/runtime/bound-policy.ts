@@ -1,19 +1,19 @@
-import type { Rulebook } from "../engine/rulebook.ts";
+import type { Rulebook } from "../engine/rule-index.ts";
 import type { Context } from "../expressions/expression.ts";
+import type { DecisionListener } from "../observe/events.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 import type { Policy } from "../policy/policy.ts";
 import { describeWithPriority, writePrompt } from "../policy/prompt.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import type { Need } from "../rules/rule.ts";
+import { LocalKeeper, StoreKeeper } from "../state/backend.ts";
+import { type ConversationState, checkState } from "../state/state.ts";
+import type { Store } from "../state/store.ts";
+import { Session } from "../state/transactions.ts";
 import { SetupError } from "./check-setup.ts";
 import { Conversation, checkContext, type Setup } from "./conversation.ts";
-import type { DecisionListener } from "./events.ts";
-import { LocalKeeper, StoreKeeper } from "./keeper.ts";
-import { rulebookFor } from "./rulebooks.ts";
+import { rulebookFor } from "./rule-index-cache.ts";
 import type { Selector } from "./selector.ts";
-import { Session } from "./session.ts";
-import { type ConversationState, checkState } from "./state.ts";
-import type { Store } from "./store.ts";
 
 export { SetupError };
 

@@ -1,7 +1,7 @@
-import type { Plan } from "../../engine/plan.ts";
-import { type Provider, rejectsToolChoice, type Steering, steer } from "../visibility.ts";
+import type { Plan } from "../engine/plan.ts";
+import type { Run } from "./agent-run.ts";
 import type { ModelCall } from "./batch.ts";
-import type { Run } from "./run.ts";
+import { type Provider, rejectsToolChoice, type Steering, steer } from "./steering.ts";
 import { TurnFailedError } from "./turn-failed-error.ts";
 
 /** A message to add to the end of one request. It is not kept in the history. */

@@ -3,8 +3,13 @@ import type { Ending } from "../engine/ending.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
 import type { Args } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
+import { approvalId, declined, declineEntry, judgeEntry } from "../ledger/admission.ts";
+import { endStep } from "../ledger/end-step.ts";
+import { finishCall, isRunningElsewhere, type Start, startCall, suspendCall } from "../ledger/execution.ts";
+import { refuseOffline } from "../ledger/outage.ts";
+import { type Entry, type Run, readRecord, type StepRecord, writeRecord } from "../ledger/step-record.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
-import { approvalId, declined, declineEntry, judgeEntry } from "./admission.ts";
+import type { Session, Work } from "../state/transactions.ts";
 import {
   type ApprovalAnswer,
   type ApprovalRequest,
@@ -14,11 +19,6 @@ import {
   readAnswers,
   type ToolCall,
 } from "./calls.ts";
-import { endStep } from "./end-step.ts";
-import { finishCall, isRunningElsewhere, type Start, startCall, suspendCall } from "./execution.ts";
-import { refuseOffline } from "./outage.ts";
-import type { Session, Work } from "./session.ts";
-import { type Entry, type Run, readRecord, type StepRecord, writeRecord } from "./step-record.ts";
 
 /** One model response with calls, judged. Run its calls in any order, or at once. */
 export class Step {

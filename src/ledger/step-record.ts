@@ -3,9 +3,9 @@ import type { Receipts } from "../engine/effects.ts";
 import { type Opening, sceneOf } from "../engine/opening.ts";
 import type { Call, Outcome, Scene } from "../rules/call.ts";
 import { type Table, table, withoutTurn } from "../rules/memory.ts";
+import type { Work } from "../state/transactions.ts";
 import { judgedContext } from "./judged-context.ts";
 import { setRunning } from "./running.ts";
-import type { Work } from "./session.ts";
 
 /** A call with its arguments as JSON text, which nothing can change after it is judged. */
 export interface FrozenCall {

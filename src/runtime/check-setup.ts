@@ -5,7 +5,7 @@ import { findUnknownNames } from "../policy/find-unknown-names.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import type { Need } from "../rules/rule.ts";
 import { listed } from "../rules/words.ts";
-import type { HostOptions } from "./enforcer.ts";
+import type { HostOptions } from "./bound-policy.ts";
 
 /** The policy can't be enforced as the agent is set up. The message says what to change. */
 export class SetupError extends Error {

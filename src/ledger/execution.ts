@@ -1,8 +1,8 @@
 import type { Decision } from "../engine/decision.ts";
 import { classify, type Ending } from "../engine/ending.ts";
 import type { Outcome } from "../rules/call.ts";
+import type { Work } from "../state/transactions.ts";
 import { isGuarded, isSameCall, refuseReplay, reportDecision, reviseEntry } from "./admission.ts";
-import type { Work } from "./session.ts";
 import { releaseRun, settleLate, writeResult } from "./settlement.ts";
 import {
   callOf,

@@ -1,4 +1,4 @@
-import { isRecord } from "../../json.ts";
+import { isRecord } from "../json.ts";
 
 const keys = new WeakMap<object, string>();
 

@@ -1,16 +1,16 @@
-import type { ApprovalRequest } from "../../conversation/calls.ts";
-import type { Conversation } from "../../conversation/conversation.ts";
-import { Enforcer, SetupError } from "../../conversation/enforcer.ts";
-import { checkHasId } from "../../conversation/open-conversation.ts";
-import type { ConversationState } from "../../conversation/state.ts";
-import type { Thought } from "../../conversation/thoughts.ts";
-import type { TurnEnd } from "../../engine/turn.ts";
-import type { ToolInfo } from "../../policy/describe-tools.ts";
-import type { Policy } from "../../policy/policy.ts";
-import { checkVisibility } from "../visibility.ts";
-import type { GuardOptions } from "./options.ts";
+import type { TurnEnd } from "../engine/turn.ts";
+import type { Thought } from "../ledger/thoughts.ts";
+import type { ToolInfo } from "../policy/describe-tools.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { ConversationState } from "../state/state.ts";
+import { Run } from "./agent-run.ts";
+import { Enforcer, SetupError } from "./bound-policy.ts";
+import type { ApprovalRequest } from "./calls.ts";
+import type { Conversation } from "./conversation.ts";
+import type { GuardOptions } from "./guard-options.ts";
+import { checkHasId } from "./open-conversation.ts";
 import { checkReach } from "./reach.ts";
-import { Run } from "./run.ts";
+import { checkVisibility } from "./steering.ts";
 
 /** Only `final` has a report. `unfinished`: the run is under way, or something other than the policy stopped it. */
 export type TurnOutcome =

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
 import { definePolicy, listUnknownCalls, memoryStore, openConversation, settleUnknownCall } from "../index.ts";
 import { loadPolicy } from "../node.ts";
-import { Enforcer } from "./enforcer.ts";
+import { Enforcer } from "../runtime/bound-policy.ts";
 import { mergeState } from "./state.ts";
 
 const tools = ["check", "pay", "close", "edit", "freeze", "thaw", "test"];

@@ -1,5 +1,5 @@
-import type { Ending } from "../../engine/ending.ts";
-import { isRecord } from "../../json.ts";
+import type { Ending } from "../engine/ending.ts";
+import { isRecord } from "../json.ts";
 
 /** Frameworks wrap text in blocks, as MCP does. Rules read the text itself, so that they mean the same on every host. */
 export function endingOf(output: unknown, failed = isRecord(output) && output.isError === true): Ending {

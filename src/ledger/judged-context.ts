@@ -2,7 +2,7 @@ import type { Context } from "../expressions/expression.ts";
 import { fieldOf, plainValue } from "../expressions/plain-value.ts";
 import { isRecord } from "../json.ts";
 import type { Call } from "../rules/call.ts";
-import type { Work } from "./session.ts";
+import type { Work } from "../state/transactions.ts";
 
 /** Marks a value that JSON has no type for. */
 const TYPE = "$toolrail";

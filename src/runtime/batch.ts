@@ -1,8 +1,8 @@
-import { isSameCall } from "../../conversation/admission.ts";
-import { type ApprovalRequest, freeze } from "../../conversation/calls.ts";
-import type { Step } from "../../conversation/step.ts";
-import type { Ending } from "../../engine/ending.ts";
-import { isRecord } from "../../json.ts";
+import type { Ending } from "../engine/ending.ts";
+import { isRecord } from "../json.ts";
+import { isSameCall } from "../ledger/admission.ts";
+import { type ApprovalRequest, freeze } from "./calls.ts";
+import type { Step } from "./step.ts";
 
 export interface Call {
   readonly tool: string;

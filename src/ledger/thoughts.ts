@@ -1,13 +1,13 @@
 import type { CallReport } from "../engine/close-step.ts";
 import type { Opening } from "../engine/opening.ts";
-import type { Rulebook } from "../engine/rulebook.ts";
+import type { Rulebook } from "../engine/rule-index.ts";
 import type { Args } from "../expressions/expression.ts";
 import { thoughtText } from "../policy/think-tool.ts";
 import type { Outcome } from "../rules/call.ts";
 import { type Memory, table } from "../rules/memory.ts";
-import { StoreKeeper } from "./keeper.ts";
-import { memoryStore } from "./memory-store.ts";
-import { type ConversationState, checkState } from "./state.ts";
+import { StoreKeeper } from "../state/backend.ts";
+import { memoryStore } from "../state/memory-store.ts";
+import { type ConversationState, checkState } from "../state/state.ts";
 
 export interface Thought {
   /** Its parts as one text. */

@@ -1,8 +1,9 @@
-import { Rulebook } from "../engine/rulebook.ts";
+import { Rulebook } from "../engine/rule-index.ts";
 import type { Args } from "../expressions/expression.ts";
 import type { Policy } from "../policy/policy.ts";
-import { StoreKeeper } from "./keeper.ts";
-import { Session, type Work } from "./session.ts";
+import { StoreKeeper } from "../state/backend.ts";
+import { CONVERSATION_SPACE, type Store } from "../state/store.ts";
+import { Session, type Work } from "../state/transactions.ts";
 import { claimKey, endedCall, releaseRun, settleLate } from "./settlement.ts";
 import {
   isUnsettled,
@@ -14,7 +15,6 @@ import {
   withEntry,
   writeRecord,
 } from "./step-record.ts";
-import { CONVERSATION_SPACE, type Store } from "./store.ts";
 
 /** A call that threw, crashed or has not yet returned. Its side effect may have happened. */
 export interface UnknownCall {

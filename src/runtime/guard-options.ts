@@ -1,5 +1,5 @@
-import type { EnforceOptions, OpenOptions } from "../../conversation/enforcer.ts";
-import type { Visibility } from "../visibility.ts";
+import type { EnforceOptions, OpenOptions } from "./bound-policy.ts";
+import type { Visibility } from "./steering.ts";
 
 export interface GuardOptions extends EnforceOptions, OpenOptions {
   /** What becomes of blocked tools in a request. Default: what suits the model's provider. */

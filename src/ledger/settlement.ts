@@ -2,7 +2,7 @@ import { settle } from "../engine/effects.ts";
 import type { EndedCall, Outcome } from "../rules/call.ts";
 import { table } from "../rules/memory.ts";
 import { FinishedCall } from "../rules/prior.ts";
-import type { Work } from "./session.ts";
+import type { Work } from "../state/transactions.ts";
 import {
   callOf,
   isWorthTracking,

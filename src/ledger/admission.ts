@@ -6,10 +6,10 @@ import { judge } from "../engine/gate.ts";
 import { countThought, openStep } from "../engine/opening.ts";
 import { canonicalJson } from "../json.ts";
 import { rememberRejection } from "../rules/approve.ts";
+import type { Work } from "../state/transactions.ts";
 import { endOpenStep, noteOpenStep, openStepClock } from "./end-step.ts";
 import { keepContext } from "./judged-context.ts";
 import { runningSteps } from "./running.ts";
-import type { Work } from "./session.ts";
 import { releaseRun } from "./settlement.ts";
 import {
   type Draft,

@@ -1,13 +1,13 @@
-import type { Conversation } from "../../conversation/conversation.ts";
-import type { Enforcer } from "../../conversation/enforcer.ts";
-import { modelSelector } from "../../conversation/selector.ts";
-import type { Step } from "../../conversation/step.ts";
-import type { Plan } from "../../engine/plan.ts";
-import type { TurnEnd } from "../../engine/turn.ts";
-import { isRecord } from "../../json.ts";
-import { compiled, type Policy } from "../../policy/policy.ts";
+import type { Plan } from "../engine/plan.ts";
+import type { TurnEnd } from "../engine/turn.ts";
+import { isRecord } from "../json.ts";
+import { compiled, type Policy } from "../policy/policy.ts";
 import { Batch, type Call, type ModelCall, type Started } from "./batch.ts";
-import type { GuardOptions } from "./options.ts";
+import type { Enforcer } from "./bound-policy.ts";
+import type { Conversation } from "./conversation.ts";
+import type { GuardOptions } from "./guard-options.ts";
+import { modelSelector } from "./selector.ts";
+import type { Step } from "./step.ts";
 
 /** One run of a framework's loop: a turn, or the part of one that follows an approval. */
 export class Run {
