@@ -5,7 +5,7 @@ import { AIRLINE_TOOLS, type ScriptedCall } from "./visit.ts";
 
 const { memoryStore, openConversation, parsePolicy } = await importBuilt("index.js");
 const { Replay } = await importBuilt("engine/replay.js");
-const { Rulebook } = await importBuilt("engine/rulebook.js");
+const { RuleIndex } = await importBuilt("engine/rule-index.js");
 
 const POLICY = readFileSync(new URL("policy.yaml", import.meta.url), "utf8");
 
@@ -44,9 +44,9 @@ export const inMemoryStore: Driver = ({ policy, tools }, count) => {
 };
 
 export const engineAlone: Driver = async ({ policy, tools }, count) => {
-  const book = new Rulebook(policy, { tools });
+  const ruleIndex = new RuleIndex(policy, { tools });
   return Array.from({ length: count }, (): Player => {
-    const replay = new Replay(book);
+    const replay = new Replay(ruleIndex);
     replay.startTurn();
     return (calls) => {
       for (const call of calls) {

@@ -9,7 +9,7 @@ interface Modules {
   "index.js": typeof import("../../src/index.ts");
   "audit/index.js": typeof import("../../src/audit/index.ts");
   "engine/replay.js": typeof import("../../src/engine/replay.ts");
-  "engine/rulebook.js": typeof import("../../src/engine/rule-index.ts");
+  "engine/rule-index.js": typeof import("../../src/engine/rule-index.ts");
   "hosts/langchain/index.js": typeof import("../../src/hosts/langchain/index.ts");
   "stores/sqlite.js": typeof import("../../src/stores/sqlite.ts");
   "stores/postgres.js": typeof import("../../src/stores/postgres.ts");

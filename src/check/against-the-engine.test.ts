@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { forAll } from "../../test/model/play.ts";
 import { finishes, policies, sometimes, TOOLS } from "../../test/model/random-policies.ts";
 import { Replay } from "../engine/replay.ts";
-import { Rulebook } from "../engine/rule-index.ts";
+import { RuleIndex } from "../engine/rule-index.ts";
 import { compilePolicy } from "../policy/compile-policy.ts";
 import { check } from "./check.ts";
 
@@ -12,11 +12,11 @@ const tangled = policies(KINDS, { finish: sometimes(finishes, 2) });
 
 /** Wanders through conversations, with data that varies, and notes all that the engine lets happen. */
 function explore(policy, random, walks) {
-  const book = new Rulebook(policy, { tools: TOOLS });
+  const ruleIndex = new RuleIndex(policy, { tools: TOOLS });
   const oneOf = (...values) => values[random(values.length)];
   const found = { ran: new Set(), finishedAfter: new Set(), finishedTurns: new Set() };
   for (let walk = 0; walk < walks; walk++) {
-    const replay = new Replay(book, { shared: new Map() });
+    const replay = new Replay(ruleIndex, { shared: new Map() });
     let [turn, now, succeeded] = [1, 0, []];
     replay.startTurn();
     for (let move = 0; move < 12; move++) {
@@ -24,7 +24,7 @@ function explore(policy, random, walks) {
       now += oneOf(0, 0, 0, 61_000);
       const { offered, mayFinish } = replay.plan(now);
       const calls = Array.from({ length: oneOf(1, 1, 1, 2, 3) }, () => ({
-        tool: oneOf(...offered, ...offered, ...book.tools),
+        tool: oneOf(...offered, ...offered, ...ruleIndex.tools),
         args: { id: oneOf("x", "x", "y"), n: oneOf(0, 0, 1), thought: "Hmm." },
         ending: { output: { id: oneOf("x", "x", "y"), ok: oneOf(true, false) }, failed: random(10) === 0 },
         ran: "if-allowed",
@@ -102,7 +102,7 @@ it("with no conditions on data, gives each tool an error or a path that the engi
         tool,
       ).toBe(turns === null);
       if (turns === null || needsLapse) continue;
-      const replay = new Replay(new Rulebook(policy, { tools: TOOLS }), { shared: new Map() });
+      const replay = new Replay(new RuleIndex(policy, { tools: TOOLS }), { shared: new Map() });
       for (const steps of turns) {
         replay.startTurn();
         for (const batch of steps) {

@@ -4,10 +4,10 @@ import type { Memory } from "../rules/memory.ts";
 import { advise, builtIn, explain, type Finding, idsOf, type Reason, reasonOf } from "./decision.ts";
 import { pendingFirsts } from "./first.ts";
 import { hasTable } from "./has-table.ts";
-import { sceneOf } from "./opening.ts";
+import { viewOf } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
 import { readSignal } from "./read-signal.ts";
-import type { Rulebook } from "./rule-index.ts";
+import type { RuleIndex } from "./rule-index.ts";
 import { readTurn, type TurnEnd, writeTurn } from "./turn.ts";
 
 export interface AnswerOptions {
@@ -46,7 +46,7 @@ const SIGNAL_FAULTS = {
 
 /** Holds a response with no calls to the policy, and counts it. */
 export function judgeAnswer(
-  book: Rulebook,
+  ruleIndex: RuleIndex,
   memory: Memory,
   text: string,
   options: AnswerOptions,
@@ -55,18 +55,18 @@ export function judgeAnswer(
   running?: ReadonlySet<number>,
 ): JudgedAnswer {
   const turn = readTurn(memory);
-  const scene = sceneOf(book, memory, turn.fresh, running);
-  const owed = findOwed(book, scene, pendingFirsts(book, scene, context, now));
-  const broken = book.defaults ? brokenResponse(text, options) : undefined;
-  const { findings: flaws, signal } = checkText(book, text, context, now);
+  const view = viewOf(ruleIndex, memory, turn.fresh, running);
+  const owed = findOwed(ruleIndex, view, pendingFirsts(ruleIndex, view, context, now));
+  const broken = ruleIndex.defaults ? brokenResponse(text, options) : undefined;
+  const { findings: flaws, signal } = checkText(ruleIndex, text, context, now);
   const findings = broken ? [broken] : [...owed, ...flaws];
-  const binding = book.trial ? [] : findings.filter(isBinding);
+  const binding = ruleIndex.trial ? [] : findings.filter(isBinding);
   const [reasons, warnings] = [idsOf(binding), idsOf(findings.filter((finding) => !binding.includes(finding)))];
 
   let outcome: AnswerOutcome;
   if (binding.length === 0)
-    outcome = { status: "final", report: text, signal, capped: turn.capped && !book.trial, warnings };
-  else if (turn.retries >= book.finish.retries || (turn.capped && owed.some(isBinding))) {
+    outcome = { status: "final", report: text, signal, capped: turn.capped && !ruleIndex.trial, warnings };
+  else if (turn.retries >= ruleIndex.finish.retries || (turn.capped && owed.some(isBinding))) {
     outcome = {
       status: "failed",
       reasons,
@@ -103,7 +103,7 @@ function brokenResponse(text: string, { malformed, truncated }: AnswerOptions): 
 }
 
 function checkText(
-  { finish }: Rulebook,
+  { finish }: RuleIndex,
   text: string,
   context: Context,
   now: Date,

@@ -1,12 +1,12 @@
 import { Fault, NEEDS_ARGS } from "../expressions/expression.ts";
-import type { Objection, Prospect, Scene } from "../rules/call.ts";
+import type { MemoryView, Objection, PlannedCall } from "../rules/call.ts";
 import type { AnyRule } from "../rules/kinds.ts";
 
 /** Whether a rule keeps a tool from being called with any arguments. */
-export function blockOf(rule: AnyRule, prospect: Prospect, scene: Scene): Objection | undefined {
+export function blockOf(rule: AnyRule, planned: PlannedCall, view: MemoryView): Objection | undefined {
   if (rule.mode === "warn") return undefined;
-  const covers = rule.when?.testWithoutArgs(prospect) ?? true;
+  const covers = rule.when?.testWithoutArgs(planned) ?? true;
   if (covers === false || covers === NEEDS_ARGS) return undefined;
-  const objection = rule.blocks(prospect, scene);
+  const objection = rule.blocks(planned, view);
   return objection && covers instanceof Fault ? { ...objection, error: covers.message } : objection;
 }

@@ -2,7 +2,7 @@ import { nearest } from "../documents/nearest.ts";
 import type { Args } from "../expressions/expression.ts";
 import { listed } from "../rules/words.ts";
 import { builtIn, type Finding } from "./decision.ts";
-import type { Rulebook } from "./rule-index.ts";
+import type { RuleIndex } from "./rule-index.ts";
 
 export const CAPPED_NOTICE = "No more tool calls are possible in this turn. Answer the user now from what you have.";
 
@@ -32,7 +32,7 @@ export function unknownTool(tool: string, available: readonly string[]): Finding
   return builtIn("call.unknown", { reason: `There is no such tool. ${guess ? `Did you mean ${guess}? ` : ""}${list}` });
 }
 
-export function incompleteThought({ thoughtFields }: Rulebook, args: Args): Finding | undefined {
+export function incompleteThought({ thoughtFields }: RuleIndex, args: Args): Finding | undefined {
   const blank = thoughtFields.filter((field) => typeof args[field] !== "string" || args[field].trim() === "");
   if (blank.length === 0) return undefined;
   return builtIn("think.incomplete", { reason: `Call it again with text in ${listed(blank, "and")}.` });

@@ -1,11 +1,11 @@
 import type { Context } from "../expressions/expression.ts";
-import type { EndedCall, Scene } from "../rules/call.ts";
+import type { EndedCall, MemoryView } from "../rules/call.ts";
 import type { FirstRule } from "../rules/first.ts";
 import { ALONE } from "./built-ins.ts";
 import { isOnRoute, pendingFirsts } from "./first.ts";
 import { countThought, firstsOf, type Opening } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
-import type { Rulebook } from "./rule-index.ts";
+import type { RuleIndex } from "./rule-index.ts";
 import { metRequirements, readTurn, type TurnEnd, writeTurn } from "./turn.ts";
 
 /** What became of one call of a step. */
@@ -26,41 +26,42 @@ const OUT_OF_RETRIES: TurnEnd = {
 
 /** Grants what a step's successes permit, and counts the step. Its calls must have been settled. */
 export function closeStep(
-  book: Rulebook,
+  ruleIndex: RuleIndex,
   opening: Opening,
   reports: readonly CallReport[],
-  scene: Scene,
+  view: MemoryView,
   context: Context,
   now: Date,
 ): TurnEnd | undefined {
-  const { memory } = scene;
+  const { memory } = view;
   const before = readTurn(memory);
   let { thoughts } = before;
   let [acted, thought, refused] = [false, false, 0];
   for (const { tool, ended, refusedBy } of reports) {
-    thoughts = countThought(book, thoughts, tool, ended !== undefined);
+    thoughts = countThought(ruleIndex, thoughts, tool, ended !== undefined);
     if (!ended && refusedBy.length > 0) refused++;
-    if (ended && tool !== book.thinkTool) acted = true;
+    if (ended && tool !== ruleIndex.thinkTool) acted = true;
     if (ended?.outcome !== "succeeded" || !ended.prior) continue;
-    if (tool === book.thinkTool) thought = true;
-    for (const permission of book.page(tool).permissions) permission.grant(ended, scene);
-    for (const tools of book.finish.requires)
+    if (tool === ruleIndex.thinkTool) thought = true;
+    for (const permission of ruleIndex.forTool(tool).permissions) permission.grant(ended, view);
+    for (const tools of ruleIndex.finish.requires)
       if (tools.has(tool)) memory.set(metRequirements, tools.patterns.join(), true);
   }
-  for (const watch of book.stepWatchers)
+  for (const watch of ruleIndex.stepWatchers)
     watch(
       reports.flatMap(({ ended }) => ended ?? []),
-      scene,
+      view,
     );
-  for (const rule of firstsOf(book, opening)) {
-    if (reports.some((report) => isMiss(book, rule, report))) rule.countMiss(memory);
+  for (const rule of firstsOf(ruleIndex, opening)) {
+    if (reports.some((report) => isMiss(ruleIndex, rule, report))) rule.countMiss(memory);
   }
 
-  const { maxSteps, maxRefusals, retries } = book.finish;
+  const { maxSteps, maxRefusals, retries } = ruleIndex.finish;
   const steps = before.steps + 1;
   const refusals = refused === reports.length ? before.refusals + 1 : 0;
-  const overCap = opening.capped && !book.trial;
-  const ended = overCap && before.retries >= retries ? OUT_OF_RETRIES : terminalEnd(book, reports, scene, context, now);
+  const overCap = opening.capped && !ruleIndex.trial;
+  const ended =
+    overCap && before.retries >= retries ? OUT_OF_RETRIES : terminalEnd(ruleIndex, reports, view, context, now);
   writeTurn(memory, {
     steps,
     refusals,
@@ -73,29 +74,29 @@ export function closeStep(
   return ended;
 }
 
-function isMiss(book: Rulebook, rule: FirstRule, { tool, ended, refusedBy }: CallReport): boolean {
-  if (!isOnRoute(book, rule, tool)) return false;
+function isMiss(ruleIndex: RuleIndex, rule: FirstRule, { tool, ended, refusedBy }: CallReport): boolean {
+  if (!isOnRoute(ruleIndex, rule, tool)) return false;
   if (ended) return ended.outcome !== "succeeded";
   // A refusal that says nothing about the first tool must not let the rule lapse.
   const excuses = (id: string): boolean =>
     ALONE.has(id) ||
     id === "store.unavailable" ||
     id === "call.tooMany" ||
-    book.firstRules.some((other) => other.id === id && other !== rule);
+    ruleIndex.firstRules.some((other) => other.id === id && other !== rule);
   return refusedBy.length > 0 && !refusedBy.some(excuses);
 }
 
 function terminalEnd(
-  book: Rulebook,
+  ruleIndex: RuleIndex,
   reports: readonly CallReport[],
-  scene: Scene,
+  view: MemoryView,
   context: Context,
   now: Date,
 ): TurnEnd | undefined {
-  if (!book.finish.terminal || book.trial) return undefined;
-  const prior = reports.findLast(({ tool }) => book.page(tool).isTerminal)?.ended?.prior;
+  if (!ruleIndex.finish.terminal || ruleIndex.trial) return undefined;
+  const prior = reports.findLast(({ tool }) => ruleIndex.forTool(tool).isTerminal)?.ended?.prior;
   if (!prior || reports.some(({ ended }) => ended?.outcome !== "succeeded")) return undefined;
-  const owed = findOwed(book, scene, pendingFirsts(book, scene, context, now));
+  const owed = findOwed(ruleIndex, view, pendingFirsts(ruleIndex, view, context, now));
   if (owed.some(isBinding)) return undefined;
   return {
     status: "final",

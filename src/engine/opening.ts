@@ -1,9 +1,9 @@
 import type { Context } from "../expressions/expression.ts";
-import type { Scene } from "../rules/call.ts";
+import type { MemoryView } from "../rules/call.ts";
 import type { FirstRule } from "../rules/first.ts";
 import type { Memory } from "../rules/memory.ts";
 import { pendingFirsts } from "./first.ts";
-import type { Rulebook } from "./rule-index.ts";
+import type { RuleIndex } from "./rule-index.ts";
 import { readTurn } from "./turn.ts";
 
 /** What held when a step began. All its calls are judged by this, however late. */
@@ -17,12 +17,17 @@ export interface Opening {
   readonly first: readonly string[];
 }
 
-export function sceneOf(book: Rulebook, memory: Memory, fresh: boolean, running?: ReadonlySet<number>): Scene {
-  return { memory, tools: book.tools, fresh, running };
+export function viewOf(
+  ruleIndex: RuleIndex,
+  memory: Memory,
+  fresh: boolean,
+  running?: ReadonlySet<number>,
+): MemoryView {
+  return { memory, tools: ruleIndex.tools, fresh, running };
 }
 
 export function openStep(
-  book: Rulebook,
+  ruleIndex: RuleIndex,
   memory: Memory,
   context: Context,
   now: Date,
@@ -30,15 +35,19 @@ export function openStep(
   running?: ReadonlySet<number>,
 ): Opening {
   const { capped, fresh, thoughts } = readTurn(memory);
-  const first = pendingFirsts(book, sceneOf(book, memory, fresh, running), context, now).map((rule) => rule.id);
+  const first = pendingFirsts(ruleIndex, viewOf(ruleIndex, memory, fresh, running), context, now).map(
+    (rule) => rule.id,
+  );
   return { clock: memory.tick(), capped, fresh, thoughts, truncated, first };
 }
 
-export function firstsOf(book: Rulebook, { first }: Opening): readonly FirstRule[] {
-  return first.length === 0 ? (first as readonly never[]) : book.firstRules.filter((rule) => first.includes(rule.id));
+export function firstsOf(ruleIndex: RuleIndex, { first }: Opening): readonly FirstRule[] {
+  return first.length === 0
+    ? (first as readonly never[])
+    : ruleIndex.firstRules.filter((rule) => first.includes(rule.id));
 }
 
 /** The count of thoughts in a row after one more call. */
-export function countThought(book: Rulebook, thoughts: number, tool: string, admitted: boolean): number {
-  return tool === book.thinkTool ? thoughts + Number(admitted) : 0;
+export function countThought(ruleIndex: RuleIndex, thoughts: number, tool: string, admitted: boolean): number {
+  return tool === ruleIndex.thinkTool ? thoughts + Number(admitted) : 0;
 }

@@ -1,15 +1,15 @@
 import type { Context } from "../expressions/expression.ts";
 import { isGlob } from "../expressions/tool-set.ts";
-import type { Prospect, Scene } from "../rules/call.ts";
+import type { MemoryView, PlannedCall } from "../rules/call.ts";
 import type { FirstRule } from "../rules/first.ts";
 import type { Memory } from "../rules/memory.ts";
 import { blockOf } from "./blocks.ts";
 import { CAPPED, CAPPED_NOTICE, NOT_SELECTED, TOO_MANY_THOUGHTS } from "./built-ins.ts";
 import { explain, type Finding, idsOf } from "./decision.ts";
 import { brokenFirsts, pendingFirsts } from "./first.ts";
-import { sceneOf } from "./opening.ts";
+import { viewOf } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
-import type { Rulebook } from "./rule-index.ts";
+import type { RuleIndex } from "./rule-index.ts";
 import { isSelected } from "./select.ts";
 import { readTurn, type TurnEnd, type TurnState } from "./turn.ts";
 
@@ -35,36 +35,36 @@ export interface Plan {
 }
 
 export function makePlan(
-  book: Rulebook,
+  ruleIndex: RuleIndex,
   memory: Memory,
   context: Context,
   now: Date,
   running?: ReadonlySet<number>,
 ): Plan {
-  const tools = book.tools ?? [];
-  if (book.trial) return { offered: [...tools], blocked: [], forced: null, mayFinish: true, capped: false };
+  const tools = ruleIndex.tools ?? [];
+  if (ruleIndex.trial) return { offered: [...tools], blocked: [], forced: null, mayFinish: true, capped: false };
   const turn = readTurn(memory);
-  const scene = sceneOf(book, memory, turn.fresh, running);
-  const pending = pendingFirsts(book, scene, context, now).filter((rule) => rule.mode === "enforce");
+  const view = viewOf(ruleIndex, memory, turn.fresh, running);
+  const pending = pendingFirsts(ruleIndex, view, context, now).filter((rule) => rule.mode === "enforce");
   const offered: string[] = [];
   const blocked: BlockedTool[] = [];
   for (const tool of tools) {
-    const findings = findBlocks(book, { tool, context, now }, turn, pending, scene);
+    const findings = findBlocks(ruleIndex, { tool, context, now }, turn, pending, view);
     if (findings.length === 0) offered.push(tool);
     else blocked.push({ tool, rules: idsOf(findings), message: explain(findings) });
   }
-  const [only, ...others] = pending[0]?.tools.list(book.tools) ?? [];
+  const [only, ...others] = pending[0]?.tools.list(ruleIndex.tools) ?? [];
   const forces =
     only !== undefined &&
     !isGlob(only) &&
     others.length === 0 &&
     offered.includes(only) &&
-    !awaitsThought(book, { tool: only, context, now }, turn);
+    !awaitsThought(ruleIndex, { tool: only, context, now }, turn);
   return {
     offered,
     blocked,
     forced: forces ? only : null,
-    mayFinish: !findOwed(book, scene, pending).some(isBinding),
+    mayFinish: !findOwed(ruleIndex, view, pending).some(isBinding),
     capped: turn.capped,
     ...(turn.capped && { notice: CAPPED_NOTICE }),
     ...(turn.ended && { ended: turn.ended }),
@@ -72,34 +72,34 @@ export function makePlan(
 }
 
 function findBlocks(
-  book: Rulebook,
-  prospect: Prospect,
+  ruleIndex: RuleIndex,
+  planned: PlannedCall,
   turn: TurnState,
   pending: readonly FirstRule[],
-  scene: Scene,
+  view: MemoryView,
 ): Finding[] {
-  const { tool } = prospect;
+  const { tool } = planned;
   if (turn.capped) return [CAPPED];
-  if (!isSelected(book, scene.memory, tool)) return [NOT_SELECTED];
-  const page = book.page(tool);
-  const findings: Finding[] = brokenFirsts(book, pending, tool).map((rule) => ({
+  if (!isSelected(ruleIndex, view.memory, tool)) return [NOT_SELECTED];
+  const toolRules = ruleIndex.forTool(tool);
+  const findings: Finding[] = brokenFirsts(ruleIndex, pending, tool).map((rule) => ({
     by: rule,
-    objection: rule.objection(scene),
+    objection: rule.objection(view),
   }));
-  for (const rule of page.rules) {
-    const objection = blockOf(rule, prospect, scene);
+  for (const rule of toolRules.rules) {
+    const objection = blockOf(rule, planned, view);
     if (objection) findings.push({ by: rule, objection });
   }
-  if (page.isThink && turn.thoughts >= book.maxThoughts) findings.push(TOO_MANY_THOUGHTS);
+  if (toolRules.isThink && turn.thoughts >= ruleIndex.maxThoughts) findings.push(TOO_MANY_THOUGHTS);
   return findings;
 }
 
-function awaitsThought(book: Rulebook, prospect: Prospect, { fresh }: TurnState): boolean {
-  const { rules } = book.page(prospect.tool);
+function awaitsThought(ruleIndex: RuleIndex, planned: PlannedCall, { fresh }: TurnState): boolean {
+  const { rules } = ruleIndex.forTool(planned.tool);
   return (
     !fresh &&
     rules.some(
-      ({ kind, mode, when }) => kind === "think" && mode === "enforce" && when?.testWithoutArgs(prospect) !== false,
+      ({ kind, mode, when }) => kind === "think" && mode === "enforce" && when?.testWithoutArgs(planned) !== false,
     )
   );
 }

@@ -9,9 +9,9 @@ import { admit, type Receipts, settle } from "./effects.ts";
 import { classify, type Ending } from "./ending.ts";
 import { judge } from "./gate.ts";
 import { LocalMemory, type Tables } from "./local-memory.ts";
-import { countThought, type Opening, openStep, sceneOf } from "./opening.ts";
+import { countThought, type Opening, openStep, viewOf } from "./opening.ts";
 import { makePlan, type Plan } from "./plan.ts";
-import type { Rulebook } from "./rule-index.ts";
+import type { RuleIndex } from "./rule-index.ts";
 import { recordPick } from "./select.ts";
 import type { TurnEnd } from "./turn.ts";
 
@@ -55,15 +55,15 @@ export interface ReplayedStep {
 export class Replay {
   context: Context;
   readonly memory: LocalMemory;
-  private readonly book: Rulebook;
+  private readonly ruleIndex: RuleIndex;
   private running: Set<number> | undefined;
   private date = new Date(0);
 
   constructor(
-    book: Rulebook,
+    ruleIndex: RuleIndex,
     { context = {}, shared }: { context?: Context | undefined; shared?: Tables | undefined } = {},
   ) {
-    this.book = book;
+    this.ruleIndex = ruleIndex;
     this.context = context;
     this.memory = new LocalMemory(shared);
   }
@@ -73,11 +73,11 @@ export class Replay {
   }
 
   select(pick: readonly string[]): void {
-    recordPick(this.book, this.memory, pick);
+    recordPick(this.ruleIndex, this.memory, pick);
   }
 
   plan(now = 0): Plan {
-    return makePlan(this.book, this.memory, this.context, this.dateOf(now), this.running);
+    return makePlan(this.ruleIndex, this.memory, this.context, this.dateOf(now), this.running);
   }
 
   answer(
@@ -85,7 +85,7 @@ export class Replay {
     options: AnswerOptions & { readonly now?: number | undefined } = {},
   ): AnswerOutcome & { readonly details: readonly Reason[] } {
     const { outcome, details } = judgeAnswer(
-      this.book,
+      this.ruleIndex,
       this.memory,
       text,
       options,
@@ -112,47 +112,52 @@ export class Replay {
     step: OpenStep,
     endings: readonly (Pick<ReplayedCall, "ending" | "finishedAt"> | undefined)[] = step.calls,
   ): ReplayedStep {
-    const { book, memory, running } = this;
+    const { ruleIndex, memory, running } = this;
     const { opening, decisions, admitted } = step;
     running?.delete(opening.clock);
-    const scene = sceneOf(book, step.turn === memory.turn ? memory : withoutTurn(memory), opening.fresh, running);
+    const view = viewOf(ruleIndex, step.turn === memory.turn ? memory : withoutTurn(memory), opening.fresh, running);
     const reports = step.calls.map(({ tool }, position): CallReport => {
       const run = admitted[position];
       if (!run) return { tool, refusedBy: decisions[position]?.rules ?? [], ended: undefined };
       const ended = classify(
-        book,
+        ruleIndex,
         run.call,
         endings[position]?.ending,
         endings[position]?.finishedAt ?? run.call.now.getTime(),
       );
-      settle(book, run.receipts, ended, scene);
+      settle(ruleIndex, run.receipts, ended, view);
       return { tool, refusedBy: ALLOWED.rules, ended };
     });
-    const ended = closeStep(book, opening, reports, scene, this.context, this.date);
+    const ended = closeStep(ruleIndex, opening, reports, view, this.context, this.date);
     return { clock: opening.clock, decisions, outcomes: reports.map((report) => report.ended?.outcome), ended };
   }
 
   private judgeAll(calls: readonly ReplayedCall[], { truncated = false, now = 0 }: ReplayStepOptions): OpenStep {
-    const { book, memory, context, running } = this;
-    const opening = openStep(book, memory, context, this.dateOf(now), truncated, running);
-    const scene = sceneOf(book, memory, opening.fresh, running);
+    const { ruleIndex, memory, context, running } = this;
+    const opening = openStep(ruleIndex, memory, context, this.dateOf(now), truncated, running);
+    const view = viewOf(ruleIndex, memory, opening.fresh, running);
     const decisions: Decision[] = [];
     const admitted: OpenStep["admitted"][number][] = [];
     const waiting: [position: number, thoughts: number][] = [];
     const consider = (position: number, thoughts: number, answer: boolean | undefined): void => {
       const { tool, args, at = now, ran = true, approved } = calls[position] as ReplayedCall;
       const call: Call = { tool, args, context, now: this.dateOf(at), step: opening.clock, serial: position };
-      const decision = judge(book, call, opening, { thoughts, approved: answer }, scene);
+      const decision = judge(ruleIndex, call, opening, { thoughts, approved: answer }, view);
       decisions[position] = decision;
-      if (answer === false && !book.turnless) rememberRejection(call, scene);
+      if (answer === false && !ruleIndex.turnless) rememberRejection(call, view);
       if (decision.verdict === "ask" && approved !== undefined) waiting.push([position, thoughts]);
       else if (ran === "if-allowed" ? decision.verdict === "allow" : ran)
-        admitted[position] = { call, receipts: admit(book, call, scene) };
+        admitted[position] = { call, receipts: admit(ruleIndex, call, view) };
     };
     let { thoughts } = opening;
     for (let position = 0; position < calls.length; position++) {
       consider(position, thoughts, undefined);
-      thoughts = countThought(book, thoughts, (calls[position] as ReplayedCall).tool, admitted[position] !== undefined);
+      thoughts = countThought(
+        ruleIndex,
+        thoughts,
+        (calls[position] as ReplayedCall).tool,
+        admitted[position] !== undefined,
+      );
     }
     for (const [position, before] of waiting) consider(position, before, calls[position]?.approved);
     return { opening, turn: memory.turn, decisions, admitted, calls };

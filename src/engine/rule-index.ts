@@ -11,7 +11,7 @@ import type { FirstRule } from "../rules/first.ts";
 import type { AnyRule } from "../rules/kinds.ts";
 import type { Permission, Prohibition, Rule } from "../rules/rule.ts";
 
-export interface RulebookOptions {
+export interface RuleIndexOptions {
   /** The agent's tools. Without them no call is unknown. */
   readonly tools?: readonly string[] | undefined;
   /** The agent may have more tools than those listed. */
@@ -27,7 +27,7 @@ export interface RulebookOptions {
 }
 
 /** All that bears on one tool. */
-export interface Page {
+export interface ToolRules {
   readonly isKnown: boolean;
   readonly isThink: boolean;
   readonly isTerminal: boolean;
@@ -40,10 +40,10 @@ export interface Page {
 const DEFAULTS = { maxInARow: 3, maxRefusals: 5, retries: 2 };
 const NEVER = Number.POSITIVE_INFINITY;
 /** Tool names come from a model, so the index can't be left to grow with them. */
-const MAX_PAGES = 20_000;
+const MAX_INDEXED_TOOLS = 20_000;
 
 /** A policy set up for one agent, indexed by tool. */
-export class Rulebook {
+export class RuleIndex {
   readonly policy: CompiledPolicy;
   /** With the think tool. */
   readonly tools: readonly string[] | undefined;
@@ -69,9 +69,9 @@ export class Rulebook {
   readonly lateContextPaths: readonly (readonly string[])[];
   readonly hasLateFunctions: boolean;
   private readonly known: ReadonlySet<string> | undefined;
-  private readonly pages = new Map<string, Page>();
+  private readonly byTool = new Map<string, ToolRules>();
 
-  constructor(policy: Policy, options: RulebookOptions = {}) {
+  constructor(policy: Policy, options: RuleIndexOptions = {}) {
     const { tools, partialTools = false, defaults = true, trial = false, turnless = false } = options;
     const skipped = new Set(options.skip);
     const unlessSkipped = <Value>(id: string, value: Value): Value | undefined => (skipped.has(id) ? undefined : value);
@@ -114,11 +114,11 @@ export class Rulebook {
     };
   }
 
-  page(tool: string): Page {
-    const known = this.pages.get(tool);
+  forTool(tool: string): ToolRules {
+    const known = this.byTool.get(tool);
     if (known) return known;
     const isThink = tool === this.thinkTool;
-    const page: Page = {
+    const toolRules: ToolRules = {
       isKnown: this.known?.has(tool) ?? true,
       isThink,
       isTerminal: this.finish.terminal?.has(tool) ?? false,
@@ -129,8 +129,8 @@ export class Rulebook {
       ),
       failure: isThink ? undefined : this.policy.failure.find(({ tools }) => tools?.has(tool) ?? true)?.expression,
     };
-    if (this.pages.size < MAX_PAGES) this.pages.set(tool, page);
-    return page;
+    if (this.byTool.size < MAX_INDEXED_TOOLS) this.byTool.set(tool, toolRules);
+    return toolRules;
   }
 
   /** These tools, and the companions of every rule among `rules` that covers one of them, directly or not. */

@@ -1,6 +1,6 @@
 import { type Ending, ToolFailure } from "../engine/ending.ts";
 import { Replay } from "../engine/replay.ts";
-import { Rulebook } from "../engine/rule-index.ts";
+import { RuleIndex } from "../engine/rule-index.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import { holds } from "./match-calls.ts";
 import type { Moment, RecordedCall } from "./recorder.ts";
@@ -12,12 +12,12 @@ const UNKNOWN_TOOL = "call.unknown";
 export function judgeSteps(moments: readonly Moment[], policy: Policy): TrialStep[] {
   // Where nobody is asked and nothing is selected, a replay can't tell what the answer would have been.
   const skip = compiled(policy).parts.filter(({ needs }) => needs.includes("approval") || needs.includes("selector"));
-  const book = new Rulebook(policy, { defaults: false, skip: skip.map(({ id }) => id) });
+  const ruleIndex = new RuleIndex(policy, { defaults: false, skip: skip.map(({ id }) => id) });
   const shared = new Map();
   const replays = new Map<string, Replay>();
   return moments.flatMap((moment, index): TrialStep[] => {
     const { turn, conversation } = moment;
-    const replay = replays.get(conversation) ?? new Replay(book, { shared });
+    const replay = replays.get(conversation) ?? new Replay(ruleIndex, { shared });
     replays.set(conversation, replay);
     if ("calls" in moment) {
       const next = moments.slice(index + 1).find((later) => later.conversation === conversation);

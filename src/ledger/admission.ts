@@ -6,7 +6,7 @@ import { judge } from "../engine/gate.ts";
 import { countThought, openStep } from "../engine/opening.ts";
 import { canonicalJson } from "../json.ts";
 import { rememberRejection } from "../rules/approve.ts";
-import type { Work } from "../state/transactions.ts";
+import type { Transaction } from "../state/transactions.ts";
 import { endOpenStep, noteOpenStep, openStepClock } from "./end-step.ts";
 import { keepContext } from "./judged-context.ts";
 import { runningSteps } from "./running.ts";
@@ -16,8 +16,8 @@ import {
   type Entry,
   type FrozenCall,
   type StepRecord,
-  sceneFor,
   stepsOf,
+  viewFor,
   withEntry,
   withStatus,
   writeRecord,
@@ -44,36 +44,43 @@ const TOO_LATE = builtIn("call.replayed", {
 });
 
 /** Judges a step's calls in order and claims the admitted ones, or finds the step that was judged before. */
-export function claimStep(work: Work, id: string, calls: readonly ProposedCall[], options: StepOptions): StepRecord {
-  const { book, memory } = work;
-  const found = options.id === undefined ? undefined : memory.get(stepsOf(work), id);
+export function claimStep(
+  transaction: Transaction,
+  id: string,
+  calls: readonly ProposedCall[],
+  options: StepOptions,
+): StepRecord {
+  const { ruleIndex, memory } = transaction;
+  const found = options.id === undefined ? undefined : memory.get(stepsOf(transaction), id);
   let record = found?.entries && found;
   if (!record) {
     const overlap = options.overlap === true;
-    if (!overlap) endOpenStep(work, id);
-    const opening = openStep(book, memory, work.context, work.now, Boolean(options.truncated));
+    if (!overlap) endOpenStep(transaction, id);
+    const opening = openStep(ruleIndex, memory, transaction.context, transaction.now, Boolean(options.truncated));
     const spent = options.id === undefined ? undefined : (found?.spent ?? []);
     record = { id, opening, turn: memory.turn, overlap, spent, serials: 0, entries: [], unsettled: false };
   }
-  if (calls.length > MAX_CALLS && record.entries.length === 0 && !book.trial) record = refuseAll(work, record, calls);
+  if (calls.length > MAX_CALLS && record.entries.length === 0 && !ruleIndex.trial)
+    record = refuseAll(transaction, record, calls);
   let { thoughts } = record.opening;
   for (const [position, call] of calls.entries()) {
     const known: Entry | undefined = record.entries[position];
     const { tool, args, ref } = call;
-    if (!known) record = judgeEntry(work, record, position, { tool, args, ref, thoughts, attempt: 0 });
-    else if (!isSameCall(known.proposed ?? known, call)) record = reviseEntry(work, record, position, call, true);
-    thoughts = countThought(book, thoughts, call.tool, record.entries[position]?.run !== undefined);
+    if (!known) record = judgeEntry(transaction, record, position, { tool, args, ref, thoughts, attempt: 0 });
+    else if (!isSameCall(known.proposed ?? known, call))
+      record = reviseEntry(transaction, record, position, call, true);
+    thoughts = countThought(ruleIndex, thoughts, call.tool, record.entries[position]?.run !== undefined);
   }
-  if (record !== found) record = writeRecord(work, record);
-  if (!record.overlap) noteOpenStep(work, record);
+  if (record !== found) record = writeRecord(transaction, record);
+  if (!record.overlap) noteOpenStep(transaction, record);
   return record;
 }
 
-function refuseAll(work: Work, record: StepRecord, calls: readonly ProposedCall[]): StepRecord {
+function refuseAll(transaction: Transaction, record: StepRecord, calls: readonly ProposedCall[]): StepRecord {
   const entries = calls.map((call, position) => {
     const draft = { ...call, thoughts: 0, attempt: 0 };
     const decision = decide(call.tool, [TOO_MANY_CALLS], false);
-    reportDecision(work, record, position, draft, decision);
+    reportDecision(transaction, record, position, draft, decision);
     return withStatus(draft, "refused", decision, undefined);
   });
   return { ...record, entries };
@@ -81,7 +88,7 @@ function refuseAll(work: Work, record: StepRecord, calls: readonly ProposedCall[
 
 /** Takes back or settles what a position has claimed, and judges a call in its place. */
 export function reviseEntry(
-  work: Work,
+  transaction: Transaction,
   record: StepRecord,
   position: number,
   call: FrozenCall,
@@ -89,10 +96,10 @@ export function reviseEntry(
 ): StepRecord {
   const entry = record.entries[position] as Entry;
   const hasRun = entry.status === "running" || entry.status === "finished";
-  const run = entry.run && releaseRun(work, record, position, entry.run, hasRun ? "unknown" : "withdrawn");
+  const run = entry.run && releaseRun(transaction, record, position, entry.run, hasRun ? "unknown" : "withdrawn");
   const proposed = isProposal ? undefined : (entry.proposed ?? { tool: entry.tool, args: entry.args });
   const { ref, thoughts, attempt } = entry;
-  return judgeEntry(work, record, position, {
+  return judgeEntry(transaction, record, position, {
     tool: call.tool,
     args: call.args,
     proposed,
@@ -104,49 +111,57 @@ export function reviseEntry(
 }
 
 export function judgeEntry(
-  work: Work,
+  transaction: Transaction,
   record: StepRecord,
   position: number,
   draft: Draft,
   approved?: boolean,
 ): StepRecord {
-  const { book, events } = work;
+  const { ruleIndex, events } = transaction;
   const started = events ? performance.now() : 0;
   const { tool, args, thoughts, attempt } = draft;
-  const [serial, at] = [record.serials, work.now.getTime()];
-  const { context, now, session } = work;
-  const call = { tool, args: session.parseArgs(args), context, now, step: record.opening.clock, serial };
+  const [serial, at] = [record.serials, transaction.now.getTime()];
+  const { context, now, runner } = transaction;
+  const call = { tool, args: runner.parseArgs(args), context, now, step: record.opening.clock, serial };
   // An overlapping step may come from inside a call of the open one, as from a subagent.
-  const running = runningSteps(work.memory, record.overlap ? openStepClock(work) : undefined);
-  const scene = sceneFor(work, record.turn, record.opening.fresh, running);
-  const isOver = record.turn !== work.memory.turn;
+  const running = runningSteps(transaction.memory, record.overlap ? openStepClock(transaction) : undefined);
+  const view = viewFor(transaction, record.turn, record.opening.fresh, running);
+  const isOver = record.turn !== transaction.memory.turn;
   const isSpent = record.spent?.includes(position) === true;
   const decision =
-    isOver || (isSpent && isGuarded(work, tool))
-      ? refuseReplay(work, tool, isSpent || attempt > 0)
-      : judge(book, call, record.opening, { thoughts, approved }, scene);
-  if (approved === false && !book.turnless) rememberRejection(call, scene);
+    isOver || (isSpent && isGuarded(transaction, tool))
+      ? refuseReplay(transaction, tool, isSpent || attempt > 0)
+      : judge(ruleIndex, call, record.opening, { thoughts, approved }, view);
+  if (approved === false && !ruleIndex.turnless) rememberRejection(call, view);
   const run =
     decision.verdict === "allow"
-      ? { tool, args, attempt, serial, at, receipts: admit(book, call, scene), context: keepContext(work, call) }
+      ? {
+          tool,
+          args,
+          attempt,
+          serial,
+          at,
+          receipts: admit(ruleIndex, call, view),
+          context: keepContext(transaction, call),
+        }
       : draft.run;
   const status = decision.verdict === "allow" ? "admitted" : decision.verdict === "ask" ? "waiting" : "refused";
-  if (events) reportDecision(work, record, position, draft, decision, approved, performance.now() - started);
+  if (events) reportDecision(transaction, record, position, draft, decision, approved, performance.now() - started);
   return withEntry(record, position, withStatus(draft, status, decision, run), serial + 1);
 }
 
 /** Refuses a call that has not started, for a reason that is not a rule's. */
 export function declineEntry(
-  work: Work,
+  transaction: Transaction,
   record: StepRecord,
   position: number,
   message: string | undefined,
 ): StepRecord {
   const entry = record.entries[position] as Entry;
   if (entry.status === "refused" || entry.status === "finished") return record;
-  const run = entry.run && releaseRun(work, record, position, entry.run, "withdrawn");
+  const run = entry.run && releaseRun(transaction, record, position, entry.run, "withdrawn");
   const decision = declined(entry, message);
-  reportDecision(work, record, position, entry, decision, undefined, 0);
+  reportDecision(transaction, record, position, entry, decision, undefined, 0);
   return withEntry(
     record,
     position,
@@ -164,7 +179,7 @@ export function declined({ tool, status, decision }: Entry, message: string | un
 }
 
 export function reportDecision(
-  { events, context }: Work,
+  { events, context }: Transaction,
   { id, opening }: { readonly id: string; readonly opening: { readonly truncated: boolean } },
   position: number,
   { tool, args, attempt }: FrozenCall & { readonly attempt: number },
@@ -190,12 +205,12 @@ export function reportDecision(
   });
 }
 
-export function refuseReplay({ book }: Work, tool: string, hasStarted: boolean): Decision {
-  return decide(tool, [hasStarted ? REPLAYED : TOO_LATE], book.trial);
+export function refuseReplay({ ruleIndex }: Transaction, tool: string, hasStarted: boolean): Decision {
+  return decide(tool, [hasStarted ? REPLAYED : TOO_LATE], ruleIndex.trial);
 }
 
-export function isGuarded({ book }: Work, tool: string): boolean {
-  return book.page(tool).rules.length > 0;
+export function isGuarded({ ruleIndex }: Transaction, tool: string): boolean {
+  return ruleIndex.forTool(tool).rules.length > 0;
 }
 
 export function isSameCall(one: FrozenCall, other: FrozenCall): boolean {

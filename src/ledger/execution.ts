@@ -1,14 +1,14 @@
 import type { Decision } from "../engine/decision.ts";
 import { classify, type Ending } from "../engine/ending.ts";
 import type { Outcome } from "../rules/call.ts";
-import type { Work } from "../state/transactions.ts";
+import type { Transaction } from "../state/transactions.ts";
 import { isGuarded, isSameCall, refuseReplay, reportDecision, reviseEntry } from "./admission.ts";
 import { releaseRun, settleLate, writeResult } from "./settlement.ts";
 import {
+  type Admission,
   callOf,
   type Entry,
   type FrozenCall,
-  type Run,
   readRecord,
   type StepRecord,
   withEntry,
@@ -24,7 +24,7 @@ export interface Start {
   readonly record: StepRecord;
   readonly decision: Decision;
   /** Set if the side effect may now happen. */
-  readonly run?: Run | undefined;
+  readonly run?: Admission | undefined;
 }
 
 /**
@@ -32,56 +32,60 @@ export interface Start {
  * ran it before: anyone else who finds a guarded call running or successful is replaying it.
  */
 export function startCall(
-  work: Work,
+  transaction: Transaction,
   known: StepRecord,
   position: number,
   actual: FrozenCall | undefined,
   isRetry: boolean,
 ): Start {
-  let record = readRecord(work, known.id);
+  let record = readRecord(transaction, known.id);
   let entry = record?.entries[position];
   const call = actual ?? entry ?? (known.entries[position] as Entry);
   const mayHaveWorked =
     entry?.status === "running" || (entry?.status === "finished" && entry.run?.outcome === "succeeded");
-  if (!record || !entry || (mayHaveWorked && !isRetry && isGuarded(work, call.tool))) {
+  if (!record || !entry || (mayHaveWorked && !isRetry && isGuarded(transaction, call.tool))) {
     const last = entry ?? (known.entries[position] as Entry);
     if (last.status === "refused") return { record: known, decision: last.decision };
     const isUnstarted = last.attempt === 0 && (last.status === "admitted" || last.status === "waiting");
-    const decision = refuseReplay(work, call.tool, !isUnstarted);
-    reportDecision(work, known, position, { ...call, attempt: (entry?.attempt ?? 0) + 1 }, decision);
+    const decision = refuseReplay(transaction, call.tool, !isUnstarted);
+    reportDecision(transaction, known, position, { ...call, attempt: (entry?.attempt ?? 0) + 1 }, decision);
     return { record: record ?? known, decision };
   }
   if (entry.decision.rules.some((id) => FINAL.has(id))) return { record, decision: entry.decision };
   const found = record;
   if (entry.status === "running" || entry.status === "finished" || !isSameCall(entry, call)) {
-    record = reviseEntry(work, record, position, call);
+    record = reviseEntry(transaction, record, position, call);
     entry = record.entries[position] as Entry;
   }
   const starts = entry.status === "admitted" || entry.status === "suspended";
   if (starts) record = withEntry(record, position, withStatus(entry, "running", entry.decision, entry.run));
   return {
-    record: record === found ? record : writeRecord(work, record),
+    record: record === found ? record : writeRecord(transaction, record),
     decision: entry.decision,
     run: starts ? entry.run : undefined,
   };
 }
 
 /** Only whoever began a call knows that it has had no effect. */
-export function isRunningElsewhere({ entries }: StepRecord, position: number, own: Run | null | undefined): boolean {
+export function isRunningElsewhere(
+  { entries }: StepRecord,
+  position: number,
+  own: Admission | null | undefined,
+): boolean {
   const entry = entries[position];
   return entry?.status === "running" && entry.run?.serial !== own?.serial;
 }
 
 export function suspendCall(
-  work: Work,
+  transaction: Transaction,
   id: string,
   position: number,
-  own: Run | null | undefined,
+  own: Admission | null | undefined,
 ): StepRecord | undefined {
-  const record = readRecord(work, id);
+  const record = readRecord(transaction, id);
   const entry = record?.entries[position];
   return record && entry?.status === "running" && !isRunningElsewhere(record, position, own)
-    ? writeRecord(work, withEntry(record, position, { ...entry, status: "suspended" }))
+    ? writeRecord(transaction, withEntry(record, position, { ...entry, status: "suspended" }))
     : record;
 }
 
@@ -93,19 +97,19 @@ export interface Finish {
 
 /** Records how a run ended. Its step goes on judging as if it had not, until all its calls have. */
 export function finishCall(
-  work: Work,
+  transaction: Transaction,
   known: StepRecord,
   position: number,
-  run: Run,
+  run: Admission,
   ending: Ending,
   isOnline: boolean,
 ): Finish {
-  const { book, now } = work;
-  const ended = classify(book, callOf(work, known.opening.clock, run), ending, now.getTime());
+  const { ruleIndex, now } = transaction;
+  const ended = classify(ruleIndex, callOf(transaction, known.opening.clock, run), ending, now.getTime());
   const { outcome } = ended;
   const text = ended.prior?.text ?? "";
   const { tool, args, attempt, serial, at, context } = run;
-  work.events?.push({
+  transaction.events?.push({
     type: "result",
     step: known.id,
     position,
@@ -116,18 +120,21 @@ export function finishCall(
     ...("thrown" in ending && { threw: true }),
   });
 
-  let record = isOnline ? readRecord(work, known.id) : undefined;
+  let record = isOnline ? readRecord(transaction, known.id) : undefined;
   const entry = record?.entries[position];
   if (isOnline && (!record || entry?.run?.serial !== serial || entry.run.settled)) {
-    settleLate(work, known.turn, run, ended);
+    settleLate(transaction, known.turn, run, ended);
     return { record: record ?? known, outcome, text };
   }
   // Its end was reported twice. A second report must not turn a payment into a failure.
   if (record && entry?.run?.outcome && entry.run.outcome !== "unknown") return { record, outcome, text };
-  const page = book.page(tool);
+  const toolRules = ruleIndex.forTool(tool);
   const isRead =
-    page.permissions.length > 0 || page.prohibitions.length > 0 || page.isTerminal || book.stepWatchers.length > 0;
-  writeResult(work, known, position, {
+    toolRules.permissions.length > 0 ||
+    toolRules.prohibitions.length > 0 ||
+    toolRules.isTerminal ||
+    ruleIndex.stepWatchers.length > 0;
+  writeResult(transaction, known, position, {
     step: known.id,
     tool,
     args,
@@ -141,11 +148,11 @@ export function finishCall(
   });
   if (!record || !entry) return { record: known, outcome, text };
   record = withEntry(record, position, withStatus(entry, "finished", entry.decision, withOutcome(run, outcome, false)));
-  return { record: writeRecord(work, refundFailures(work, record)), outcome, text };
+  return { record: writeRecord(transaction, refundFailures(transaction, record)), outcome, text };
 }
 
 /** A shared limit must get its share back even if this conversation never takes another step. */
-function refundFailures(work: Work, record: StepRecord): StepRecord {
+function refundFailures(transaction: Transaction, record: StepRecord): StepRecord {
   const { entries } = record;
   if (
     !entries.some(({ run }) => run?.outcome === "failed") ||
@@ -154,7 +161,7 @@ function refundFailures(work: Work, record: StepRecord): StepRecord {
     return record;
   const refund = (entry: Entry, position: number): Entry =>
     entry.run?.outcome === "failed"
-      ? { ...entry, run: releaseRun(work, record, position, entry.run, "failed") }
+      ? { ...entry, run: releaseRun(transaction, record, position, entry.run, "failed") }
       : entry;
   return { ...record, entries: entries.map(refund) };
 }

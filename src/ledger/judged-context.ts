@@ -2,7 +2,7 @@ import type { Context } from "../expressions/expression.ts";
 import { fieldOf, plainValue } from "../expressions/plain-value.ts";
 import { isRecord } from "../json.ts";
 import type { Call } from "../rules/call.ts";
-import type { Work } from "../state/transactions.ts";
+import type { Transaction } from "../state/transactions.ts";
 
 /** Marks a value that JSON has no type for. */
 const TYPE = "$toolrail";
@@ -19,22 +19,27 @@ const MAX_REMEMBERED_STEPS = 100;
  * Some expressions run once a call has ended, perhaps in a later request and under another context. Returns what CEL is
  * known to read, to be stored with the call. What a function reads is not known, so that is kept in this process alone.
  */
-export function keepContext({ book, context, session }: Work, { step, serial }: Call): string | undefined {
-  if (book.hasLateFunctions) {
-    const { contexts } = session;
+export function keepContext({ ruleIndex, context, runner }: Transaction, { step, serial }: Call): string | undefined {
+  if (ruleIndex.hasLateFunctions) {
+    const { contexts } = runner;
     const ofStep = contexts.get(step) ?? [];
     ofStep[serial] = Object.getPrototypeOf(context) === Object.prototype ? { ...context } : context;
     contexts.set(step, ofStep);
     if (contexts.size > MAX_REMEMBERED_STEPS) contexts.delete(contexts.keys().next().value as number);
   }
-  return book.lateContextPaths.length === 0 ? undefined : freeze(context, book.lateContextPaths);
+  return ruleIndex.lateContextPaths.length === 0 ? undefined : freeze(context, ruleIndex.lateContextPaths);
 }
 
 /** The context under which a call was judged. */
-export function judgedContext(work: Work, step: number, serial: number, frozen: string | undefined): Context {
-  const { book, session } = work;
-  const context = (book.hasLateFunctions && session.contexts.get(step)?.[serial]) || work.context;
-  const paths = book.lateContextPaths;
+export function judgedContext(
+  transaction: Transaction,
+  step: number,
+  serial: number,
+  frozen: string | undefined,
+): Context {
+  const { ruleIndex, runner } = transaction;
+  const context = (ruleIndex.hasLateFunctions && runner.contexts.get(step)?.[serial]) || transaction.context;
+  const paths = ruleIndex.lateContextPaths;
   if (frozen === undefined || frozen === freeze(context, paths)) return context;
   const saved: unknown = JSON.parse(frozen, revive);
   const fields = saved instanceof Map ? Object.fromEntries(saved) : (saved as Context);

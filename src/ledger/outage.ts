@@ -2,9 +2,9 @@ import { closeStep } from "../engine/close-step.ts";
 import { builtIn, type Decision, decide } from "../engine/decision.ts";
 import { openStep } from "../engine/opening.ts";
 import type { FailedTurn } from "../engine/turn.ts";
-import type { Work } from "../state/transactions.ts";
+import type { Transaction } from "../state/transactions.ts";
 import { type ProposedCall, reportDecision } from "./admission.ts";
-import { type Entry, type FrozenCall, type StepRecord, sceneFor } from "./step-record.ts";
+import { type Entry, type FrozenCall, type StepRecord, viewFor } from "./step-record.ts";
 
 const UNAVAILABLE = builtIn("store.unavailable", {
   reason: "The store that keeps track of the rules is unavailable.",
@@ -19,35 +19,35 @@ export const UNCHECKED_ANSWER: FailedTurn = {
 };
 
 export function refuseOffline(
-  work: Work,
+  transaction: Transaction,
   step: Pick<StepRecord, "id" | "opening">,
   position: number,
   call: FrozenCall,
 ): Decision {
-  const decision = decide(call.tool, [UNAVAILABLE], work.book.trial);
-  reportDecision(work, step, position, { tool: call.tool, args: call.args, attempt: 0 }, decision);
+  const decision = decide(call.tool, [UNAVAILABLE], transaction.ruleIndex.trial);
+  reportDecision(transaction, step, position, { tool: call.tool, args: call.args, attempt: 0 }, decision);
   return decision;
 }
 
 /** Refuses a whole step while the store is down. The refusals are counted, so that the turn still comes to an end. */
 export function refuseStepOffline(
-  work: Work,
+  transaction: Transaction,
   id: string,
   calls: readonly ProposedCall[],
   truncated: boolean,
 ): StepRecord {
-  const { book, memory, context, now } = work;
-  const opening = openStep(book, memory, context, now, truncated);
+  const { ruleIndex, memory, context, now } = transaction;
+  const opening = openStep(ruleIndex, memory, context, now, truncated);
   const entries = calls.map(
     (call, position): Entry => ({
       ...call,
       thoughts: 0,
       attempt: 0,
       status: "refused",
-      decision: refuseOffline(work, { id, opening }, position, call),
+      decision: refuseOffline(transaction, { id, opening }, position, call),
     }),
   );
   const reports = entries.map(({ tool, decision }) => ({ tool, refusedBy: decision.rules, ended: undefined }));
-  closeStep(book, opening, reports, sceneFor(work, memory.turn), context, now);
+  closeStep(ruleIndex, opening, reports, viewFor(transaction, memory.turn), context, now);
   return { id, opening, turn: memory.turn, overlap: false, spent: undefined, serials: 0, entries, unsettled: false };
 }

@@ -1,9 +1,9 @@
 import type { Decision } from "../engine/decision.ts";
 import type { Receipts } from "../engine/effects.ts";
-import { type Opening, sceneOf } from "../engine/opening.ts";
-import type { Call, Outcome, Scene } from "../rules/call.ts";
+import { type Opening, viewOf } from "../engine/opening.ts";
+import type { Call, MemoryView, Outcome } from "../rules/call.ts";
 import { type Table, table, withoutTurn } from "../rules/memory.ts";
-import type { Work } from "../state/transactions.ts";
+import type { Transaction } from "../state/transactions.ts";
 import { judgedContext } from "./judged-context.ts";
 import { setRunning } from "./running.ts";
 
@@ -14,7 +14,7 @@ export interface FrozenCall {
 }
 
 /** One admission of a call. */
-export interface Run extends FrozenCall {
+export interface Admission extends FrozenCall {
   readonly attempt: number;
   readonly serial: number;
   readonly at: number;
@@ -35,7 +35,7 @@ export interface Entry extends FrozenCall {
   readonly status: "refused" | "waiting" | "admitted" | "running" | "suspended" | "finished";
   readonly decision: Decision;
   /** Its latest admission. */
-  readonly run?: Run;
+  readonly run?: Admission;
 }
 
 /** An entry that has yet to be judged. */
@@ -63,7 +63,7 @@ export interface UnknownClaim {
   readonly clock: number;
   readonly turn: number;
   readonly position: number;
-  readonly run: Run;
+  readonly run: Admission;
   readonly unsettled: true;
 }
 
@@ -72,25 +72,27 @@ const storedSteps = table<StepRecord | Tombstone>("step", "claims");
 const localSteps = table<StepRecord | Tombstone>("step", "claims", "turn");
 export const unknownClaims = table<UnknownClaim>("unknown", "claims");
 
-export function stepsOf({ session }: Work): Table<StepRecord | Tombstone> {
-  return session.keeper.hasStore ? storedSteps : localSteps;
+export function stepsOf({ runner }: Transaction): Table<StepRecord | Tombstone> {
+  return runner.backend.hasStore ? storedSteps : localSteps;
 }
 
-export function readRecord(work: Work, id: string): StepRecord | undefined {
-  const found = work.memory.get(stepsOf(work), id);
+export function readRecord(transaction: Transaction, id: string): StepRecord | undefined {
+  const found = transaction.memory.get(stepsOf(transaction), id);
   return found?.entries && found;
 }
 
-export function writeRecord(work: Work, record: StepRecord): StepRecord {
-  const unsettled = record.entries.some((entry) => isUnsettled(record, entry) && isWorthTracking(work, entry.run));
+export function writeRecord(transaction: Transaction, record: StepRecord): StepRecord {
+  const unsettled = record.entries.some(
+    (entry) => isUnsettled(record, entry) && isWorthTracking(transaction, entry.run),
+  );
   const written = unsettled === record.unsettled ? record : copyOf(record, record.entries, record.serials, unsettled);
-  work.memory.set(stepsOf(work), record.id, written);
-  if (record.overlap) setRunning(work.memory, record.opening.clock, record.entries.some(isOut));
+  transaction.memory.set(stepsOf(transaction), record.id, written);
+  if (record.overlap) setRunning(transaction.memory, record.opening.clock, record.entries.some(isOut));
   return written;
 }
 
 /** Whether someone may have to say how a call ended. Nothing else ends an overlapping step whose process has died. */
-export function isUnsettled({ overlap }: StepRecord, entry: Entry): entry is Entry & { readonly run: Run } {
+export function isUnsettled({ overlap }: StepRecord, entry: Entry): entry is Entry & { readonly run: Admission } {
   const { status, run } = entry;
   return (
     run !== undefined &&
@@ -112,16 +114,21 @@ export function withEntry(record: StepRecord, position: number, entry: Entry, se
   return copyOf(record, entries, serials, record.unsettled);
 }
 
-export function withStatus(draft: Draft, status: Entry["status"], decision: Decision, run: Run | undefined): Entry {
+export function withStatus(
+  draft: Draft,
+  status: Entry["status"],
+  decision: Decision,
+  run: Admission | undefined,
+): Entry {
   const { tool, args, proposed, ref, thoughts, attempt } = draft;
   return { tool, args, proposed, ref, thoughts, attempt, status, decision, run };
 }
 
 export function withOutcome(
-  { tool, args, attempt, serial, at, receipts, context }: Run,
+  { tool, args, attempt, serial, at, receipts, context }: Admission,
   outcome: Outcome,
   settled: boolean,
-): Run {
+): Admission {
   return { tool, args, attempt, serial, at, receipts, context, outcome, settled };
 }
 
@@ -135,21 +142,30 @@ function copyOf(
 }
 
 /** Whether any rule cares how a call turned out. */
-export function isWorthTracking({ book }: Work, run: Run): boolean {
-  return run.receipts.length > 0 || book.page(run.tool).rules.length > 0;
+export function isWorthTracking({ ruleIndex }: Transaction, run: Admission): boolean {
+  return run.receipts.length > 0 || ruleIndex.forTool(run.tool).rules.length > 0;
 }
 
-export function sceneFor({ book, memory }: Work, turn: number, fresh = false, running?: ReadonlySet<number>): Scene {
-  return sceneOf(book, turn === memory.turn ? memory : withoutTurn(memory), fresh, running);
+export function viewFor(
+  { ruleIndex, memory }: Transaction,
+  turn: number,
+  fresh = false,
+  running?: ReadonlySet<number>,
+): MemoryView {
+  return viewOf(ruleIndex, turn === memory.turn ? memory : withoutTurn(memory), fresh, running);
 }
 
-export function callOf(work: Work, step: number, run: Pick<Run, "tool" | "args" | "serial" | "at" | "context">): Call {
+export function callOf(
+  transaction: Transaction,
+  step: number,
+  run: Pick<Admission, "tool" | "args" | "serial" | "at" | "context">,
+): Call {
   const { tool, serial, at } = run;
   return {
     tool,
-    args: work.session.parseArgs(run.args),
-    context: judgedContext(work, step, serial, run.context),
-    now: at === work.now.getTime() ? work.now : new Date(at),
+    args: transaction.runner.parseArgs(run.args),
+    context: judgedContext(transaction, step, serial, run.context),
+    now: at === transaction.now.getTime() ? transaction.now : new Date(at),
     step,
     serial,
   };

@@ -1,11 +1,11 @@
 import type { CallReport } from "../engine/close-step.ts";
 import type { Opening } from "../engine/opening.ts";
-import type { Rulebook } from "../engine/rule-index.ts";
+import type { RuleIndex } from "../engine/rule-index.ts";
 import type { Args } from "../expressions/expression.ts";
 import { thoughtText } from "../policy/think-tool.ts";
 import type { Outcome } from "../rules/call.ts";
 import { type Memory, table } from "../rules/memory.ts";
-import { StoreKeeper } from "../state/backend.ts";
+import { StoreBackend } from "../state/backend.ts";
 import { memoryStore } from "../state/memory-store.ts";
 import { type ConversationState, checkState } from "../state/state.ts";
 
@@ -21,18 +21,23 @@ export interface Thought {
 const thoughts = table<string>("thought", "permits");
 const count = table<number>("thoughts", "permits");
 
-export function keepThoughts(book: Rulebook, memory: Memory, { fresh }: Opening, reports: readonly CallReport[]): void {
+export function keepThoughts(
+  ruleIndex: RuleIndex,
+  memory: Memory,
+  { fresh }: Opening,
+  reports: readonly CallReport[],
+): void {
   const ran = reports.flatMap(({ ended }) => ended ?? []);
   let length = memory.get(count, "") ?? 0;
   const calls = ran
-    .filter(({ call }) => call.tool !== book.thinkTool)
+    .filter(({ call }) => call.tool !== ruleIndex.thinkTool)
     .map(({ call: { tool, args }, outcome }) => ({ tool, args, outcome }));
   const last = fresh && calls.length > 0 ? memory.get(thoughts, String(length - 1)) : undefined;
   if (last) memory.set(thoughts, String(length - 1), JSON.stringify({ ...JSON.parse(last), calls }));
   for (const { call, outcome } of ran) {
-    if (call.tool !== book.thinkTool || outcome !== "succeeded") continue;
+    if (call.tool !== ruleIndex.thinkTool || outcome !== "succeeded") continue;
     const thought: Thought = {
-      text: thoughtText(book.policy.think?.fields ?? [], call.args),
+      text: thoughtText(ruleIndex.policy.think?.fields ?? [], call.args),
       args: call.args,
       calls: [],
     };
@@ -48,5 +53,5 @@ export function listThoughts(memory: Memory): Thought[] {
 
 /** The thoughts in a saved state, in order. */
 export function readThoughts(state: ConversationState): Thought[] {
-  return new StoreKeeper(checkState(state).id, memoryStore(), state).offline(listThoughts);
+  return new StoreBackend(checkState(state).id, memoryStore(), state).offline(listThoughts);
 }

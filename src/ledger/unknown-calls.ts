@@ -1,13 +1,13 @@
-import { Rulebook } from "../engine/rule-index.ts";
+import { RuleIndex } from "../engine/rule-index.ts";
 import type { Args } from "../expressions/expression.ts";
 import type { Policy } from "../policy/policy.ts";
-import { StoreKeeper } from "../state/backend.ts";
+import { StoreBackend } from "../state/backend.ts";
 import { CONVERSATION_SPACE, type Store } from "../state/store.ts";
-import { Session, type Work } from "../state/transactions.ts";
+import { type Transaction, TransactionRunner } from "../state/transactions.ts";
 import { claimKey, endedCall, releaseRun, settleLate } from "./settlement.ts";
 import {
+  type Admission,
   isUnsettled,
-  type Run,
   readRecord,
   type StepRecord,
   type UnknownClaim,
@@ -57,20 +57,25 @@ export async function settleUnknownCall(
 ): Promise<boolean> {
   if (outcome !== "succeeded" && outcome !== "failed")
     throw new TypeError(`The outcome is "succeeded" or "failed", not ${JSON.stringify(outcome)}.`);
-  const book = new Rulebook(policy);
-  const keeper = new StoreKeeper(call.conversation, store, undefined);
-  const session = new Session(call.conversation, book, keeper, {}, Date.now, undefined);
-  return keeper.transact((memory) => {
-    const work: Work = { session, book, memory, context: {}, now: new Date(), events: undefined };
+  const ruleIndex = new RuleIndex(policy);
+  const backend = new StoreBackend(call.conversation, store, undefined);
+  const runner = new TransactionRunner(call.conversation, ruleIndex, backend, {}, Date.now, undefined);
+  return backend.transact((memory) => {
+    const transaction: Transaction = { runner, ruleIndex, memory, context: {}, now: new Date(), events: undefined };
     const claim = memory.get(unknownClaims, call.id);
     if (claim)
-      return settleLate(work, claim.turn, claim.run, endedCall(work, claim.clock, claim.run, outcome, undefined));
-    const record = readRecord(work, call.step);
+      return settleLate(
+        transaction,
+        claim.turn,
+        claim.run,
+        endedCall(transaction, claim.clock, claim.run, outcome, undefined),
+      );
+    const record = readRecord(transaction, call.step);
     const open = record && claimsIn(record).find(({ clock, run }) => claimKey(clock, run.serial) === call.id);
     const entry = open && record.entries[open.position];
     if (!entry) return false;
-    const run: Run = releaseRun(work, record, open.position, { ...open.run, outcome }, outcome);
-    writeRecord(work, withEntry(record, open.position, { ...entry, status: "finished", run }));
+    const run: Admission = releaseRun(transaction, record, open.position, { ...open.run, outcome }, outcome);
+    writeRecord(transaction, withEntry(record, open.position, { ...entry, status: "finished", run }));
     return true;
   });
 }

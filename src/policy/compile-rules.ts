@@ -4,7 +4,7 @@ import { nearest } from "../documents/nearest.ts";
 import { ToolSet } from "../expressions/tool-set.ts";
 import { isRecord } from "../json.ts";
 import { type AnyRule, KINDS, type Kind } from "../rules/kinds.ts";
-import type { RuleHead, Workshop } from "../rules/rule.ts";
+import type { RuleBuilder, RuleHead } from "../rules/rule.ts";
 import { FIRST_WHEN, RULE_HEAD, RULE_ID } from "./schema.ts";
 
 const KIND_NAMES = Object.keys(KINDS) as Kind[];
@@ -13,7 +13,7 @@ const MAX_RULES = 5000;
 
 interface RuleClass {
   readonly schema: z.ZodType;
-  new (head: RuleHead, written: never, workshop: Workshop): AnyRule;
+  new (head: RuleHead, written: never, builder: RuleBuilder): AnyRule;
 }
 
 /** Whether a rule, as written, calls for the think tool. */
@@ -42,7 +42,7 @@ export function compileRules(
   if (entries.length > MAX_RULES)
     return checker.report(["rules"], `This is more than the limit of ${MAX_RULES} rules.`) ?? [];
   const shared = new Map<string, unknown>();
-  const tools: Omit<Workshop, "report"> = {
+  const tools: Omit<RuleBuilder, "report"> = {
     policyName,
     thinkTool,
     toolSet: (patterns) => new ToolSet(patterns, thinkTool),
@@ -57,7 +57,7 @@ export function compileRules(
 function compileRule(
   id: string,
   rule: unknown,
-  workshop: Omit<Workshop, "report">,
+  builder: Omit<RuleBuilder, "report">,
   checker: ShapeChecker,
 ): AnyRule | undefined {
   const path = ["rules", id];
@@ -81,9 +81,9 @@ function compileRule(
   const mode = field("mode", RULE_HEAD.mode) ?? "enforce";
   const [spec] = kinds.map((name) => field(name, (KINDS[name] as RuleClass).schema));
   if (!kind || spec === undefined) return undefined;
-  const head = { id, tools: workshop.toolSet(tools ?? []), when, message, mode };
+  const head = { id, tools: builder.toolSet(tools ?? []), when, message, mode };
   return new (KINDS[kind] as RuleClass)(head, spec as never, {
-    ...workshop,
+    ...builder,
     report: (below, text) => checker.report([...path, kind, ...below], text),
   });
 }

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Enforcer } from "../runtime/bound-policy.ts";
+import { BoundPolicy } from "../runtime/bound-policy.ts";
 import { parsePolicy } from "./parse-policy.ts";
 
 const policy = parsePolicy(`
@@ -32,11 +32,11 @@ it("is empty for a policy with nothing to say", () => {
 });
 
 it("points each tool's description at the tools ahead of it", () => {
-  const enforcer = new Enforcer(policy);
-  expect(enforcer.describe("search", "Searches the web")).toMatch(
+  const boundPolicy = new BoundPolicy(policy);
+  expect(boundPolicy.describe("search", "Searches the web")).toMatch(
     /^Searches the web\. .*as a last resort.*Prefer details/,
   );
-  expect(enforcer.describe("enroll", "Enrols")).toBe("Enrols");
+  expect(boundPolicy.describe("enroll", "Enrols")).toBe("Enrols");
 });
 
 it("leaves out no tool of a rule and no value of a signal", () => {

@@ -3,10 +3,10 @@ import { digest } from "../digest.ts";
 import { durationInWords } from "../expressions/duration.ts";
 import { type Expression, Fault } from "../expressions/expression.ts";
 import type { Key } from "../expressions/keys.ts";
-import type { Call, Fix, Objection, Prospect, Scene } from "./call.ts";
-import { type Evidence, EvidenceBook, type EvidenceTerms } from "./evidence.ts";
+import type { Call, Fix, MemoryView, Objection, PlannedCall } from "./call.ts";
+import { type Evidence, EvidenceTable, type EvidenceTerms } from "./evidence.ts";
 import { fixesFor } from "./fixes.ts";
-import { Rule, type RuleHead, type Workshop } from "./rule.ts";
+import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { Same } from "./same.ts";
 import { CALL_VARIABLES, duration, expression, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
@@ -31,13 +31,13 @@ export class AfterRule extends Rule {
   static readonly schema = schema;
   readonly kind = "after";
   readonly spec: EvidenceTerms & { readonly where: Expression | undefined };
-  private readonly book: EvidenceBook;
+  private readonly table: EvidenceTable;
 
-  constructor(head: RuleHead, written: z.output<typeof schema>, workshop: Workshop) {
+  constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
     const { where, scope, maxAge, consume, earlierTurn } = written;
-    const tool = workshop.toolSet(written.tool);
-    const until = written.until && workshop.toolSet(written.until);
+    const tool = builder.toolSet(written.tool);
+    const until = written.until && builder.toolSet(written.until);
     const same = new Same(written.same);
     const keeps = where && {
       args: where.mayRead("prior", "args"),
@@ -45,7 +45,7 @@ export class AfterRule extends Rule {
     };
     this.spec = { tool, same, where, scope, maxAge, until, consume, earlierTurn, keeps };
     if (earlierTurn && scope === "turn") {
-      workshop.report(
+      builder.report(
         ["earlierTurn"],
         "Evidence can't date from an earlier turn and from this one. Remove `scope: turn` or `earlierTurn`.",
       );
@@ -57,10 +57,10 @@ export class AfterRule extends Rule {
     );
     const terms = [written.tool, sides, scope, written.until, maxAge, consume && this.id, earlierTurn, keeps];
     const id = digest(JSON.stringify(terms)).slice(0, 12);
-    this.book = workshop.share(id, () => new EvidenceBook(id, this.spec, this));
-    this.book.addReader(this.id);
-    this.permissions.push(this.book);
-    this.prohibitions.push(...this.book.prohibitions);
+    this.table = builder.share(id, () => new EvidenceTable(id, this.spec, this));
+    this.table.addReader(this.id);
+    this.permissions.push(this.table);
+    this.prohibitions.push(...this.table.prohibitions);
 
     this.companions = tool;
     if (scope === "turn" || earlierTurn) this.needs.push("turns");
@@ -88,7 +88,7 @@ export class AfterRule extends Rule {
       .join(" ");
   }
 
-  override judge(call: Call, scene: Scene): Objection | undefined {
+  override judge(call: Call, view: MemoryView): Objection | undefined {
     const { same } = this.spec;
     const keys = same.own.read(call);
     if (keys instanceof Fault) return missingKey(same.own, keys);
@@ -96,8 +96,8 @@ export class AfterRule extends Rule {
     let stale = false;
     let objection: Objection | undefined;
     for (const key of keys) {
-      const evidence = this.book.find(key.text, this.id, call.now.getTime(), scene);
-      if (typeof evidence === "object") objection ??= this.weigh(evidence, key, call, scene);
+      const evidence = this.table.find(key.text, this.id, call.now.getTime(), view);
+      if (typeof evidence === "object") objection ??= this.weigh(evidence, key, call, view);
       else {
         lacking ??= [];
         lacking.push(key);
@@ -110,13 +110,13 @@ export class AfterRule extends Rule {
       ...(this.spec.earlierTurn && { remedy: "ask-user" }),
       ...objection,
       reason: objection ? `${reason} ${objection.reason}` : reason,
-      fix: this.fixes(lacking, scene),
+      fix: this.fixes(lacking, view),
     };
   }
 
-  override blocks({ now }: Prospect, scene: Scene): Objection | undefined {
-    if (this.book.hasAny(this.id, now.getTime(), scene)) return undefined;
-    return { reason: `It needs a result from ${this.lookup()} first.`, fix: this.fixes([], scene) };
+  override blocks({ now }: PlannedCall, view: MemoryView): Objection | undefined {
+    if (this.table.hasAny(this.id, now.getTime(), view)) return undefined;
+    return { reason: `It needs a result from ${this.lookup()} first.`, fix: this.fixes([], view) };
   }
 
   /** With `where`, the tools after the first are usually writes, which the model must not be told to call. */
@@ -125,16 +125,16 @@ export class AfterRule extends Rule {
     return anyOf(where ? { patterns: tool.patterns.slice(0, 1) } : tool);
   }
 
-  private fixes(keys: readonly Key[], scene: Scene): Fix[] {
+  private fixes(keys: readonly Key[], view: MemoryView): Fix[] {
     const { tool, same } = this.spec;
     const secret = same.own.expression?.mayRead("context");
-    return fixesFor(tool, secret ? undefined : same.prior.argumentNames, keys, scene);
+    return fixesFor(tool, secret ? undefined : same.prior.argumentNames, keys, view);
   }
 
-  private weigh(found: Evidence, key: Key, call: Call, scene: Scene): Objection | undefined {
+  private weigh(found: Evidence, key: Key, call: Call, view: MemoryView): Objection | undefined {
     const { where, same, earlierTurn } = this.spec;
     if (where) {
-      const evidence = this.book.priorOf(found);
+      const evidence = this.table.priorOf(found);
       const holds = where.test({
         tool: call.tool,
         args: call.args,
@@ -152,7 +152,7 @@ export class AfterRule extends Rule {
         };
       }
     }
-    if (!earlierTurn || (found.waiting && found.waiting[0] < scene.memory.turn)) return undefined;
+    if (!earlierTurn || (found.waiting && found.waiting[0] < view.memory.turn)) return undefined;
     return {
       reason: `The user has not yet seen the result of ${found.tool}${forKeys(same.own, [key])}.`,
       remedy: "ask-user",

@@ -1,5 +1,5 @@
 import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts";
-import type { Call, Objection, Prospect } from "./call.ts";
+import type { Call, Objection, PlannedCall } from "./call.ts";
 import { Rule, type RuleHead } from "./rule.ts";
 import { CALL_VARIABLES, expression } from "./schemas.ts";
 import { anyOf, uncheckable } from "./words.ts";
@@ -28,8 +28,8 @@ export class AllowRule extends Rule {
     return this.objection(holds, this.spec.testWithoutArgs(call) === NEEDS_ARGS);
   }
 
-  override blocks(prospect: Prospect): Objection | undefined {
-    const holds = this.spec.testWithoutArgs(prospect);
+  override blocks(planned: PlannedCall): Objection | undefined {
+    const holds = this.spec.testWithoutArgs(planned);
     return holds === true || holds === NEEDS_ARGS ? undefined : this.objection(holds, false);
   }
 

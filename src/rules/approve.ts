@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Call, identity, type Objection, type Scene } from "./call.ts";
+import { type Call, identity, type MemoryView, type Objection } from "./call.ts";
 import { table } from "./memory.ts";
 import { Rule, type RuleHead } from "./rule.ts";
 import { anyOf } from "./words.ts";
@@ -24,17 +24,17 @@ export class ApproveRule extends Rule {
     return `A person is asked to approve ${anyOf(this.tools)} when you call it. If they reject it, do not try again.`;
   }
 
-  override judge(call: Call, { memory }: Scene): Objection {
+  override judge(call: Call, { memory }: MemoryView): Objection {
     return memory.get(rejections, identity(call)) ? REJECTED : ASK;
   }
 }
 
 /** The same call is refused without asking for the rest of the turn. */
-export function rememberRejection(call: Call, { memory }: Scene): void {
+export function rememberRejection(call: Call, { memory }: MemoryView): void {
   memory.set(rejections, identity(call), true);
   memory.set(rejections, ANY, true);
 }
 
-export function wasRejected(call: Call, { memory }: Scene): boolean {
+export function wasRejected(call: Call, { memory }: MemoryView): boolean {
   return memory.get(rejections, ANY) === true && memory.get(rejections, identity(call)) === true;
 }

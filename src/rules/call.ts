@@ -28,7 +28,7 @@ export interface EndedCall {
 }
 
 /** What a rule may look at, besides the call. */
-export interface Scene {
+export interface MemoryView {
   readonly memory: Memory;
   /** The agent's tools, where they are known. */
   readonly tools: readonly string[] | undefined;
@@ -39,7 +39,7 @@ export interface Scene {
 }
 
 /** What a plan knows of a call that has not been written yet. */
-export type Prospect = Pick<Call, "tool" | "context" | "now">;
+export type PlannedCall = Pick<Call, "tool" | "context" | "now">;
 
 export interface Fix {
   readonly tool: string;

@@ -1,7 +1,7 @@
 import { digest } from "../digest.ts";
 import { Fault } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { Call, EndedCall, Scene } from "./call.ts";
+import type { Call, EndedCall, MemoryView } from "./call.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Scope, type Table, table } from "./memory.ts";
 import { FinishedCall } from "./prior.ts";
@@ -45,7 +45,7 @@ interface Head extends Pick<Evidence, "for" | "step" | "at"> {
 const MAX_SEARCHED = 32;
 
 /** Keeps evidence and what voids it, once for all `after` rules with the same terms. */
-export class EvidenceBook implements Permission {
+export class EvidenceTable implements Permission {
   readonly tools: ToolSet;
   readonly prohibitions: Prohibition<Marked>[] = [];
   private readonly terms: EvidenceTerms;
@@ -74,8 +74,8 @@ export class EvidenceBook implements Permission {
       this.prohibitions.push({
         id: `voids.${id}`,
         tools: until,
-        admit: (call, scene) => mark(voids, marked(same.own.read(call)), call, scene),
-        settle: (keys, { call, outcome }, scene) => voids.settle(keys, call, outcome, scene),
+        admit: (call, view) => mark(voids, marked(same.own.read(call)), call, view),
+        settle: (keys, { call, outcome }, view) => voids.settle(keys, call, outcome, view),
       });
     }
     if (terms.consume) {
@@ -85,9 +85,9 @@ export class EvidenceBook implements Permission {
         id: `uses.${id}`,
         tools: rule.tools,
         coveredBy: rule,
-        admit: (call, scene) => mark(uses, marked(same.own.read(call)) ?? [], call, scene),
-        settle: (keys, { call, outcome }, scene) =>
-          uses.settle(keys, call, outcome === "failed" ? "succeeded" : outcome, scene),
+        admit: (call, view) => mark(uses, marked(same.own.read(call)) ?? [], call, view),
+        settle: (keys, { call, outcome }, view) =>
+          uses.settle(keys, call, outcome === "failed" ? "succeeded" : outcome, view),
       });
     }
   }
@@ -97,20 +97,20 @@ export class EvidenceBook implements Permission {
   }
 
   /** The evidence for a key, `"void"` if it no longer counts, or nothing. */
-  find(key: string, ruleId: string, now: number, scene: Scene): Evidence | "void" | undefined {
-    const evidence = scene.memory.get(this.evidence, key);
+  find(key: string, ruleId: string, now: number, view: MemoryView): Evidence | "void" | undefined {
+    const evidence = view.memory.get(this.evidence, key);
     if (!evidence || !this.isFor(evidence, ruleId)) return undefined;
-    return this.isVoid(key, evidence, now, scene) ? "void" : evidence;
+    return this.isVoid(key, evidence, now, view) ? "void" : evidence;
   }
 
-  hasAny(ruleId: string, now: number, scene: Scene): boolean {
-    if (!this.terms.same.own.isKeyed) return typeof this.find("", ruleId, now, scene) === "object";
-    const head = scene.memory.get(this.head, "");
-    if (!head || !this.isFor(head, ruleId) || this.isStale(head, now, scene)) return false;
+  hasAny(ruleId: string, now: number, view: MemoryView): boolean {
+    if (!this.terms.same.own.isKeyed) return typeof this.find("", ruleId, now, view) === "object";
+    const head = view.memory.get(this.head, "");
+    if (!head || !this.isFor(head, ruleId) || this.isStale(head, now, view)) return false;
     if (this.prohibitions.length === 0) return true;
     for (let slot = head.size - 1; slot >= Math.max(0, head.size - MAX_SEARCHED); slot--) {
-      const key = scene.memory.get(this.stack, String(slot));
-      if (key !== undefined && typeof this.find(key, ruleId, now, scene) === "object") return true;
+      const key = view.memory.get(this.stack, String(slot));
+      if (key !== undefined && typeof this.find(key, ruleId, now, view) === "object") return true;
     }
     return head.size > MAX_SEARCHED;
   }
@@ -123,17 +123,17 @@ export class EvidenceBook implements Permission {
     return this.recent.prior;
   }
 
-  grant({ call, prior, finishedAt }: EndedCall, scene: Scene): void {
+  grant({ call, prior, finishedAt }: EndedCall, view: MemoryView): void {
     const { same, keeps, earlierTurn } = this.terms;
     const keys = same.priorKeys(call, prior);
     if (!prior || keys instanceof Fault) return;
-    const { memory } = scene;
+    const { memory } = view;
     const output = earlierTurn ? digest(prior.text) : undefined;
     const args = keeps?.args ? JSON.stringify(call.args) : undefined;
     for (const { text: key } of keys) {
       const last = memory.get(this.evidence, key);
       if (last && last.step > call.step) continue;
-      const goesOn = last?.waiting && last.waiting[1] === output && !this.isSpent(key, last, scene);
+      const goesOn = last?.waiting && last.waiting[1] === output && !this.isSpent(key, last, view);
       const evidence: Evidence = {
         for: this.readers,
         step: call.step,
@@ -143,7 +143,7 @@ export class EvidenceBook implements Permission {
         args,
         text: keeps?.text ? prior.text : undefined,
         waiting: output === undefined ? undefined : goesOn ? last.waiting : [memory.turn, output],
-        slot: same.own.isKeyed ? this.list(key, last?.slot, call.step, finishedAt, scene) : undefined,
+        slot: same.own.isKeyed ? this.list(key, last?.slot, call.step, finishedAt, view) : undefined,
       };
       memory.set(this.evidence, key, evidence);
       if (keeps?.text) this.recent = { evidence, prior };
@@ -151,13 +151,13 @@ export class EvidenceBook implements Permission {
   }
 
   /** Notes the newest evidence, and puts its key on the stack if anything could void it. Returns its slot. */
-  private list(key: string, slot: number | undefined, step: number, at: number, scene: Scene): number | undefined {
-    const { memory } = scene;
+  private list(key: string, slot: number | undefined, step: number, at: number, view: MemoryView): number | undefined {
+    const { memory } = view;
     const head = memory.get(this.head, "");
     let size = head?.size ?? 0;
     let place = slot;
     if (this.prohibitions.length > 0 && (slot === undefined || memory.get(this.stack, String(slot)) !== key)) {
-      for (; size > 0 && this.isDead(size - 1, at, scene); size--) memory.set(this.stack, String(size - 1), undefined);
+      for (; size > 0 && this.isDead(size - 1, at, view); size--) memory.set(this.stack, String(size - 1), undefined);
       place = size++;
       memory.set(this.stack, String(place), key);
     }
@@ -170,31 +170,29 @@ export class EvidenceBook implements Permission {
     return place;
   }
 
-  private isDead(slot: number, now: number, scene: Scene): boolean {
-    const key = scene.memory.get(this.stack, String(slot)) ?? "";
-    const evidence = scene.memory.get(this.evidence, key);
-    return !evidence || this.isVoid(key, evidence, now, scene);
+  private isDead(slot: number, now: number, view: MemoryView): boolean {
+    const key = view.memory.get(this.stack, String(slot)) ?? "";
+    const evidence = view.memory.get(this.evidence, key);
+    return !evidence || this.isVoid(key, evidence, now, view);
   }
 
   private isFor(cell: Pick<Evidence, "for">, ruleId: string): boolean {
     return cell.for === this.readers || cell.for.includes(` ${ruleId} `);
   }
 
-  private isVoid(key: string, evidence: Evidence, now: number, scene: Scene): boolean {
-    if (this.isStale(evidence, now, scene) || this.isSpent(key, evidence, scene)) return true;
-    return this.writes?.since(key, evidence.step, scene, evidence.serial) ?? false;
+  private isVoid(key: string, evidence: Evidence, now: number, view: MemoryView): boolean {
+    if (this.isStale(evidence, now, view) || this.isSpent(key, evidence, view)) return true;
+    return this.writes?.since(key, evidence.step, view, evidence.serial) ?? false;
   }
 
-  private isStale({ step, at }: Pick<Evidence, "step" | "at">, now: number, scene: Scene): boolean {
+  private isStale({ step, at }: Pick<Evidence, "step" | "at">, now: number, view: MemoryView): boolean {
     const { maxAge } = this.terms;
-    return (maxAge !== undefined && !(now - at <= maxAge)) || (this.voids?.everyKeySince(step, scene) ?? false);
+    return (maxAge !== undefined && !(now - at <= maxAge)) || (this.voids?.everyKeySince(step, view) ?? false);
   }
 
-  private isSpent(key: string, { step }: Evidence, scene: Scene): boolean {
+  private isSpent(key: string, { step }: Evidence, view: MemoryView): boolean {
     const { voids, uses } = this;
-    return Boolean(
-      voids?.since(key, step, scene) || voids?.everyKeySince(step, scene) || uses?.since(key, step, scene),
-    );
+    return Boolean(voids?.since(key, step, view) || voids?.everyKeySince(step, view) || uses?.since(key, step, view));
   }
 
   private watchWrites(id: string): Marks {
@@ -203,20 +201,20 @@ export class EvidenceBook implements Permission {
     this.prohibitions.push({
       id,
       tools: tool,
-      admit: (call, scene) =>
-        mark(writes, marked(same.priorKeys(call, undefined)) ?? marked(same.own.read(call)) ?? [], call, scene),
-      settle: (guessed, { call, outcome, prior }, scene) => {
+      admit: (call, view) =>
+        mark(writes, marked(same.priorKeys(call, undefined)) ?? marked(same.own.read(call)) ?? [], call, view),
+      settle: (guessed, { call, outcome, prior }, view) => {
         const actual = outcome === "succeeded" && same.prior.expression ? marked(same.priorKeys(call, prior)) : null;
         if (actual && (actual.length !== 1 || guessed?.length !== 1 || actual[0] !== guessed[0]))
-          writes.remove(guessed, call, scene);
-        writes.settle(actual ?? guessed, call, outcome, scene);
+          writes.remove(guessed, call, view);
+        writes.settle(actual ?? guessed, call, outcome, view);
       },
     });
     return writes;
   }
 }
 
-function mark(marks: Marks, keys: Marked, call: Call, scene: Scene): Marked {
-  marks.add(keys, call, scene);
+function mark(marks: Marks, keys: Marked, call: Call, view: MemoryView): Marked {
+  marks.add(keys, call, view);
   return keys;
 }

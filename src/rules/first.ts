@@ -1,4 +1,4 @@
-import type { Objection, Scene } from "./call.ts";
+import type { MemoryView, Objection } from "./call.ts";
 import { fixesFor } from "./fixes.ts";
 import { type Memory, type Scope, type Table, table } from "./memory.ts";
 import { Rule, type RuleHead } from "./rule.ts";
@@ -47,7 +47,7 @@ export class FirstRule extends Rule {
     if (progress !== "done") memory.set(this.progress, "", progress + 1);
   }
 
-  objection(scene: Scene): Objection {
-    return { reason: `${anyOf(this.tools)} must be called first.`, fix: fixesFor(this.tools, undefined, [], scene) };
+  objection(view: MemoryView): Objection {
+    return { reason: `${anyOf(this.tools)} must be called first.`, fix: fixesFor(this.tools, undefined, [], view) };
   }
 }

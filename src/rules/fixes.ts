@@ -1,15 +1,15 @@
 import type { Key } from "../expressions/keys.ts";
 import { isGlob, type ToolSet } from "../expressions/tool-set.ts";
-import type { Fix, Scene } from "./call.ts";
+import type { Fix, MemoryView } from "./call.ts";
 
 /** Calls of the first tool named: one for each key if the arguments that take a key are known, else a bare one. */
 export function fixesFor(
   tools: ToolSet,
   names: readonly string[] | undefined,
   keys: readonly Key[],
-  scene: Scene,
+  view: MemoryView,
 ): Fix[] {
-  const tool = tools.list(scene.tools).find((name) => !isGlob(name));
+  const tool = tools.list(view.tools).find((name) => !isGlob(name));
   if (tool === undefined) return [];
   if (!names || keys.length === 0) return [{ tool }];
   return keys.map(({ parts }) => ({

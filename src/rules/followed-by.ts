@@ -2,11 +2,11 @@ import { z } from "zod";
 import { type Expression, Fault } from "../expressions/expression.ts";
 import { type Key, KeyReader } from "../expressions/keys.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { Call, EndedCall, Objection, Scene } from "./call.ts";
+import type { Call, EndedCall, MemoryView, Objection } from "./call.ts";
 import { fixesFor } from "./fixes.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Table, table } from "./memory.ts";
-import { type Prohibition, Rule, type RuleHead, type Workshop } from "./rule.ts";
+import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { marked } from "./same.ts";
 import { argumentNames, expression, FINISHED_VARIABLES, toolOrOptions, toolPatterns } from "./schemas.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
@@ -42,9 +42,9 @@ export class FollowedByRule extends Rule {
   /** Nothing in the ledger before this place is owed. */
   private readonly floor: Table<number>;
 
-  constructor(head: RuleHead, written: z.output<typeof schema>, workshop: Workshop) {
+  constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
-    const tool = workshop.toolSet(written.tool.map((name) => (name === "think" ? (workshop.thinkTool ?? name) : name)));
+    const tool = builder.toolSet(written.tool.map((name) => (name === "think" ? (builder.thinkTool ?? name) : name)));
     const same = new KeyReader(written.same, true);
     this.spec = { tool, same, where: written.where };
     this.debts = new Marks(`debts.${this.id}`, "turn");
@@ -56,11 +56,11 @@ export class FollowedByRule extends Rule {
       id: `debts.${this.id}`,
       tools: this.tools,
       coveredBy: this,
-      admit: (call, scene) => this.incur(call, scene),
-      settle: (keys, ended, scene) => this.settle(keys, ended, scene),
+      admit: (call, view) => this.incur(call, view),
+      settle: (keys, ended, view) => this.settle(keys, ended, view),
     };
     this.prohibitions.push(owing);
-    this.permissions.push({ tools: tool, grant: (ended, scene) => this.pay(ended, scene) });
+    this.permissions.push({ tools: tool, grant: (ended, view) => this.pay(ended, view) });
     this.companions = tool;
     this.needs.push("answers");
     this.mentions.push(
@@ -81,14 +81,14 @@ export class FollowedByRule extends Rule {
     return keys instanceof Fault ? missingKey(this.spec.same, keys) : undefined;
   }
 
-  override owed(scene: Scene, payer?: Call): Objection | undefined {
+  override owed(view: MemoryView, payer?: Call): Objection | undefined {
     const { tool, same } = this.spec;
     const paying = (payer && tool.has(payer.tool) && marked(same.read(payer))) || [];
     const open = new Map<string, Key>();
-    let end = scene.memory.get(this.length, "") ?? 0;
-    for (let place = scene.memory.get(this.floor, "") ?? 0; place < end; place++) {
-      const key = scene.memory.get(this.ledger, String(place));
-      if (!key || !this.isOwed(key.text, scene, payer && paying.includes(key.text) ? payer.step : 0)) continue;
+    let end = view.memory.get(this.length, "") ?? 0;
+    for (let place = view.memory.get(this.floor, "") ?? 0; place < end; place++) {
+      const key = view.memory.get(this.ledger, String(place));
+      if (!key || !this.isOwed(key.text, view, payer && paying.includes(key.text) ? payer.step : 0)) continue;
       open.set(key.text, key);
       end = Math.min(end, place + MAX_LISTED_SPAN);
     }
@@ -96,7 +96,7 @@ export class FollowedByRule extends Rule {
     const keys = [...open.values()];
     return {
       reason: `${anyOf(this.tools)} must be followed by ${anyOf(tool)}${forKeys(same, keys)}${this.condition()}.`,
-      fix: fixesFor(tool, same.names, keys, scene),
+      fix: fixesFor(tool, same.names, keys, view),
     };
   }
 
@@ -105,48 +105,48 @@ export class FollowedByRule extends Rule {
     return shown ? `, with a result that shows ${shown}` : "";
   }
 
-  private isOwed(key: string, scene: Scene, paidAt = 0): boolean {
-    return this.debts.since(key, Math.max(paidAt, scene.memory.get(this.payments, key) ?? 0), scene);
+  private isOwed(key: string, view: MemoryView, paidAt = 0): boolean {
+    return this.debts.since(key, Math.max(paidAt, view.memory.get(this.payments, key) ?? 0), view);
   }
 
-  private incur(call: Call, scene: Scene): Marked | undefined {
+  private incur(call: Call, view: MemoryView): Marked | undefined {
     const keys = this.spec.same.read(call);
     if (keys instanceof Fault) return undefined;
-    this.raiseFloor(scene);
-    for (const key of keys) if (!this.isOwed(key.text, scene)) this.enter(key, scene);
-    this.debts.add(marked(keys), call, scene);
+    this.raiseFloor(view);
+    for (const key of keys) if (!this.isOwed(key.text, view)) this.enter(key, view);
+    this.debts.add(marked(keys), call, view);
     return marked(keys);
   }
 
   /** A call that outlasted its payment owes again. */
-  private settle(texts: Marked, { call, outcome }: EndedCall, scene: Scene): void {
-    const keys = call.step < scene.memory.clock ? this.spec.same.read(call) : [];
-    const over = { ...scene, running: undefined };
+  private settle(texts: Marked, { call, outcome }: EndedCall, view: MemoryView): void {
+    const keys = call.step < view.memory.clock ? this.spec.same.read(call) : [];
+    const over = { ...view, running: undefined };
     const paid = keys instanceof Fault ? [] : keys.filter((key) => !this.isOwed(key.text, over));
-    this.debts.settle(texts, call, outcome, scene);
-    for (const key of paid) if (this.isOwed(key.text, over)) this.enter(key, scene);
+    this.debts.settle(texts, call, outcome, view);
+    for (const key of paid) if (this.isOwed(key.text, over)) this.enter(key, view);
   }
 
-  private enter(key: Key, { memory }: Scene): void {
+  private enter(key: Key, { memory }: MemoryView): void {
     const length = memory.get(this.length, "") ?? 0;
     memory.set(this.ledger, String(length), key);
     memory.set(this.length, "", length + 1);
   }
 
-  private pay({ call, prior }: EndedCall, scene: Scene): void {
+  private pay({ call, prior }: EndedCall, view: MemoryView): void {
     const { same, where } = this.spec;
     if (!prior || (where && where.test({ ...call, text: prior.text, result: prior.result }) !== true)) return;
     for (const key of marked(same.read(call)) ?? []) {
-      if (this.isOwed(key, scene)) scene.memory.set(this.payments, key, call.step);
+      if (this.isOwed(key, view)) view.memory.set(this.payments, key, call.step);
     }
-    this.raiseFloor(scene);
+    this.raiseFloor(view);
   }
 
-  private raiseFloor(scene: Scene): void {
-    const { memory } = scene;
+  private raiseFloor(view: MemoryView): void {
+    const { memory } = view;
     const [from, length] = [memory.get(this.floor, "") ?? 0, memory.get(this.length, "") ?? 0];
     let floor = from;
-    while (floor < length && !this.isOwed(memory.get(this.ledger, String(floor))?.text ?? "", scene)) floor++;
+    while (floor < length && !this.isOwed(memory.get(this.ledger, String(floor))?.text ?? "", view)) floor++;
     if (floor > from) memory.set(this.floor, "", floor);
   }
 }

@@ -3,9 +3,9 @@ import { durationInWords } from "../expressions/duration.ts";
 import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts";
 import { type Key, KeyReader, NO_KEY } from "../expressions/keys.ts";
 import { isGlob } from "../expressions/tool-set.ts";
-import type { Call, Objection, Prospect, Scene } from "./call.ts";
+import type { Call, MemoryView, Objection, PlannedCall } from "./call.ts";
 import { type Scope, table } from "./memory.ts";
-import { type Prohibition, Rule, type RuleHead, type Workshop } from "./rule.ts";
+import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { argumentNames, CALL_VARIABLES, duration, expression } from "./schemas.ts";
 import { type Share, Tally } from "./tally.ts";
 import { anyOf, counted, forKeys, listed, missingKey, uncheckable } from "./words.ts";
@@ -47,24 +47,24 @@ export class LimitRule extends Rule {
   readonly spec: LimitSpec;
   private readonly tally: Tally;
 
-  constructor(head: RuleHead, written: z.output<typeof schema>, workshop: Workshop) {
+  constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
     const { max, sum, within, count, scope = "conversation" } = written;
     const per = new KeyReader(Array.isArray(written.per) ? written.per : written.per?.value, false);
     this.spec = { max, scope, per, sum, within, count };
     if (within !== undefined && !written.scope) {
-      workshop.report(
+      builder.report(
         ["within"],
         "With `within`, write the scope out: `scope: shared` counts across conversations, and `scope: conversation` starts anew with each.",
       );
     }
-    if (scope === "shared" && workshop.policyName === undefined) {
-      workshop.report(["scope"], "A shared limit is stored under the policy's name. Add a top-level `name`.");
+    if (scope === "shared" && builder.policyName === undefined) {
+      builder.report(["scope"], "A shared limit is stored under the policy's name. Add a top-level `name`.");
     }
     const id = `limit.${this.id}`;
     this.tally = new Tally(
       scope === "shared"
-        ? table(JSON.stringify([workshop.policyName, this.id]), "shared")
+        ? table(JSON.stringify([builder.policyName, this.id]), "shared")
         : table(id, "prohibits", scope),
       within,
     );
@@ -99,30 +99,30 @@ export class LimitRule extends Rule {
     return `The limit for ${anyOf(this.tools)} is ${this.terms()}${each}${together}.`;
   }
 
-  override judge(call: Call, scene: Scene): Objection | undefined {
+  override judge(call: Call, view: MemoryView): Objection | undefined {
     const { per, sum } = this.spec;
     const keys = per.read(call);
     if (keys instanceof Fault) return missingKey(per, keys);
     const amount = this.amountOf(call);
     if (amount instanceof Fault) return uncheckable(amount, sum?.mayRead("args") ?? false);
-    return this.overrun(keys[0] as Key, amount, call, scene);
+    return this.overrun(keys[0] as Key, amount, call, view);
   }
 
-  override blocks(prospect: Prospect, scene: Scene): Objection | undefined {
+  override blocks(planned: PlannedCall, view: MemoryView): Objection | undefined {
     const { per, sum } = this.spec;
-    const value = per.expression?.evaluateWithoutArgs(prospect);
-    const summed = sum ? sum.evaluateWithoutArgs(prospect) : 1;
+    const value = per.expression?.evaluateWithoutArgs(planned);
+    const summed = sum ? sum.evaluateWithoutArgs(planned) : 1;
     if (per.names || value === NEEDS_ARGS || summed === NEEDS_ARGS) return undefined;
     const [keys, amount] = [per.expression ? per.keysOf(value) : [NO_KEY], asAmount(summed)];
     if (keys instanceof Fault || amount instanceof Fault) return undefined;
-    return this.overrun(keys[0] as Key, amount, prospect, scene);
+    return this.overrun(keys[0] as Key, amount, planned, view);
   }
 
   private amountOf(call: Call): number | Fault {
     return this.spec.sum ? asAmount(this.spec.sum.evaluate(call)) : 1;
   }
 
-  private overrun(key: Key, amount: number, { now }: Prospect, { memory }: Scene): Objection | undefined {
+  private overrun(key: Key, amount: number, { now }: PlannedCall, { memory }: MemoryView): Objection | undefined {
     const { max, per, sum, within } = this.spec;
     if (this.tally.fits(memory, key.text, amount, max, now.getTime())) return undefined;
     const limit = `${this.terms()}${forKeys(per, [key])}`;

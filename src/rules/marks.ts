@@ -1,4 +1,4 @@
-import type { Call, Scene } from "./call.ts";
+import type { Call, MemoryView } from "./call.ts";
 import { type Scope, type Table, table } from "./memory.ts";
 
 /** A call's step and serial, and the clock at which it counts. */
@@ -31,19 +31,19 @@ export class Marks {
   }
 
   /** Whether such a call stands at `clock` or later. The call at that clock with the serial `except` does not count. */
-  since(key: string, clock: number, scene: Scene, except = -2): boolean {
-    return stands(scene.memory.get(this.table, key), clock, scene, except);
+  since(key: string, clock: number, view: MemoryView, except = -2): boolean {
+    return stands(view.memory.get(this.table, key), clock, view, except);
   }
 
-  everyKeySince(clock: number, scene: Scene): boolean {
-    return stands(scene.memory.get(this.table, "", EVERY_KEY), clock, scene, -2);
+  everyKeySince(clock: number, view: MemoryView): boolean {
+    return stands(view.memory.get(this.table, "", EVERY_KEY), clock, view, -2);
   }
 
-  add(keys: Marked, call: Call, scene: Scene): void {
-    this.update(keys, scene, ({ top, by, open }) => {
+  add(keys: Marked, call: Call, view: MemoryView): void {
+    this.update(keys, view, ({ top, by, open }) => {
       const [oldest] = open;
       const added = [...open, [call.step, call.serial, call.step] as const];
-      if (!oldest || open.length < MAX_UNKNOWN || oldest[0] === call.step || scene.running?.has(oldest[0])) {
+      if (!oldest || open.length < MAX_UNKNOWN || oldest[0] === call.step || view.running?.has(oldest[0])) {
         return { top, by, open: added };
       }
       return { top: Math.max(top, oldest[2]), by: by && oldest[2] < by[0] ? by : null, open: added.slice(1) };
@@ -51,9 +51,9 @@ export class Marks {
   }
 
   /** The call happened. It counts from now, as it may have overlapped later steps. */
-  confirm(keys: Marked, call: Call, scene: Scene): void {
-    const { clock } = scene.memory;
-    this.update(keys, scene, ({ top, open }) => ({
+  confirm(keys: Marked, call: Call, view: MemoryView): void {
+    const { clock } = view.memory;
+    this.update(keys, view, ({ top, open }) => ({
       top: clock,
       by: top < call.step ? [call.step, call.serial] : null,
       open: without(open, call),
@@ -61,24 +61,24 @@ export class Marks {
   }
 
   /** The call may have happened, at any time until now. */
-  linger(keys: Marked, call: Call, scene: Scene): void {
-    if (call.step === scene.memory.clock) return;
-    const mark = [call.step, call.serial, scene.memory.clock] as const;
-    this.update(keys, scene, ({ top, by, open }) => ({ top, by, open: [...without(open, call), mark] }));
+  linger(keys: Marked, call: Call, view: MemoryView): void {
+    if (call.step === view.memory.clock) return;
+    const mark = [call.step, call.serial, view.memory.clock] as const;
+    this.update(keys, view, ({ top, by, open }) => ({ top, by, open: [...without(open, call), mark] }));
   }
 
-  remove(keys: Marked, call: Call, scene: Scene): void {
-    this.update(keys, scene, ({ top, by, open }) => ({ top, by, open: without(open, call) }));
+  remove(keys: Marked, call: Call, view: MemoryView): void {
+    this.update(keys, view, ({ top, by, open }) => ({ top, by, open: without(open, call) }));
   }
 
   /** The usual reading of an outcome: only a failure takes a mark back. */
-  settle(keys: Marked, call: Call, outcome: string, scene: Scene): void {
-    if (outcome === "succeeded") this.confirm(keys, call, scene);
-    else if (outcome === "unknown") this.linger(keys, call, scene);
-    else this.remove(keys, call, scene);
+  settle(keys: Marked, call: Call, outcome: string, view: MemoryView): void {
+    if (outcome === "succeeded") this.confirm(keys, call, view);
+    else if (outcome === "unknown") this.linger(keys, call, view);
+    else this.remove(keys, call, view);
   }
 
-  private update(keys: Marked, { memory }: Scene, change: (cell: Cell) => Cell): void {
+  private update(keys: Marked, { memory }: MemoryView, change: (cell: Cell) => Cell): void {
     const part = keys ? undefined : EVERY_KEY;
     for (const key of keys ?? [""]) {
       const cell = change(memory.get(this.table, key, part) ?? EMPTY);
@@ -87,7 +87,7 @@ export class Marks {
   }
 }
 
-function stands(cell: Cell | undefined, clock: number, { running }: Scene, except: number): boolean {
+function stands(cell: Cell | undefined, clock: number, { running }: MemoryView, except: number): boolean {
   if (!cell) return false;
   if (cell.top >= clock && !(cell.by?.[0] === clock && cell.by[1] === except)) return true;
   for (const [step, serial, at] of cell.open) {

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { digest } from "../digest.ts";
-import { type Call, type EndedCall, identity, type Objection, type Scene } from "./call.ts";
+import { type Call, type EndedCall, identity, type MemoryView, type Objection } from "./call.ts";
 import { table } from "./memory.ts";
-import { Rule, type RuleHead, type Workshop } from "./rule.ts";
+import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { anyOf } from "./words.ts";
 
 const seen = table<true>("seen", "permits", "turn");
@@ -15,13 +15,13 @@ export class MaxRepeatsRule extends Rule {
   readonly kind = "maxRepeats";
   readonly spec: number;
 
-  constructor(head: RuleHead, max: number, workshop: Workshop) {
+  constructor(head: RuleHead, max: number, builder: RuleBuilder) {
     super(head);
     this.spec = max;
     this.needs.push("turns");
-    this.afterStep = workshop.share(
+    this.afterStep = builder.share(
       "repeats",
-      () => (ended: readonly EndedCall[], scene: Scene) => countRepeats(ended, scene, workshop.thinkTool),
+      () => (ended: readonly EndedCall[], view: MemoryView) => countRepeats(ended, view, builder.thinkTool),
     );
   }
 
@@ -29,14 +29,14 @@ export class MaxRepeatsRule extends Rule {
     return `Do not keep calling ${anyOf(this.tools)} with the same arguments when the result stays the same.`;
   }
 
-  override judge(call: Call, scene: Scene): Objection | undefined {
-    if (repeatsOf(identity(call), scene) < this.spec) return undefined;
+  override judge(call: Call, view: MemoryView): Objection | undefined {
+    if (repeatsOf(identity(call), view) < this.spec) return undefined;
     return { reason: "You have repeated this call, and its result has not changed.", remedy: "change-arguments" };
   }
 }
 
-function countRepeats(ended: readonly EndedCall[], scene: Scene, thinkTool: string | undefined): void {
-  const { memory } = scene;
+function countRepeats(ended: readonly EndedCall[], view: MemoryView, thinkTool: string | undefined): void {
+  const { memory } = view;
   const finished = ended.flatMap(({ call, prior }) => {
     if (!prior) return [];
     const id = identity(call);
@@ -44,14 +44,14 @@ function countRepeats(ended: readonly EndedCall[], scene: Scene, thinkTool: stri
     return { call, id, withOutput, isRepeat: memory.get(seen, withOutput) === true };
   });
   for (const { id, withOutput, isRepeat } of finished) {
-    if (isRepeat) memory.set(repeats, id, [memory.get(lastProgress, "") ?? 0, repeatsOf(id, scene) + 1]);
+    if (isRepeat) memory.set(repeats, id, [memory.get(lastProgress, "") ?? 0, repeatsOf(id, view) + 1]);
     else memory.set(seen, withOutput, true);
   }
   const news = finished.find(({ call, isRepeat }) => !isRepeat && call.tool !== thinkTool);
   if (news) memory.set(lastProgress, "", news.call.step);
 }
 
-function repeatsOf(id: string, { memory }: Scene): number {
+function repeatsOf(id: string, { memory }: MemoryView): number {
   const [since, count] = memory.get(repeats, id) ?? [0, 0];
   return since === (memory.get(lastProgress, "") ?? 0) ? count : 0;
 }

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { type Expression, Fault } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { Call, EndedCall, Objection, Prospect, Scene } from "./call.ts";
+import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Scope, type Table, table } from "./memory.ts";
-import { type Prohibition, Rule, type RuleHead, type Workshop } from "./rule.ts";
+import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { marked, Same } from "./same.ts";
 import { expression, PRIOR_VARIABLES, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
@@ -38,11 +38,11 @@ export class NotAfterRule extends Rule {
   /** For each key, the step that lifted the bans before it. */
   private readonly lifts: Table<number>;
 
-  constructor(head: RuleHead, written: z.output<typeof schema>, workshop: Workshop) {
+  constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
     const { where, scope } = written;
-    const tool = workshop.toolSet(written.tool);
-    const until = written.until && workshop.toolSet(written.until);
+    const tool = builder.toolSet(written.tool);
+    const until = written.until && builder.toolSet(written.until);
     const same = new Same(written.same);
     this.spec = { tool, same, where, scope, until };
     this.bans = new Marks(`bans.${this.id}`, scope);
@@ -50,15 +50,15 @@ export class NotAfterRule extends Rule {
     const banning: Prohibition<Marked> = {
       id: `bans.${this.id}`,
       tools: tool,
-      admit: (call, scene) => {
+      admit: (call, view) => {
         const keys = marked(same.priorKeys(call, undefined));
-        this.bans.add(keys, call, scene);
+        this.bans.add(keys, call, view);
         return keys;
       },
-      settle: (keys, ended, scene) => this.settle(keys, ended, scene),
+      settle: (keys, ended, view) => this.settle(keys, ended, view),
     };
     this.prohibitions.push(banning);
-    if (until) this.permissions.push({ tools: until, grant: ({ call }, scene) => this.lift(call, scene) });
+    if (until) this.permissions.push({ tools: until, grant: ({ call }, view) => this.lift(call, view) });
     this.companions = until;
     this.outlivesTurn = scope === "conversation";
     if (scope === "turn") this.needs.push("turns");
@@ -81,16 +81,16 @@ export class NotAfterRule extends Rule {
     return `Do not call ${anyOf(this.tools)} after ${anyOf(tool)}${forSame(same.own)}${scope === "turn" ? " in the same turn" : ""}${condition}${end}.`;
   }
 
-  override judge(call: Call, scene: Scene): Objection | undefined {
+  override judge(call: Call, view: MemoryView): Objection | undefined {
     const { own } = this.spec.same;
     const keys = own.read(call);
     if (keys instanceof Fault) return missingKey(own, keys);
-    const banned = keys.filter((key) => this.isBanned(key.text, scene));
+    const banned = keys.filter((key) => this.isBanned(key.text, view));
     return banned.length > 0 ? this.objection(forKeys(own, banned)) : undefined;
   }
 
-  override blocks(_prospect: Prospect, scene: Scene): Objection | undefined {
-    return !this.spec.same.own.isKeyed && this.isBanned("", scene) ? this.objection("") : undefined;
+  override blocks(_planned: PlannedCall, view: MemoryView): Objection | undefined {
+    return !this.spec.same.own.isKeyed && this.isBanned("", view) ? this.objection("") : undefined;
   }
 
   private objection(keys: string): Objection {
@@ -101,26 +101,26 @@ export class NotAfterRule extends Rule {
       : { reason: `${reason}.`, remedy: "none" };
   }
 
-  private isBanned(key: string, scene: Scene): boolean {
-    const lifted = scene.memory.get(this.lifts, key) ?? 0;
-    return this.bans.since(key, lifted, scene) || this.bans.everyKeySince(lifted, scene);
+  private isBanned(key: string, view: MemoryView): boolean {
+    const lifted = view.memory.get(this.lifts, key) ?? 0;
+    return this.bans.since(key, lifted, view) || this.bans.everyKeySince(lifted, view);
   }
 
-  private settle(guessed: Marked, { call, outcome, prior }: EndedCall, scene: Scene): void {
+  private settle(guessed: Marked, { call, outcome, prior }: EndedCall, view: MemoryView): void {
     const { same, where } = this.spec;
     if (outcome !== "succeeded" || !prior) {
-      this.bans.settle(guessed, call, outcome, scene);
+      this.bans.settle(guessed, call, outcome, view);
       return;
     }
-    this.bans.remove(guessed, call, scene);
+    this.bans.remove(guessed, call, view);
     if (where?.test({ prior: prior.seenBy(where), context: call.context }) === false) return;
-    this.bans.confirm(marked(same.priorKeys(call, prior)), call, scene);
+    this.bans.confirm(marked(same.priorKeys(call, prior)), call, view);
   }
 
-  private lift(call: Call, scene: Scene): void {
+  private lift(call: Call, view: MemoryView): void {
     for (const key of marked(this.spec.same.own.read(call)) ?? []) {
-      const later = call.step > (scene.memory.get(this.lifts, key) ?? 0);
-      if (later && this.isBanned(key, scene)) scene.memory.set(this.lifts, key, call.step);
+      const later = call.step > (view.memory.get(this.lifts, key) ?? 0);
+      if (later && this.isBanned(key, view)) view.memory.set(this.lifts, key, call.step);
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { Path } from "../documents/problems.ts";
 import type { Expression } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { Call, EndedCall, Objection, Prospect, Scene } from "./call.ts";
+import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
 
 /** What a host or a recording must offer for a part of the policy to be enforced. */
 export type Need = "context" | "clock" | "turns" | "answers" | "approval" | "selector";
@@ -14,15 +14,15 @@ export interface Prohibition<Receipt = unknown> {
   /** Set if it counts only the calls that this rule covers. */
   readonly coveredBy?: Rule;
   /** Returns JSON for `settle`, or nothing if there is nothing to take back. */
-  admit(call: Call, scene: Scene): Receipt | undefined;
+  admit(call: Call, view: MemoryView): Receipt | undefined;
   /** May be called again after an unknown outcome, once that is known. */
-  settle(receipt: Receipt, ended: EndedCall, scene: Scene): void;
+  settle(receipt: Receipt, ended: EndedCall, view: MemoryView): void;
 }
 
 /** Learns from successes, once their step is over. */
 export interface Permission {
   readonly tools: ToolSet;
-  grant(ended: EndedCall, scene: Scene): void;
+  grant(ended: EndedCall, view: MemoryView): void;
 }
 
 /** A place where a policy names tools or their arguments. */
@@ -47,7 +47,7 @@ export interface RuleHead {
 }
 
 /** What the policy lends a rule while it is built. */
-export interface Workshop {
+export interface RuleBuilder {
   readonly policyName: string | undefined;
   readonly thinkTool: string | undefined;
   toolSet(patterns: readonly string[]): ToolSet;
@@ -87,18 +87,18 @@ export abstract class Rule implements RuleHead {
   abstract sentence(): string;
 
   /** Judges a call that it covers. */
-  judge(_call: Call, _scene: Scene): Objection | undefined {
+  judge(_call: Call, _scene: MemoryView): Objection | undefined {
     return undefined;
   }
 
   /** Objects if it would refuse the tool whatever the arguments. */
-  blocks(_prospect: Prospect, _scene: Scene): Objection | undefined {
+  blocks(_planned: PlannedCall, _scene: MemoryView): Objection | undefined {
     return undefined;
   }
 
   /** Objects to an answer. With `payer`, what that call would settle is left out. */
-  owed?(scene: Scene, payer?: Call): Objection | undefined;
+  owed?(view: MemoryView, payer?: Call): Objection | undefined;
 
   /** Sees every call of a step that is over. */
-  afterStep?(ended: readonly EndedCall[], scene: Scene): void;
+  afterStep?(ended: readonly EndedCall[], view: MemoryView): void;
 }

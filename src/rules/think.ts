@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Call, Objection, Scene } from "./call.ts";
-import { Rule, type RuleHead, type Workshop } from "./rule.ts";
+import type { Call, MemoryView, Objection } from "./call.ts";
+import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { anyOf } from "./words.ts";
 
 export class ThinkRule extends Rule {
@@ -9,11 +9,11 @@ export class ThinkRule extends Rule {
   readonly spec = true;
   private readonly thinkTool: string;
 
-  constructor(head: RuleHead, _written: true, workshop: Workshop) {
+  constructor(head: RuleHead, _written: true, builder: RuleBuilder) {
     super(head);
-    this.thinkTool = workshop.thinkTool ?? "think";
+    this.thinkTool = builder.thinkTool ?? "think";
     if (this.tools.has(this.thinkTool)) {
-      workshop.report(
+      builder.report(
         [],
         `A thought can't need a thought before it. Remove "${this.thinkTool}" from this rule's tools.`,
       );
@@ -24,7 +24,7 @@ export class ThinkRule extends Rule {
     return `Each time, right before ${anyOf(this.tools)}, call ${this.thinkTool} on its own and wait for its result.`;
   }
 
-  override judge(_call: Call, { fresh }: Scene): Objection | undefined {
+  override judge(_call: Call, { fresh }: MemoryView): Objection | undefined {
     if (fresh) return undefined;
     return {
       reason: "It needs a fresh thought, with no other tool call since.",

@@ -3,15 +3,15 @@ import type { TurnEnd } from "../engine/turn.ts";
 import { isRecord } from "../json.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import { Batch, type Call, type ModelCall, type Started } from "./batch.ts";
-import type { Enforcer } from "./bound-policy.ts";
+import type { BoundPolicy } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
 import type { GuardOptions } from "./guard-options.ts";
 import { modelSelector } from "./selector.ts";
 import type { Step } from "./step.ts";
 
 /** One run of a framework's loop: a turn, or the part of one that follows an approval. */
-export class Run {
-  readonly enforcer: Enforcer;
+export class AgentRun {
+  readonly boundPolicy: BoundPolicy;
   readonly options: GuardOptions;
   /** The framework's context. It is read at each step, since tools may change it. */
   context: unknown;
@@ -27,14 +27,14 @@ export class Run {
 
   constructor(
     policy: Policy,
-    enforcer: Enforcer,
+    boundPolicy: BoundPolicy,
     conversation: Conversation,
     options: GuardOptions,
     message: string | undefined,
     context: unknown,
   ) {
     this.policy = policy;
-    this.enforcer = enforcer;
+    this.boundPolicy = boundPolicy;
     this.opened = conversation;
     this.options = options;
     this.message = message;

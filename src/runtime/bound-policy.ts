@@ -1,4 +1,4 @@
-import type { Rulebook } from "../engine/rule-index.ts";
+import type { RuleIndex } from "../engine/rule-index.ts";
 import type { Context } from "../expressions/expression.ts";
 import type { DecisionListener } from "../observe/events.ts";
 import { describeTools } from "../policy/describe-tools.ts";
@@ -6,13 +6,13 @@ import type { Policy } from "../policy/policy.ts";
 import { describeWithPriority, writePrompt } from "../policy/prompt.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import type { Need } from "../rules/rule.ts";
-import { LocalKeeper, StoreKeeper } from "../state/backend.ts";
+import { LocalBackend, StoreBackend } from "../state/backend.ts";
 import { type ConversationState, checkState } from "../state/state.ts";
 import type { Store } from "../state/store.ts";
-import { Session } from "../state/transactions.ts";
+import { TransactionRunner } from "../state/transactions.ts";
 import { SetupError } from "./check-setup.ts";
-import { Conversation, checkContext, type Setup } from "./conversation.ts";
-import { rulebookFor } from "./rule-index-cache.ts";
+import { Conversation, type ConversationSettings, checkContext } from "./conversation.ts";
+import { ruleIndexFor } from "./rule-index-cache.ts";
 import type { Selector } from "./selector.ts";
 
 export { SetupError };
@@ -55,42 +55,44 @@ export interface OpenOptions {
 }
 
 /** A policy set up for one agent. It opens that agent's conversations. */
-export class Enforcer {
+export class BoundPolicy {
   readonly prompt: string;
   readonly thinkTool: ThinkTool | undefined;
   /** The ids of the prohibitions that forgetting earlier turns would weaken. */
   readonly outlivesTurn: readonly string[];
-  private readonly book: Rulebook;
-  private readonly setup: Setup;
+  private readonly ruleIndex: RuleIndex;
+  private readonly settings: ConversationSettings;
   private readonly options: HostOptions;
 
   constructor(policy: Policy, options: HostOptions = {}) {
     const tools = options.tools === undefined ? undefined : describeTools(options.tools);
-    const { book, skip } = rulebookFor(policy, tools, options);
-    const groups = [...(book.select?.groups ?? [])].map(([name, { about }]) => ({ name, about }));
+    const { ruleIndex, skip } = ruleIndexFor(policy, tools, options);
+    const groups = [...(ruleIndex.select?.groups ?? [])].map(([name, { about }]) => ({ name, about }));
     const ownTools = (tools ?? [])
-      .filter(({ name }) => name !== book.thinkTool)
+      .filter(({ name }) => name !== ruleIndex.thinkTool)
       .map(({ name, description = "" }) => ({ name, about: description }));
-    this.book = book;
+    this.ruleIndex = ruleIndex;
     this.options = options;
     this.thinkTool = policy.thinkTool;
-    this.setup = {
+    this.settings = {
       thinkTool: policy.thinkTool,
       selector: options.selector,
       hostSelects: options.hostSelects === true,
       choices: groups.length > 0 ? groups : ownTools,
     };
-    const answerless = { ...book.finish, maxSteps: undefined };
+    const answerless = { ...ruleIndex.finish, maxSteps: undefined };
     this.prompt =
-      skip.length === 0 ? policy.prompt : writePrompt({ ...book.policy, rules: book.rules, finish: answerless });
-    this.outlivesTurn = book.rules
-      .filter((rule) => rule.outlivesTurn && rule.mode === "enforce" && !book.trial)
+      skip.length === 0
+        ? policy.prompt
+        : writePrompt({ ...ruleIndex.policy, rules: ruleIndex.rules, finish: answerless });
+    this.outlivesTurn = ruleIndex.rules
+      .filter((rule) => rule.outlivesTurn && rule.mode === "enforce" && !ruleIndex.trial)
       .map((rule) => rule.id);
   }
 
   /** A tool's description, with its place in `priority`. */
   describe(tool: string, description = ""): string {
-    return describeWithPriority(this.book.policy, tool, description);
+    return describeWithPriority(this.ruleIndex.policy, tool, description);
   }
 
   open({ id, context, state }: OpenOptions = {}): Conversation {
@@ -99,7 +101,10 @@ export class Enforcer {
       throw new SetupError("A conversation's `id` must be text, and not empty.");
     const saved = state === undefined || state === null ? state : checkState(state);
     const name = id ?? saved?.id ?? crypto.randomUUID();
-    const keeper = store ? new StoreKeeper(name, store, saved) : new LocalKeeper(name, saved);
-    return new Conversation(new Session(name, this.book, keeper, checkContext(context), clock, onDecision), this.setup);
+    const backend = store ? new StoreBackend(name, store, saved) : new LocalBackend(name, saved);
+    return new Conversation(
+      new TransactionRunner(name, this.ruleIndex, backend, checkContext(context), clock, onDecision),
+      this.settings,
+    );
   }
 }

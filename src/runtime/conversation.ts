@@ -12,7 +12,7 @@ import { readRecord, type StepRecord } from "../ledger/step-record.ts";
 import { listThoughts, type Thought } from "../ledger/thoughts.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import type { ConversationState } from "../state/state.ts";
-import type { Session, Work } from "../state/transactions.ts";
+import type { Transaction, TransactionRunner } from "../state/transactions.ts";
 import { type ApprovalRequest, type CallResult, type Execute, freeze, type ToolCall } from "./calls.ts";
 import type { Selector, SelectorRequest } from "./selector.ts";
 import { Step } from "./step.ts";
@@ -30,7 +30,7 @@ export interface StepResult {
 }
 
 /** What all conversations of one agent share. */
-export interface Setup {
+export interface ConversationSettings {
   readonly thinkTool: ThinkTool | undefined;
   readonly selector: Selector | undefined;
   /** The host calls `select` itself, once it has the message. */
@@ -40,66 +40,66 @@ export interface Setup {
 
 /** One thread with one user, under a policy. */
 export class Conversation {
-  readonly #session: Session;
-  readonly #setup: Setup;
+  readonly #runner: TransactionRunner;
+  readonly #settings: ConversationSettings;
 
   /** @internal */
-  constructor(session: Session, setup: Setup) {
-    this.#session = session;
-    this.#setup = setup;
+  constructor(runner: TransactionRunner, settings: ConversationSettings) {
+    this.#runner = runner;
+    this.#settings = settings;
   }
 
   get id(): string {
-    return this.#session.id;
+    return this.#runner.id;
   }
 
   /** Values from the application. Replace it when they change. */
   get context(): Context {
-    return this.#session.context;
+    return this.#runner.context;
   }
 
   set context(context: Context) {
-    this.#session.context = checkContext(context);
+    this.#runner.context = checkContext(context);
   }
 
   /** Call it for each new user message. The selector, if the policy has `select`, is given the message. */
   async startTurn(message?: string): Promise<void> {
-    const start = ({ memory, events }: Work): void => {
+    const start = ({ memory, events }: Transaction): void => {
       memory.startTurn();
       events?.push({ type: "turn" });
     };
     // Apart, so that the last step's events carry its own turn.
-    await this.#session.run(endOpenStep, () => {});
-    await this.#session.run(start, start);
-    if (message !== undefined || !this.#setup.hostSelects) await this.select(message ?? "");
+    await this.#runner.run(endOpenStep, () => {});
+    await this.#runner.run(start, start);
+    if (message !== undefined || !this.#settings.hostSelects) await this.select(message ?? "");
   }
 
   /** @internal Runs the selector, once a turn. */
-  async select(message: string, selector: Selector | undefined = this.#setup.selector): Promise<void> {
-    const { book, context } = this.#session;
-    const hasPicked = ({ memory }: Work): boolean => currentPick(memory) !== undefined;
-    if (!book.select || !selector || (await this.#session.run(hasPicked, hasPicked))) return;
+  async select(message: string, selector: Selector | undefined = this.#settings.selector): Promise<void> {
+    const { ruleIndex, context } = this.#runner;
+    const hasPicked = ({ memory }: Transaction): boolean => currentPick(memory) !== undefined;
+    if (!ruleIndex.select || !selector || (await this.#runner.run(hasPicked, hasPicked))) return;
     let pick: readonly string[] = [];
     let failure: { error: string } | undefined;
     try {
-      pick = (await selector({ message, choices: this.#setup.choices, max: book.select.max, context })).filter(
+      pick = (await selector({ message, choices: this.#settings.choices, max: ruleIndex.select.max, context })).filter(
         (name) => typeof name === "string",
       );
     } catch (error) {
       failure = { error: errorMessage(error) };
     }
-    const record = ({ memory, events }: Work): void => {
-      const picked = recordPick(book, memory, pick);
+    const record = ({ memory, events }: Transaction): void => {
+      const picked = recordPick(ruleIndex, memory, pick);
       events?.push({ type: "select", picked: [...picked], ...failure });
     };
-    await this.#session.run(record, record);
+    await this.#runner.run(record, record);
   }
 
   /** Which tools to offer the model next, and which to force. */
   async plan(): Promise<Plan> {
-    const plan = ({ book, memory, context, now }: Work): Plan =>
-      makePlan(book, memory, context, now, runningSteps(memory));
-    return this.#session.run(afterLastStep(plan), plan);
+    const plan = ({ ruleIndex, memory, context, now }: Transaction): Plan =>
+      makePlan(ruleIndex, memory, context, now, runningSteps(memory));
+    return this.#runner.run(afterLastStep(plan), plan);
   }
 
   /** Judges the calls of one model response. For the usual case, `runStep` does this and runs them. */
@@ -107,24 +107,24 @@ export class Conversation {
     const frozen = calls.map(freeze);
     const id = options.id ?? crypto.randomUUID();
     let isOffline = false;
-    const record = await this.#session.run(
-      (work) => claimStep(work, id, frozen, options),
-      (work) => {
+    const record = await this.#runner.run(
+      (transaction) => claimStep(transaction, id, frozen, options),
+      (transaction) => {
         isOffline = true;
-        return refuseStepOffline(work, id, frozen, Boolean(options.truncated));
+        return refuseStepOffline(transaction, id, frozen, Boolean(options.truncated));
       },
     );
-    return new Step(this.#session, this.#setup.thinkTool, record, isOffline);
+    return new Step(this.#runner, this.#settings.thinkTool, record, isOffline);
   }
 
   /** The last step, if it has not ended: to go on after an approval that came in another request or process. */
   async currentStep(): Promise<Step | undefined> {
-    const find = (work: Work): StepRecord | undefined => {
-      const id = openStepId(work);
-      return id === undefined ? undefined : readRecord(work, id);
+    const find = (transaction: Transaction): StepRecord | undefined => {
+      const id = openStepId(transaction);
+      return id === undefined ? undefined : readRecord(transaction, id);
     };
-    const record = await this.#session.run(find, () => undefined);
-    return record && new Step(this.#session, this.#setup.thinkTool, record, false);
+    const record = await this.#runner.run(find, () => undefined);
+    return record && new Step(this.#runner, this.#settings.thinkTool, record, false);
   }
 
   /** Judges the calls of one model response, runs the allowed ones in parallel, and records what happened. */
@@ -151,11 +151,11 @@ export class Conversation {
 
   /** Holds a response with no calls to the policy. */
   async answer(text: string, options: AnswerOptions = {}): Promise<AnswerOutcome> {
-    const judge = (work: Work, isBlind = false): AnswerOutcome => {
-      const { book, memory, context, now, events } = work;
+    const judge = (transaction: Transaction, isBlind = false): AnswerOutcome => {
+      const { ruleIndex, memory, context, now, events } = transaction;
       const outcome = isBlind
         ? UNCHECKED_ANSWER
-        : judgeAnswer(book, memory, text ?? "", options, context, now, runningSteps(memory)).outcome;
+        : judgeAnswer(ruleIndex, memory, text ?? "", options, context, now, runningSteps(memory)).outcome;
       const details =
         outcome.status === "final" ? { reasons: [], signal: outcome.signal } : { reasons: [...outcome.reasons] };
       const flags = { truncated: options.truncated === true, malformed: options.malformed === true };
@@ -170,32 +170,32 @@ export class Conversation {
       });
       return outcome;
     };
-    const { rules, trial } = this.#session.book;
-    return this.#session.run(afterLastStep(judge), (work) =>
-      judge(work, !trial && rules.some((rule) => rule.owed && rule.mode === "enforce")),
+    const { rules, trial } = this.#runner.ruleIndex;
+    return this.#runner.run(afterLastStep(judge), (transaction) =>
+      judge(transaction, !trial && rules.some((rule) => rule.owed && rule.mode === "enforce")),
     );
   }
 
   /** Every thought so far, in order, each with the calls that it led to. */
   async thoughts(): Promise<Thought[]> {
-    return this.#session.keeper.transact(listThoughts);
+    return this.#runner.backend.transact(listThoughts);
   }
 
   /** The state to save, and to open the conversation from later. */
   snapshot(): ConversationState {
-    return this.#session.keeper.snapshot();
+    return this.#runner.backend.snapshot();
   }
 
   /** @internal What has changed since it was opened, to merge into a checkpoint. */
   changes(): ConversationState {
-    return this.#session.keeper.changes();
+    return this.#runner.backend.changes();
   }
 }
 
-function afterLastStep<Result>(task: (work: Work) => Result): (work: Work) => Result {
-  return (work) => {
-    endOpenStep(work);
-    return task(work);
+function afterLastStep<Result>(task: (transaction: Transaction) => Result): (transaction: Transaction) => Result {
+  return (transaction) => {
+    endOpenStep(transaction);
+    return task(transaction);
   };
 }
 

@@ -3,8 +3,8 @@ import type { Thought } from "../ledger/thoughts.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { ConversationState } from "../state/state.ts";
-import { Run } from "./agent-run.ts";
-import { Enforcer, SetupError } from "./bound-policy.ts";
+import { AgentRun } from "./agent-run.ts";
+import { BoundPolicy, SetupError } from "./bound-policy.ts";
 import type { ApprovalRequest } from "./calls.ts";
 import type { Conversation } from "./conversation.ts";
 import type { GuardOptions } from "./guard-options.ts";
@@ -37,14 +37,14 @@ export abstract class GuardedConversation {
   readonly #policy: Policy;
   readonly #options: GuardOptions;
   #conversation: Conversation;
-  #run: Run | undefined;
+  #run: AgentRun | undefined;
 
   constructor(policy: Policy, options: GuardOptions) {
     checkVisibility(options.visibility);
     checkHasId(options);
     this.#policy = policy;
     this.#options = options;
-    this.#conversation = new Enforcer(policy, { ...options, hostSelects: true }).open(options);
+    this.#conversation = new BoundPolicy(policy, { ...options, hostSelects: true }).open(options);
   }
 
   /** How the turn stands after the latest run. */
@@ -63,28 +63,28 @@ export abstract class GuardedConversation {
     return this.#conversation.snapshot();
   }
 
-  /** @internal Each run may bring other tools, so each has an enforcer of its own. */
-  protected startRun({ tools, outside, message, hasHistory, context }: RunSetup): Run {
+  /** @internal Each run may bring other tools, so each binds the policy anew. */
+  protected startRun({ tools, outside, message, hasHistory, context }: RunSetup): AgentRun {
     const [policy, options] = [this.#policy, this.#options];
     const think = policy.thinkTool?.name;
     if (tools.some(({ name }) => name === think)) {
       throw new SetupError(`The policy adds a tool named "${think}". Remove the agent's own, or set \`think.tool\`.`);
     }
-    const enforcer = new Enforcer(policy, { ...options, tools, hostSelects: true });
+    const boundPolicy = new BoundPolicy(policy, { ...options, tools, hostSelects: true });
     if (options.mode !== "warn") {
       checkReach(policy, outside, options.unenforced ?? []);
-      if (hasHistory) this.#checkRemembered(enforcer, message === undefined);
+      if (hasHistory) this.#checkRemembered(boundPolicy, message === undefined);
     }
     const isInStore = options.store !== undefined && options.state === undefined;
     const state = isInStore ? undefined : this.snapshot();
-    this.#conversation = enforcer.open({ id: this.#conversation.id, state });
+    this.#conversation = boundPolicy.open({ id: this.#conversation.id, state });
     // The earlier run holds a copy of the state, from which it could spend the same quota again.
     this.#run?.supersede();
-    this.#run = new Run(policy, enforcer, this.#conversation, options, message, context);
+    this.#run = new AgentRun(policy, boundPolicy, this.#conversation, options, message, context);
     return this.#run;
   }
 
-  #checkRemembered({ outlivesTurn }: Enforcer, goesOn: boolean): void {
+  #checkRemembered({ outlivesTurn }: BoundPolicy, goesOn: boolean): void {
     if (this.#run || this.#options.store || this.#options.state !== undefined) return;
     if (goesOn) throw new SetupError(`This run goes on with a turn that toolrail has no record of. ${REMEMBER}.`);
     if (outlivesTurn.length === 0) return;

@@ -1,5 +1,5 @@
 import type { Plan } from "../engine/plan.ts";
-import type { Run } from "./agent-run.ts";
+import type { AgentRun } from "./agent-run.ts";
 import type { ModelCall } from "./batch.ts";
 import { type Provider, rejectsToolChoice, type Steering, steer } from "./steering.ts";
 import { TurnFailedError } from "./turn-failed-error.ts";
@@ -52,7 +52,7 @@ export interface ModelPort<Event, Response extends Reading> {
  * Returns the response to keep or, if a terminal tool has ended the turn, its report.
  */
 export async function* respond<Event, Response extends Reading>(
-  run: Run,
+  run: AgentRun,
   port: ModelPort<Event, Response>,
 ): AsyncGenerator<Event, Response | string> {
   const rejected: Note[] = [];
@@ -90,7 +90,7 @@ export async function* respond<Event, Response extends Reading>(
 
 /** If the provider rejects the steering, the request is sent again without. */
 async function* sendSteered<Event, Response extends Reading>(
-  run: Run,
+  run: AgentRun,
   port: ModelPort<Event, Response>,
   plan: Plan,
   rejected: readonly Note[],

@@ -1,6 +1,6 @@
 import type { Policy } from "../policy/policy.ts";
 import type { AgentTools } from "../policy/tool-call-types.ts";
-import { type EnforceOptions, Enforcer, type OpenOptions, SetupError } from "./bound-policy.ts";
+import { BoundPolicy, type EnforceOptions, type OpenOptions, SetupError } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
 
 export interface ConversationOptions extends EnforceOptions, OpenOptions {
@@ -13,7 +13,7 @@ export function openConversation(policy: Policy, options: ConversationOptions): 
   if (options?.tools === undefined)
     throw new SetupError("Pass the agent's `tools`: openConversation(policy, { tools }).");
   checkHasId(options);
-  return new Enforcer(policy, options).open(options);
+  return new BoundPolicy(policy, options).open(options);
 }
 
 export function checkHasId({ store, id, state }: EnforceOptions & OpenOptions): void {

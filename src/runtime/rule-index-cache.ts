@@ -1,24 +1,24 @@
-import { Rulebook } from "../engine/rule-index.ts";
+import { RuleIndex } from "../engine/rule-index.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import { type CompiledPolicy, compiled, type Policy } from "../policy/policy.ts";
 import type { HostOptions } from "./bound-policy.ts";
 import { checkSetup } from "./check-setup.ts";
 
-export interface CheckedRulebook {
-  readonly book: Rulebook;
+export interface CheckedRuleIndex {
+  readonly ruleIndex: RuleIndex;
   /** The ids of the parts that the host can't enforce. */
   readonly skip: readonly string[];
 }
 
 const MAX_SETUPS = 64;
-const known = new WeakMap<CompiledPolicy, Map<string, CheckedRulebook>>();
+const known = new WeakMap<CompiledPolicy, Map<string, CheckedRuleIndex>>();
 
 /** Checks a set-up and indexes the rules for it, once: a server opens a conversation for each request. */
-export function rulebookFor(
+export function ruleIndexFor(
   policy: Policy,
   tools: readonly ToolInfo[] | undefined,
   options: HostOptions,
-): CheckedRulebook {
+): CheckedRuleIndex {
   const { partialTools, mode, unenforced, lacks, hostSelects, selector, store } = options;
   const toolsKey = tools?.map(({ name, args }) => [name, args]);
   const key = JSON.stringify([
@@ -32,14 +32,14 @@ export function rulebookFor(
     !store,
     typeof store?.transact,
   ]);
-  const setups = known.get(compiled(policy)) ?? new Map<string, CheckedRulebook>();
+  const setups = known.get(compiled(policy)) ?? new Map<string, CheckedRuleIndex>();
   let checked = setups.get(key);
   if (!checked) {
     const skip = checkSetup(policy, tools, options);
     const names = tools?.map((tool) => tool.name);
     checked = {
       skip,
-      book: new Rulebook(policy, {
+      ruleIndex: new RuleIndex(policy, {
         tools: names,
         partialTools,
         skip,

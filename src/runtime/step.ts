@@ -7,9 +7,9 @@ import { approvalId, declined, declineEntry, judgeEntry } from "../ledger/admiss
 import { endStep } from "../ledger/end-step.ts";
 import { finishCall, isRunningElsewhere, type Start, startCall, suspendCall } from "../ledger/execution.ts";
 import { refuseOffline } from "../ledger/outage.ts";
-import { type Entry, type Run, readRecord, type StepRecord, writeRecord } from "../ledger/step-record.ts";
+import { type Admission, type Entry, readRecord, type StepRecord, writeRecord } from "../ledger/step-record.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
-import type { Session, Work } from "../state/transactions.ts";
+import type { Transaction, TransactionRunner } from "../state/transactions.ts";
 import {
   type ApprovalAnswer,
   type ApprovalRequest,
@@ -22,19 +22,19 @@ import {
 
 /** One model response with calls, judged. Run its calls in any order, or at once. */
 export class Step {
-  readonly #session: Session;
+  readonly #runner: TransactionRunner;
   readonly #thinkTool: ThinkTool | undefined;
   #record: StepRecord;
   /** It was refused because the store was down, so there is no record to go back to. */
   readonly #isOffline: boolean;
   /** The runs begun through this object, by position. Null once finished. */
-  readonly #begun: (Run | null | undefined)[] = [];
+  readonly #begun: (Admission | null | undefined)[] = [];
   /** Declines that the store could not be told of. The calls' claims are withdrawn when the step ends. */
   #unsaved: Map<number, Decision> | undefined;
 
   /** @internal */
-  constructor(session: Session, thinkTool: ThinkTool | undefined, record: StepRecord, isOffline: boolean) {
-    this.#session = session;
+  constructor(runner: TransactionRunner, thinkTool: ThinkTool | undefined, record: StepRecord, isOffline: boolean) {
+    this.#runner = runner;
     this.#thinkTool = thinkTool;
     this.#record = record;
     this.#isOffline = isOffline;
@@ -65,7 +65,7 @@ export class Step {
       if (entry.status !== "waiting") return [];
       const { tool, args, decision } = entry;
       return {
-        id: approvalId(this.#session.id, this.id, position, entry),
+        id: approvalId(this.#runner.id, this.id, position, entry),
         position,
         tool,
         args: JSON.parse(args),
@@ -78,11 +78,11 @@ export class Step {
   /** Judges each answered call again. Anything but `{ id, approved }` with a waiting call's id approves nothing. */
   async approve(answers: ApprovalAnswer | readonly ApprovalAnswer[]): Promise<void> {
     const byId = readAnswers(answers);
-    await this.#change((work, found) =>
+    await this.#change((transaction, found) =>
       found.entries.reduce((record, entry, position) => {
         const approved =
-          entry.status === "waiting" ? byId.get(approvalId(this.#session.id, this.id, position, entry)) : undefined;
-        return approved === undefined ? record : judgeEntry(work, record, position, entry, approved);
+          entry.status === "waiting" ? byId.get(approvalId(this.#runner.id, this.id, position, entry)) : undefined;
+        return approved === undefined ? record : judgeEntry(transaction, record, position, entry, approved);
       }, found),
     );
   }
@@ -91,8 +91,8 @@ export class Step {
   async decline(position: number, message?: string): Promise<void> {
     const entry = this.#entry(position);
     const own = this.#begun[position];
-    const isSaved = await this.#change((work, record) =>
-      isRunningElsewhere(record, position, own) ? record : declineEntry(work, record, position, message),
+    const isSaved = await this.#change((transaction, record) =>
+      isRunningElsewhere(record, position, own) ? record : declineEntry(transaction, record, position, message),
     );
     if (!isSaved) this.#unsaved = (this.#unsaved ?? new Map()).set(position, declined(entry, message));
     this.#begun[position] = undefined;
@@ -111,13 +111,13 @@ export class Step {
     // A host may begin a call in one place and finish it in another.
     const own = this.#begun[position];
     const run = own === undefined && status === "running" ? latest : own;
-    if (!run && !this.#session.book.trial)
+    if (!run && !this.#runner.ruleIndex.trial)
       throw new Error(`The call at position ${position} (${tool}) has not begun, or has finished already.`);
     const finished = run ?? { tool, args, attempt, serial: -1, at: 0, receipts: [] };
     this.#begun[position] = null;
-    const { record, outcome, text } = await this.#session.run(
-      (work) => finishCall(work, this.#record, position, finished, ending, true),
-      (work) => finishCall(work, this.#record, position, finished, ending, false),
+    const { record, outcome, text } = await this.#runner.run(
+      (transaction) => finishCall(transaction, this.#record, position, finished, ending, true),
+      (transaction) => finishCall(transaction, this.#record, position, finished, ending, false),
     );
     this.#record = record;
     const ended = outcome as "succeeded" | "failed" | "unknown";
@@ -137,8 +137,8 @@ export class Step {
     const own = this.#begun[position];
     this.#begun[position] = undefined;
     this.#record =
-      (await this.#session.run(
-        (work) => suspendCall(work, this.id, position, own),
+      (await this.#runner.run(
+        (transaction) => suspendCall(transaction, this.id, position, own),
         () => undefined,
       )) ?? this.#record;
   }
@@ -170,11 +170,11 @@ export class Step {
 
   /** Ends the step, and says if that ended the turn. The conversation's next plan, step, answer or turn does so too. */
   async end(): Promise<TurnEnd | undefined> {
-    const offline = ({ memory }: Work): TurnEnd | undefined => readTurn(memory).ended;
+    const offline = ({ memory }: Transaction): TurnEnd | undefined => readTurn(memory).ended;
 
     return this.#isOffline
-      ? this.#session.keeper.offline((memory) => readTurn(memory).ended)
-      : this.#session.run((work) => endStep(work, this.id), offline);
+      ? this.#runner.backend.offline((memory) => readTurn(memory).ended)
+      : this.#runner.run((transaction) => endStep(transaction, this.id), offline);
   }
 
   async #start(position: number, actual: ToolCall | undefined): Promise<Start> {
@@ -183,12 +183,14 @@ export class Step {
     const refusal = this.#unsaved?.get(position);
     if (refusal) return { record: this.#record, decision: refusal };
     const call = actual && freeze(actual);
-    const start = await this.#session.run<Start>(
-      (work) => startCall(work, this.#record, position, call, this.#begun[position] === null),
-      (work) => ({
+    const start = await this.#runner.run<Start>(
+      (transaction) => startCall(transaction, this.#record, position, call, this.#begun[position] === null),
+      (transaction) => ({
         record: this.#record,
         decision:
-          entry.status === "refused" ? entry.decision : refuseOffline(work, this.#record, position, call ?? entry),
+          entry.status === "refused"
+            ? entry.decision
+            : refuseOffline(transaction, this.#record, position, call ?? entry),
       }),
     );
     this.#record = start.record;
@@ -197,20 +199,20 @@ export class Step {
   }
 
   /** False if the store was down. */
-  async #change(change: (work: Work, record: StepRecord) => StepRecord): Promise<boolean> {
+  async #change(change: (transaction: Transaction, record: StepRecord) => StepRecord): Promise<boolean> {
     if (this.#isOffline) return false;
     let isSaved = true;
-    const refuseWaiting = (work: Work): StepRecord => {
+    const refuseWaiting = (transaction: Transaction): StepRecord => {
       isSaved = false;
       const refuse = (entry: Entry, position: number): Entry =>
         entry.status === "waiting"
-          ? { ...entry, status: "refused", decision: refuseOffline(work, this.#record, position, entry) }
+          ? { ...entry, status: "refused", decision: refuseOffline(transaction, this.#record, position, entry) }
           : entry;
       return { ...this.#record, entries: this.#record.entries.map(refuse) };
     };
-    this.#record = await this.#session.run((work) => {
-      const record = readRecord(work, this.id);
-      return record ? writeRecord(work, change(work, record)) : this.#record;
+    this.#record = await this.#runner.run((transaction) => {
+      const record = readRecord(transaction, this.id);
+      return record ? writeRecord(transaction, change(transaction, record)) : this.#record;
     }, refuseWaiting);
     return isSaved;
   }
@@ -224,6 +226,6 @@ export class Step {
   }
 
   #key(position: number): string {
-    return `${this.#session.id}:${this.id}:${position}`;
+    return `${this.#runner.id}:${this.id}:${position}`;
   }
 }

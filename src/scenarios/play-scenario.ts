@@ -2,7 +2,7 @@ import type { Fix } from "../engine/decision.ts";
 import type { Ending } from "../engine/ending.ts";
 import type { Context } from "../expressions/expression.ts";
 import { canonicalJson } from "../json.ts";
-import { Enforcer } from "../runtime/bound-policy.ts";
+import { BoundPolicy } from "../runtime/bound-policy.ts";
 import type { Conversation } from "../runtime/conversation.ts";
 import type { Step } from "../runtime/step.ts";
 import { memoryStore } from "../state/memory-store.ts";
@@ -38,7 +38,7 @@ export async function playScenario(scenario: Scenario, keeping: Keeping = "check
 
 class Player {
   difference: Difference | undefined;
-  private readonly enforcer: Enforcer;
+  private readonly boundPolicy: BoundPolicy;
   private readonly keeping: Keeping;
   private readonly conversations = new Map<string, Conversation>();
   private name = "main";
@@ -48,7 +48,7 @@ class Player {
 
   constructor({ policy, tools, context }: Scenario, keeping: Keeping) {
     const store = keeping === "object" ? undefined : memoryStore();
-    this.enforcer = new Enforcer(policy, { tools, store, clock: () => this.now, selector: () => this.pick });
+    this.boundPolicy = new BoundPolicy(policy, { tools, store, clock: () => this.now, selector: () => this.pick });
     this.keeping = keeping;
     this.context = context;
   }
@@ -74,7 +74,7 @@ class Player {
   }
 
   private open(saved: string): Conversation {
-    const conversation = this.enforcer.open({
+    const conversation = this.boundPolicy.open({
       id: `#${this.name}`,
       state: this.keeping === "store" ? undefined : JSON.parse(saved),
     });

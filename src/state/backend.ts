@@ -7,7 +7,7 @@ import { type Cell, type Cells, type ConversationState, STATE_VERSION } from "./
 import type { Store } from "./store.ts";
 
 /** Where one conversation's memory is kept. */
-export interface Keeper {
+export interface Backend {
   readonly hasStore: boolean;
   /** Runs work all or nothing. It may be run more than once. */
   transact<Result>(work: (memory: Memory) => Result): Result | Promise<Result>;
@@ -18,7 +18,7 @@ export interface Keeper {
 }
 
 /** Keeps a conversation in this object. */
-export class LocalKeeper implements Keeper {
+export class LocalBackend implements Backend {
   readonly hasStore = false;
   private readonly id: string;
   private readonly memory = new LocalMemory();
@@ -59,7 +59,7 @@ export class LocalKeeper implements Keeper {
 }
 
 /** Keeps a conversation in a store and, if it is given a state, in that branch of its history too. */
-export class StoreKeeper implements Keeper {
+export class StoreBackend implements Backend {
   readonly hasStore = true;
   private readonly id: string;
   private readonly store: Store;

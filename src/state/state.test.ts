@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it, vi } from "vitest";
 import { definePolicy, listUnknownCalls, memoryStore, openConversation, settleUnknownCall } from "../index.ts";
 import { loadPolicy } from "../node.ts";
-import { Enforcer } from "../runtime/bound-policy.ts";
+import { BoundPolicy } from "../runtime/bound-policy.ts";
 import { mergeState } from "./state.ts";
 
 const tools = ["check", "pay", "close", "edit", "freeze", "thaw", "test"];
@@ -98,7 +98,7 @@ describe("beside a checkpoint", () => {
   });
 
   it("parallel tasks share one step, and their writes merge in any order", async () => {
-    const enforcer = new Enforcer(
+    const boundPolicy = new BoundPolicy(
       definePolicy({ version: 1, rules: { ...checkedOnce, checked: { tools: "close", after: "check" } } }),
       { tools, store: memoryStore() },
     );
@@ -106,7 +106,7 @@ describe("beside a checkpoint", () => {
     const execute = vi.fn(() => "ok");
     const [lost, ...kept] = await Promise.all(
       calls.map(async (_, position) => {
-        const task = enforcer.open({ id: "c", state: null });
+        const task = boundPolicy.open({ id: "c", state: null });
         await (await task.step(calls, { id: "s1" })).run(position, execute);
         return task.changes();
       }),

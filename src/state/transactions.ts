@@ -1,14 +1,14 @@
-import type { Rulebook } from "../engine/rule-index.ts";
+import type { RuleIndex } from "../engine/rule-index.ts";
 import type { Args, Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
 import { type DecisionListener, type EventBody, notify } from "../observe/events.ts";
 import type { Memory } from "../rules/memory.ts";
-import type { Keeper } from "./backend.ts";
+import type { Backend } from "./backend.ts";
 
 /** What one attempt at a transaction works with. */
-export interface Work {
-  readonly session: Session;
-  readonly book: Rulebook;
+export interface Transaction {
+  readonly runner: TransactionRunner;
+  readonly ruleIndex: RuleIndex;
   readonly memory: Memory;
   readonly context: Context;
   readonly now: Date;
@@ -17,10 +17,10 @@ export interface Work {
 }
 
 /** One open conversation's connection to its memory, its clock and its listener. */
-export class Session {
+export class TransactionRunner {
   readonly id: string;
-  readonly book: Rulebook;
-  readonly keeper: Keeper;
+  readonly ruleIndex: RuleIndex;
+  readonly backend: Backend;
   /** The context of each call of the latest steps, by clock and serial, if a function may read it later. */
   readonly contexts: Map<number, Context[]> = new Map();
 
@@ -32,34 +32,44 @@ export class Session {
 
   constructor(
     id: string,
-    book: Rulebook,
-    keeper: Keeper,
+    ruleIndex: RuleIndex,
+    backend: Backend,
     context: Context,
     clock: () => number | Date,
     listener: DecisionListener | undefined,
   ) {
     this.id = id;
-    this.book = book;
-    this.keeper = keeper;
+    this.ruleIndex = ruleIndex;
+    this.backend = backend;
     this.context = context;
     this.clock = clock;
     this.listener = listener;
   }
 
   /** Runs `task` in one transaction. If the store fails, `otherwise` runs on what is known without it. */
-  run<Result>(task: (work: Work) => Result, otherwise: (work: Work) => Result): Result | Promise<Result> {
+  run<Result>(
+    task: (transaction: Transaction) => Result,
+    otherwise: (transaction: Transaction) => Result,
+  ): Result | Promise<Result> {
     const now = this.now();
-    let last!: Work;
-    const attempt = (step: (work: Work) => Result, memory: Memory): Result => {
-      last = { session: this, book: this.book, memory, context: this.context, now, events: this.listener && [] };
+    let last!: Transaction;
+    const attempt = (step: (transaction: Transaction) => Result, memory: Memory): Result => {
+      last = {
+        runner: this,
+        ruleIndex: this.ruleIndex,
+        memory,
+        context: this.context,
+        now,
+        events: this.listener && [],
+      };
       return step(last);
     };
-    const result = this.keeper.transact((memory) => attempt(task, memory));
+    const result = this.backend.transact((memory) => attempt(task, memory));
     if (!(result instanceof Promise)) return this.publish(last, result);
     return result.then(
       (committed: Result) => this.publish(last, committed),
       (error: unknown) => {
-        const fallback = this.keeper.offline((memory) => attempt(otherwise, memory));
+        const fallback = this.backend.offline((memory) => attempt(otherwise, memory));
         last.events?.unshift({ type: "error", message: errorMessage(error) });
         this.warnOnce(error);
         return this.publish(last, fallback);
@@ -82,17 +92,17 @@ export class Session {
     return now;
   }
 
-  private publish<Result>({ events, memory, now }: Work, result: Result): Result {
-    const { listener, book } = this;
+  private publish<Result>({ events, memory, now }: Transaction, result: Result): Result {
+    const { listener, ruleIndex } = this;
     if (!listener || !events) return result;
-    const { name } = book.policy;
+    const { name } = ruleIndex.policy;
     const base = {
       conversation: this.id,
       turn: memory.turn,
       at: now.getTime(),
       ...(name !== undefined && { policy: name }),
-      mode: book.trial ? "warn" : "enforce",
-      ...(book.turnless && { turnless: true as const }),
+      mode: ruleIndex.trial ? "warn" : "enforce",
+      ...(ruleIndex.turnless && { turnless: true as const }),
     } as const;
     for (const event of events) notify(listener, Object.assign({ type: event.type }, base, event));
     return result;
@@ -100,10 +110,10 @@ export class Session {
 
   /** With no listener, the cause of an outage would be seen by nobody. */
   private warnOnce(error: unknown): void {
-    if (this.listener || warned.has(this.book)) return;
-    warned.add(this.book);
+    if (this.listener || warned.has(this.ruleIndex)) return;
+    warned.add(this.ruleIndex);
     console.warn(`toolrail: the store failed, so calls can't be checked: ${errorMessage(error)}`);
   }
 }
 
-const warned = new WeakSet<Rulebook>();
+const warned = new WeakSet<RuleIndex>();

@@ -1,5 +1,5 @@
 import { Replay } from "../../src/engine/replay.ts";
-import { Rulebook } from "../../src/engine/rule-index.ts";
+import { RuleIndex } from "../../src/engine/rule-index.ts";
 import { compilePolicy } from "../../src/policy/compile-policy.ts";
 import { Model } from "./model.ts";
 import { TOOLS } from "./random-policies.ts";
@@ -43,10 +43,10 @@ export const seenPlan = ({ blocked, forced, mayFinish }) => ({
 });
 
 export function replayPlayer(policy, clock) {
-  const book = new Rulebook(compilePolicy(policy), { tools: TOOLS });
+  const ruleIndex = new RuleIndex(compilePolicy(policy), { tools: TOOLS });
   const shared = new Map();
   return () => {
-    const replay = new Replay(book, { shared });
+    const replay = new Replay(ruleIndex, { shared });
     return {
       setContext: (context) => Object.assign(replay, { context }),
       startTurn(pick) {

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { definePolicy, memoryStore, ToolFailure } from "../../index.ts";
 import { loadPolicy } from "../../node.ts";
-import { Enforcer } from "../../runtime/bound-policy.ts";
+import { BoundPolicy } from "../../runtime/bound-policy.ts";
 import { audit } from "../index.ts";
 
 const TOOLS = ["look", "pay", "edit", "leak"];
@@ -15,14 +15,14 @@ function live(policy, options = {}) {
   const lines = [];
   const time = { now: 1e12 };
   const onDecision = (event) => lines.push({ toolrail: 1, ...event });
-  const enforcer = new Enforcer(policy, {
+  const boundPolicy = new BoundPolicy(policy, {
     tools: TOOLS,
     store: memoryStore(),
     clock: () => time.now,
     onDecision,
     ...options,
   });
-  return { lines, time, open: (id, context = {}) => enforcer.open({ id, context }) };
+  return { lines, time, open: (id, context = {}) => boundPolicy.open({ id, context }) };
 }
 
 function replay(policy, lines, options?) {

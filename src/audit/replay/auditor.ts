@@ -52,7 +52,7 @@ export class Auditor {
   *#play({ file, index, line, recording }: PlacedRecording): Generator<Moment> {
     const { events, log } = recording;
     const setting = this.#settingFor(recording);
-    const replay = new Replay(setting.book, { context: setting.context, shared: this.#shared });
+    const replay = new Replay(setting.ruleIndex, { context: setting.context, shared: this.#shared });
     const found = new CaseFile();
     yield* log ? playLog(log, replay, setting, found) : playEvents(events, replay, setting, found);
     const audited = { file, index, line, recording, calls: found.calls, findings: found.findings };

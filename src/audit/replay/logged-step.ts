@@ -3,11 +3,11 @@ import type { Decision } from "../../engine/decision.ts";
 import { admit, type Receipts, settle } from "../../engine/effects.ts";
 import { classify } from "../../engine/ending.ts";
 import { judge } from "../../engine/gate.ts";
-import { countThought, type Opening, openStep, sceneOf } from "../../engine/opening.ts";
-import type { Rulebook } from "../../engine/rule-index.ts";
+import { countThought, type Opening, openStep, viewOf } from "../../engine/opening.ts";
+import type { RuleIndex } from "../../engine/rule-index.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { rememberRejection } from "../../rules/approve.ts";
-import type { Call, EndedCall, Scene } from "../../rules/call.ts";
+import type { Call, EndedCall, MemoryView } from "../../rules/call.ts";
 import { type Memory, withoutTurn } from "../../rules/memory.ts";
 import type { LineOf } from "../log/log-line.ts";
 import type { RecordedCall } from "../recording.ts";
@@ -41,7 +41,7 @@ export class LoggedStep {
   readonly opening: Opening;
   /** By serial number. */
   readonly judged: RecordedCall[] = [];
-  readonly #book: Rulebook;
+  readonly #ruleIndex: RuleIndex;
   readonly #around: Surroundings;
   readonly #turn: number;
   readonly #slots = new Map<number, Slot>();
@@ -51,19 +51,19 @@ export class LoggedStep {
   #now: Date;
   #isOver = false;
 
-  constructor(book: Rulebook, around: Surroundings, { at, truncated }: LineOf<"call">, context: Context) {
-    this.#book = book;
+  constructor(ruleIndex: RuleIndex, around: Surroundings, { at, truncated }: LineOf<"call">, context: Context) {
+    this.#ruleIndex = ruleIndex;
     this.#around = around;
     this.#context = context;
     this.#now = new Date(at);
     this.#turn = around.memory.turn;
-    this.opening = openStep(book, around.memory, context, this.#now, truncated, around.running);
+    this.opening = openStep(ruleIndex, around.memory, context, this.#now, truncated, around.running);
     this.#thoughts = this.opening.thoughts;
     around.running.add(this.opening.clock);
   }
 
   /** `enforcing` is the same policy out of trial mode, whose decision has the words for the model. */
-  judge(recorded: RecordedCall, line: LineOf<"call">, context: Context, enforcing: Rulebook): [Decision, Decision] {
+  judge(recorded: RecordedCall, line: LineOf<"call">, context: Context, enforcing: RuleIndex): [Decision, Decision] {
     const { tool, args, position, approved, verdict } = line;
     const before = this.#slots.get(position);
     if (before?.run) this.#settle(before.run);
@@ -71,18 +71,18 @@ export class LoggedStep {
     const serial = this.judged.push(recorded) - 1;
     const call: Call = { tool, args, context, now: this.#now, step: this.opening.clock, serial };
     const standing = { thoughts: before?.thoughts ?? this.#thoughts, approved };
-    const scene = this.#scene();
-    const decision = judge(this.#book, call, this.opening, standing, scene);
-    const isSame = enforcing === this.#book || decision.reasons.length === 0;
-    const enforced = isSame ? decision : judge(enforcing, call, this.opening, standing, scene);
-    if (approved === false && !this.#book.turnless) rememberRejection(call, scene);
+    const view = this.#view();
+    const decision = judge(this.#ruleIndex, call, this.opening, standing, view);
+    const isSame = enforcing === this.#ruleIndex || decision.reasons.length === 0;
+    const enforced = isSame ? decision : judge(enforcing, call, this.opening, standing, view);
+    if (approved === false && !this.#ruleIndex.turnless) rememberRejection(call, view);
     let run = before?.run?.ended?.outcome === "withdrawn" ? undefined : before?.run;
     if (verdict === "allow") {
-      run = { call, receipts: admit(this.#book, call, scene), ended: undefined, settled: false };
+      run = { call, receipts: admit(this.#ruleIndex, call, view), ended: undefined, settled: false };
       this.#runs.set(recorded, run);
     }
     this.#slots.set(position, { tool, thoughts: standing.thoughts, line, run });
-    if (!before) this.#thoughts = countThought(this.#book, this.#thoughts, tool, run !== undefined);
+    if (!before) this.#thoughts = countThought(this.#ruleIndex, this.#thoughts, tool, run !== undefined);
     return [decision, enforced];
   }
 
@@ -91,7 +91,7 @@ export class LoggedStep {
     if (!run) return undefined;
     this.#now = new Date(at);
     const isKnown = outcome !== "withdrawn" && (outcome !== "unknown" || text !== undefined);
-    const ended = classify(this.#book, run.call, isKnown ? endingOf(recorded.result) : undefined, at);
+    const ended = classify(this.#ruleIndex, run.call, isKnown ? endingOf(recorded.result) : undefined, at);
     run.ended = outcome === "withdrawn" ? { ...ended, outcome } : ended;
     // A call that was given up as unknown has come back after all.
     if (run.settled && ended.outcome !== "unknown") run.settled = false;
@@ -108,7 +108,7 @@ export class LoggedStep {
       const refusedBy = line.verdict === "refuse" ? line.rules : [];
       return { tool, refusedBy, ended: ended?.outcome === "withdrawn" ? undefined : ended };
     });
-    closeStep(this.#book, this.opening, reports, this.#scene(), this.#context, this.#now);
+    closeStep(this.#ruleIndex, this.opening, reports, this.#view(), this.#context, this.#now);
   }
 
   /** As live, a retry finds the shares of failed calls handed back once the whole batch has finished. */
@@ -118,16 +118,21 @@ export class LoggedStep {
   }
 
   #settle(run: Run): EndedCall {
-    run.ended ??= classify(this.#book, run.call, undefined, run.call.now.getTime());
-    if (!run.settled) settle(this.#book, run.receipts, run.ended, this.#scene());
+    run.ended ??= classify(this.#ruleIndex, run.call, undefined, run.call.now.getTime());
+    if (!run.settled) settle(this.#ruleIndex, run.receipts, run.ended, this.#view());
     run.settled = true;
     return run.ended;
   }
 
-  #scene(): Scene {
+  #view(): MemoryView {
     const { memory, running } = this.#around;
     const others = new Set(running);
     others.delete(this.opening.clock);
-    return sceneOf(this.#book, this.#turn === memory.turn ? memory : withoutTurn(memory), this.opening.fresh, others);
+    return viewOf(
+      this.#ruleIndex,
+      this.#turn === memory.turn ? memory : withoutTurn(memory),
+      this.opening.fresh,
+      others,
+    );
   }
 }

@@ -24,7 +24,7 @@ export function* playLog(log: LoggedRun, replay: Replay, setting: Setting, file:
     else {
       let step = steps.get(entry.step);
       if (!step) {
-        step = new LoggedStep(setting.book, around, entry.line, contextOf(entry, setting));
+        step = new LoggedStep(setting.ruleIndex, around, entry.line, contextOf(entry, setting));
         steps.set(entry.step, step);
         file.number(entry.step.calls);
         file.steps[step.opening.clock] = step.judged;

@@ -1,4 +1,4 @@
-import { Rulebook } from "../../engine/rule-index.ts";
+import { RuleIndex } from "../../engine/rule-index.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import type { Recording } from "../recording.ts";
@@ -6,9 +6,9 @@ import { blindSpots, type Gap, gapsOf } from "./blind-spots.ts";
 
 /** As much of the policy as one kind of recording can show. */
 export interface Setting {
-  readonly book: Rulebook;
+  readonly ruleIndex: RuleIndex;
   /** The same, out of trial mode. */
-  readonly enforcing: Rulebook;
+  readonly enforcing: RuleIndex;
   /** The ids of the parts that are left out, each with the reason. */
   readonly skipped: ReadonlyMap<string, string>;
   readonly judgesAnswers: boolean;
@@ -38,8 +38,8 @@ function createSetting(policy: Policy, context: Context | undefined, gaps: Gap[]
   const skipped = blindSpots(compiled(policy), gaps);
   // The built-in defaults applied to a live run, so its replay needs them.
   const options = { skip: [...skipped.keys()], defaults: log !== undefined, turnless: log?.turnless };
-  const enforcing = new Rulebook(policy, options);
-  const book = log?.trial ? new Rulebook(policy, { ...options, trial: true }) : enforcing;
+  const enforcing = new RuleIndex(policy, options);
+  const ruleIndex = log?.trial ? new RuleIndex(policy, { ...options, trial: true }) : enforcing;
   const judgesAnswers = compiled(policy).parts.some(({ needs }) => needs.includes("answers"));
-  return { book, enforcing, skipped, judgesAnswers, context };
+  return { ruleIndex, enforcing, skipped, judgesAnswers, context };
 }

@@ -5,7 +5,7 @@ import {
   type ToolApprovalStatus,
   type ToolSet,
 } from "ai";
-import type { Run } from "../../runtime/agent-run.ts";
+import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
 import { isOwnCall } from "./read-calls.ts";
 import type { Settings } from "./types.ts";
@@ -14,7 +14,7 @@ type Approval = GenericToolApprovalFunction<ToolSet, never, never>;
 type Question = Parameters<Approval>[0];
 
 /** Names the step on each call that waits. The name comes back with the answer, and providers ignore it. */
-export function markWaiting<Part extends { readonly type: string }>({ batch }: Run, parts: Part[]): Part[] {
+export function markWaiting<Part extends { readonly type: string }>({ batch }: AgentRun, parts: Part[]): Part[] {
   return parts.map((part) =>
     isOwnCall(part) && batch.verdict(part.toolCallId).verdict === "ask"
       ? { ...part, providerMetadata: { ...part.providerMetadata, toolrail: { step: batch.step?.id } } }
@@ -26,7 +26,10 @@ export function markWaiting<Part extends { readonly type: string }>({ batch }: R
  * Reads a person's answers from the last message. Returns the messages to run with, in which `ready` gives each
  * rejection the policy's words, and so must be awaited before the SDK reads them.
  */
-export function takeAnswers(run: Run, given: ModelMessage[]): { messages: ModelMessage[]; ready: () => Promise<void> } {
+export function takeAnswers(
+  run: AgentRun,
+  given: ModelMessage[],
+): { messages: ModelMessage[]; ready: () => Promise<void> } {
   const last = given.at(-1);
   if (last?.role !== "tool") return { messages: given, ready: async () => {} };
   const content = last.content.map((part) => ({ ...part }));
@@ -68,7 +71,7 @@ export function takeAnswers(run: Run, given: ModelMessage[]): { messages: ModelM
 
 /** The policy's verdict on a call. Only a call that the policy does not refuse is put to the application's own check. */
 export function gateApproval(
-  run: Run,
+  run: AgentRun,
   own: Settings["toolApproval"],
   ready: () => Promise<void>,
 ): Settings["toolApproval"] {

@@ -1,6 +1,6 @@
 import { jsonSchema, type Tool, type ToolSet } from "ai";
 import type { Ending } from "../../engine/ending.ts";
-import type { Run } from "../../runtime/agent-run.ts";
+import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
 import { endingOf } from "../../runtime/ending-of.ts";
 import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
@@ -9,9 +9,9 @@ import type { Settings } from "./types.ts";
 type Execute = (input: unknown, options: { toolCallId: string }) => unknown;
 
 /** The tools, and the policy's think tool, each with the gate right before its side effect. */
-export function gateTools(run: Run, own: ToolSet): ToolSet {
+export function gateTools(run: AgentRun, own: ToolSet): ToolSet {
   const tools = { ...own };
-  const think = run.enforcer.thinkTool;
+  const think = run.boundPolicy.thinkTool;
   if (think) {
     const { description, parameters } = think;
     tools[think.name] = {
@@ -23,7 +23,7 @@ export function gateTools(run: Run, own: ToolSet): ToolSet {
   return Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, gateTool(run, name, tool)])) as ToolSet;
 }
 
-function gateTool(run: Run, name: string, tool: Tool): Tool {
+function gateTool(run: AgentRun, name: string, tool: Tool): Tool {
   const own = tool.execute as Execute | undefined;
   if (!own) return tool;
 
@@ -60,7 +60,7 @@ function isStream(value: unknown): value is AsyncIterable<unknown> {
 }
 
 /** The SDK comes here with an unknown tool or with arguments that the schema rejects, and never asks the gate. */
-export function gateRepair(run: Run, own: Settings["repairToolCall"]): Settings["repairToolCall"] {
+export function gateRepair(run: AgentRun, own: Settings["repairToolCall"]): Settings["repairToolCall"] {
   return async (problem) => {
     const { toolCall, error } = problem;
     const id = toolCall.toolCallId;

@@ -1,7 +1,7 @@
 import { type ModelMessage, type PrepareStepFunction, type ToolSet, wrapLanguageModel } from "ai";
 import { resolveLanguageModel } from "ai/internal";
 import { describeTools } from "../../policy/describe-tools.ts";
-import type { Run } from "../../runtime/agent-run.ts";
+import type { AgentRun } from "../../runtime/agent-run.ts";
 import { SetupError } from "../../runtime/bound-policy.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { gateApproval, takeAnswers } from "./approvals.ts";
@@ -32,7 +32,7 @@ export function readSetup(settings: Settings): RunSetup {
 }
 
 /** The application's own hooks run first, and the policy has the last word. `ready` applies a person's answers. */
-export function guardSettings(run: Run, own: Settings): { settings: Settings; ready: () => Promise<void> } {
+export function guardSettings(run: AgentRun, own: Settings): { settings: Settings; ready: () => Promise<void> } {
   const { messages, ready } = takeAnswers(run, messagesOf(own));
   const prepareStep: PrepareStepFunction<ToolSet> = async (step) => {
     const prepared = await own.prepareStep?.(step);
@@ -60,7 +60,10 @@ export function guardSettings(run: Run, own: Settings): { settings: Settings; re
   return { settings, ready };
 }
 
-function withThinkTool({ enforcer: { thinkTool } }: Run, active: Settings["activeTools"]): Settings["activeTools"] {
+function withThinkTool(
+  { boundPolicy: { thinkTool } }: AgentRun,
+  active: Settings["activeTools"],
+): Settings["activeTools"] {
   return active && thinkTool ? [...active, thinkTool.name] : active;
 }
 

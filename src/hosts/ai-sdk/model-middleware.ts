@@ -1,5 +1,5 @@
 import type { LanguageModelMiddleware } from "ai";
-import type { Run } from "../../runtime/agent-run.ts";
+import type { AgentRun } from "../../runtime/agent-run.ts";
 import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../../runtime/model-turn.ts";
 import { markWaiting } from "./approvals.ts";
 import { isOwnCall, readCall, withUniqueIds } from "./read-calls.ts";
@@ -11,18 +11,18 @@ type Finish = Generated["finishReason"];
 const STOP: Finish = { unified: "stop", raw: undefined };
 
 /** Stands between the SDK and the model for one step: steers the request, judges calls, and retries answers. */
-export function modelMiddleware(run: Run, settings: Settings): LanguageModelMiddleware {
+export function modelMiddleware(run: AgentRun, settings: Settings): LanguageModelMiddleware {
   return {
     wrapGenerate: ({ model, params }) => generate(run, settings, model, params),
     wrapStream: ({ model, params }) => stream(run, settings, model, params),
   };
 }
 
-async function generate(run: Run, settings: Settings, model: Model, request: Request): Promise<Generated> {
+async function generate(run: AgentRun, settings: Settings, model: Model, request: Request): Promise<Generated> {
   let usage = NO_USAGE;
   // biome-ignore lint/correctness/useYield: nothing is streamed
   async function* send(attempt: Attempt): AsyncGenerator<never, Reading & { result: Generated }> {
-    const generated = await model.doGenerate(steerRequest(request, attempt, run.enforcer));
+    const generated = await model.doGenerate(steerRequest(request, attempt, run.boundPolicy));
     usage = addUsage(usage, generated.usage);
     const content = withUniqueIds(withoutBrokenText(generated.content, attempt, generated.finishReason));
     const text = generated.structuredOutputText ?? textOf(content);
@@ -34,14 +34,14 @@ async function generate(run: Run, settings: Settings, model: Model, request: Req
   return { content: [{ type: "text", text: response }], finishReason: STOP, usage, warnings: [] };
 }
 
-async function stream(run: Run, settings: Settings, model: Model, request: Request): Promise<Streamed> {
+async function stream(run: AgentRun, settings: Settings, model: Model, request: Request): Promise<Streamed> {
   let usage: Usage = NO_USAGE;
   let opened: Streamed | undefined;
   let hasStarted = false;
 
   /** Yields nothing once the model has answered the request, then the parts that need not wait. */
   async function* send(attempt: Attempt): AsyncGenerator<StreamPart | undefined, Reading & { held: StreamPart[] }> {
-    opened = await model.doStream(steerRequest(request, attempt, run.enforcer));
+    opened = await model.doStream(steerRequest(request, attempt, run.boundPolicy));
     yield undefined;
     const held: StreamPart[] = [];
     let [text, isShown, finish]: [string, boolean, Finish?] = ["", false];

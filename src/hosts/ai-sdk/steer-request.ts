@@ -1,4 +1,4 @@
-import type { Enforcer } from "../../runtime/bound-policy.ts";
+import type { BoundPolicy } from "../../runtime/bound-policy.ts";
 import type { Attempt, ModelPort, Reading } from "../../runtime/model-turn.ts";
 import type { Provider } from "../../runtime/steering.ts";
 import type { Model, Request } from "./types.ts";
@@ -31,19 +31,23 @@ function providerOf({ provider, modelId }: Model): Provider {
 }
 
 /** The request with the policy's text, the plan's tools and choice, and any feedback. */
-export function steerRequest(request: Request, { steering, blocked, notes }: Attempt, enforcer: Enforcer): Request {
+export function steerRequest(
+  request: Request,
+  { steering, blocked, notes }: Attempt,
+  boundPolicy: BoundPolicy,
+): Request {
   const tools = (request.tools ?? []).flatMap((tool): NonNullable<Request["tools"]> => {
     // Leaving it out is the only way to stop a tool that the provider runs.
     if (tool.type !== "function") return blocked.has(tool.name) ? [] : [tool];
     if (!steering.tools.includes(tool.name)) return [];
-    return [{ ...tool, description: enforcer.describe(tool.name, tool.description) || tool.description }];
+    return [{ ...tool, description: boundPolicy.describe(tool.name, tool.description) || tool.description }];
   });
   const mask = steering.allowed && { allowedTools: { toolNames: [...steering.allowed], mode: "auto" } };
   const options = request.providerOptions;
   return {
     ...request,
     prompt: [
-      ...withRules(request.prompt, enforcer.prompt),
+      ...withRules(request.prompt, boundPolicy.prompt),
       ...notes.map(({ role, text }) => ({ role, content: [{ type: "text" as const, text }] })),
     ],
     tools: tools.length > 0 ? tools : undefined,

@@ -1,6 +1,6 @@
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import { isRecord } from "../../json.ts";
-import type { Place } from "./rail.ts";
+import type { Place } from "./agent.ts";
 import { mergeSaved, readSaved, writeSaved } from "./saved-state.ts";
 
 /** Between a batch and the next turn's first request lie only the input and the hooks of middleware. */

@@ -1,7 +1,7 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { Plan } from "../../engine/plan.ts";
 import { errorMessage, isRecord } from "../../json.ts";
-import type { Enforcer } from "../../runtime/bound-policy.ts";
+import type { BoundPolicy } from "../../runtime/bound-policy.ts";
 import { rejectsToolChoice, type Steering, steer, type Visibility } from "../../runtime/steering.ts";
 import { inspectModel, toolChoiceFor } from "./provider.ts";
 import { isTool, type Tool } from "./tools.ts";
@@ -37,7 +37,7 @@ export interface ModelSetup {
 }
 
 interface Question extends ModelSetup {
-  readonly enforcer: Enforcer;
+  readonly boundPolicy: BoundPolicy;
   readonly plan: Plan;
   readonly messages: BaseMessage[];
   readonly visibility: Visibility | undefined;
@@ -50,7 +50,7 @@ export async function askModel<Response extends ModelResponse>(
   question: Question,
   call: CallModel<Response>,
 ): Promise<Response> {
-  const { enforcer, plan, messages, structured } = question;
+  const { boundPolicy, plan, messages, structured } = question;
   const model = await inspectModel(question.model);
   const names = question.tools.filter(isTool).map(({ name }) => name);
   const hostChooses = question.toolChoice !== undefined && question.toolChoice !== "auto";
@@ -68,13 +68,13 @@ export async function askModel<Response extends ModelResponse>(
     const sent = new Set(steering.tools);
     const tools = question.tools.flatMap((tool) => {
       if (!isTool(tool)) return [tool];
-      return sent.has(tool.name) ? [described(tool, enforcer)] : [];
+      return sent.has(tool.name) ? [described(tool, boundPolicy)] : [];
     });
     const isBare = tools.length === 0 && !structured;
     const hostChoice = isBare || isBlocked(question.toolChoice, plan) ? undefined : question.toolChoice;
     return call({
       messages,
-      prompt: enforcer.prompt,
+      prompt: boundPolicy.prompt,
       tools,
       toolChoice: toolChoiceFor(steering, model, question.settings) ?? hostChoice,
       settings: isBare ? { ...question.settings, parallel_tool_calls: undefined } : question.settings,
@@ -99,8 +99,8 @@ function isBlocked(choice: unknown, plan: Plan): boolean {
 }
 
 /** LangChain forbids replacing a tool in a request, but takes a plain definition in its place. */
-function described(tool: Tool, enforcer: Enforcer): object {
+function described(tool: Tool, boundPolicy: BoundPolicy): object {
   const { name, schema, extras } = tool;
-  const description = enforcer.describe(name, tool.description ?? "");
+  const description = boundPolicy.describe(name, tool.description ?? "");
   return description === (tool.description ?? "") ? tool : { name, description, schema, extras };
 }

@@ -4,14 +4,14 @@ import { getConfig, getCurrentTaskInput } from "@langchain/langgraph";
 import { ToolFailure } from "../../engine/ending.ts";
 import { isRecord } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { type EnforceOptions, Enforcer, SetupError } from "../../runtime/bound-policy.ts";
+import { BoundPolicy, type EnforceOptions, SetupError } from "../../runtime/bound-policy.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";
 import type { Store } from "../../state/store.ts";
+import { contextOf, threadOf } from "./agent.ts";
 import { Batch, sharesTask } from "./batch.ts";
 import { argsOf, gateCall, isToolCall } from "./gate-call.ts";
 import { enclosing, enclosingHome, endIdle, guardOf, type Home, registerGuard } from "./guarded.ts";
 import { errorResult, isTruncated, openCalls } from "./messages.ts";
-import { contextOf, threadOf } from "./rail.ts";
 import { parseArgs } from "./tool-args.ts";
 import { isTool, type Tool, withInvoke } from "./tools.ts";
 
@@ -48,7 +48,7 @@ class Guard {
   /** By conversation, for calls with no toolrail agent around them. */
   private readonly unended = new Map<string, Set<Batch>>();
   private readonly store: Store;
-  private alone: Enforcer | undefined;
+  private alone: BoundPolicy | undefined;
 
   constructor(policy: Policy, tools: readonly Tool[], options: GuardToolsOptions) {
     this.policy = policy;
@@ -97,7 +97,7 @@ class Guard {
   private openAlone(config: RunnableConfig): Home | undefined {
     const id = threadOf(config);
     if (id === undefined) return undefined;
-    this.alone ??= new Enforcer(this.policy, {
+    this.alone ??= new BoundPolicy(this.policy, {
       ...this.options,
       tools: this.tools,
       lacks: ["turns", "answers", "selector"],

@@ -3,8 +3,8 @@ import type { Policy } from "../../policy/policy.ts";
 import { SetupError } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import type { Store } from "../../state/store.ts";
+import type { LangChainAgent, Opened } from "./agent.ts";
 import type { Batch } from "./batch.ts";
-import type { Opened, Rail } from "./rail.ts";
 import { type Tool, withInvoke } from "./tools.ts";
 
 interface Guard {
@@ -88,10 +88,10 @@ export async function endIdle(batches: Set<Batch>): Promise<void> {
   }
 }
 
-/** The tool to run once a rail has judged its call. A guard of the same policy is taken off, so the call counts once. */
-export function handOver(tool: Tool, { policy }: Rail, opened: Opened): Tool {
+/** The tool to run once an agent has judged its call. A guard of the same policy is taken off, so the call counts once. */
+export function handOver(tool: Tool, { policy }: LangChainAgent, opened: Opened): Tool {
   if (!guardedPolicies.has(policy)) return opened.isStored ? enclosing(tool, policy, opened) : tool;
-  // A subagent's own rail may keep its counts apart from its caller's. The guard then stays on, and keeps those.
+  // A subagent's own middleware may keep its counts apart from its caller's. The guard then stays on, and keeps those.
   const caller = enclosingHome(policy);
   if (caller && (caller.store !== opened.store || caller.conversation.id !== opened.conversation.id)) return tool;
   const guard = guards.get(tool);

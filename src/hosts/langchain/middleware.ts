@@ -4,11 +4,11 @@ import { type AgentMiddleware, createMiddleware } from "langchain";
 import { z } from "zod";
 import type { Policy } from "../../policy/policy.ts";
 import { SetupError } from "../../runtime/bound-policy.ts";
+import { LangChainAgent, type RunConfig } from "./agent.ts";
 import type { ModelResponse } from "./ask-model.ts";
 import { modelStep } from "./model-step.ts";
 import type { ToolrailOptions } from "./options.ts";
 import { type Summary, summaryField } from "./outcome.ts";
-import { Rail, type RunConfig } from "./rail.ts";
 import { savedField } from "./saved-state.ts";
 import { brandToolError, throwingCopies } from "./tool-error.ts";
 import { toolStep } from "./tool-step.ts";
@@ -23,11 +23,11 @@ export function toolrailMiddleware(
   policy: Policy,
   options: ToolrailOptions = {},
 ): AgentMiddleware<typeof stateSchema, undefined, unknown> {
-  const rail = new Rail(policy, options, "toolrailMiddleware");
+  const agent = new LangChainAgent(policy, options, "toolrailMiddleware");
   return createMiddleware({
     name: "toolrail",
     stateSchema,
-    tools: rail.thinkTool ? [rail.thinkTool] : [],
+    tools: agent.thinkTool ? [agent.thinkTool] : [],
 
     beforeAgent({ _toolrail, toolrail, messages }) {
       // The hook's whole state is written back, so leaving the messages out spares reducing them again.
@@ -39,7 +39,7 @@ export function toolrailMiddleware(
       const { state, runtime, model, tools, toolChoice, modelSettings, responseFormat } = request;
       let last: ModelResponse | undefined;
       const { response, saved, summary } = await modelStep<ModelResponse>(
-        rail,
+        agent,
         {
           saved: state._toolrail,
           messages: state.messages,
@@ -69,7 +69,7 @@ export function toolrailMiddleware(
       const { state, runtime, toolCall: call } = request;
       const tool = isTool(request.tool) ? request.tool : undefined;
       const { result, saved, summary, feedback, thrown } = await toolStep(
-        rail,
+        agent,
         { saved: state._toolrail, messages: state.messages, config: runtime, call, tool },
         async (gated) => handler({ ...request, tool: (gated && throwingCopies(gated)) as typeof request.tool }),
       );

@@ -5,11 +5,11 @@ import { compiled } from "../../policy/policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import { modelSelector } from "../../runtime/selector.ts";
 import { abandonedWrites } from "./abandoned.ts";
+import { type LangChainAgent, type Place, saveChanges } from "./agent.ts";
 import { askModel, type CallModel, type ModelResponse, type ModelSetup } from "./ask-model.ts";
 import { feedbackMessage, isTruncated, isUserMessage, renameIfTaken, textOf, withEveryResult } from "./messages.ts";
 import { release, watchModel } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
-import { type Place, type Rail, saveChanges } from "./rail.ts";
 import { mergeSaved, type Note, readSaved } from "./saved-state.ts";
 import { parseCalls } from "./tool-args.ts";
 import { isTool } from "./tools.ts";
@@ -29,18 +29,18 @@ export interface ModelStepResult<Response> {
 
 /** Asks the model until it calls tools, gives an answer that the policy accepts, or runs out of retries. */
 export async function modelStep<Response extends ModelResponse = AIMessage>(
-  rail: Rail,
+  agent: LangChainAgent,
   input: ModelStepInput,
   call: CallModel<Response>,
 ): Promise<ModelStepResult<Response>> {
   const { opening, step: lastStep } = readSaved(input.saved).note ?? {};
-  const mayBeLost = opening !== undefined && lastStep !== undefined && !rail.options.store;
+  const mayBeLost = opening !== undefined && lastStep !== undefined && !agent.options.store;
   const lost = mayBeLost ? await abandonedWrites(input, lastStep) : undefined;
   const saved = readSaved(lost ? mergeSaved(input.saved, lost) : input.saved);
-  const tools = input.tools.filter(isTool).filter((tool) => tool !== rail.thinkTool);
-  const opened = rail.open(input, saved, tools);
-  const { enforcer, conversation } = opened;
-  if (opening !== undefined) await startTurn(rail, conversation, opening, input.model);
+  const tools = input.tools.filter(isTool).filter((tool) => tool !== agent.thinkTool);
+  const opened = agent.open(input, saved, tools);
+  const { boundPolicy, conversation } = opened;
+  if (opening !== undefined) await startTurn(agent, conversation, opening, input.model);
 
   const leave = async (
     response: Response | AIMessage,
@@ -68,8 +68,8 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
 
     const messages = plan.notice ? [...history, feedbackMessage(plan.notice)] : [...history];
     const ask = (): Promise<Response> =>
-      askModel({ ...input, enforcer, plan, messages, visibility: rail.options.visibility }, call);
-    const hold = rail.options.holdAnswers ?? (!plan.mayFinish || hasFinishBlock(rail));
+      askModel({ ...input, boundPolicy, plan, messages, visibility: agent.options.visibility }, call);
+    const hold = agent.options.holdAnswers ?? (!plan.mayFinish || hasFinishBlock(agent));
     const response = await watchModel(hold, ask);
 
     if (AIMessage.isInstance(response) && response.tool_calls?.length) {
@@ -89,14 +89,19 @@ export async function modelStep<Response extends ModelResponse = AIMessage>(
   }
 }
 
-function hasFinishBlock({ policy, options }: Rail): boolean {
+function hasFinishBlock({ policy, options }: LangChainAgent): boolean {
   return options.mode !== "warn" && compiled(policy).parts.some(({ id }) => id.startsWith("finish."));
 }
 
-async function startTurn(rail: Rail, conversation: Conversation, message: string, model: unknown): Promise<void> {
+async function startTurn(
+  agent: LangChainAgent,
+  conversation: Conversation,
+  message: string,
+  model: unknown,
+): Promise<void> {
   await conversation.startTurn();
-  if (!compiled(rail.policy).select) return;
-  const selector = rail.options.selector ?? (model as BaseChatModel);
+  if (!compiled(agent.policy).select) return;
+  const selector = agent.options.selector ?? (model as BaseChatModel);
   if (typeof selector === "function") return void (await conversation.select(message, selector));
   const ask = async (prompt: string): Promise<string> => textOf((await selector.invoke(prompt)).content);
   await watchModel(true, () => conversation.select(message, modelSelector(ask)));

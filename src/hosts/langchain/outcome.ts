@@ -4,9 +4,9 @@ import { z } from "zod";
 import type { TurnEnd } from "../../engine/turn.ts";
 import { isRecord } from "../../json.ts";
 import { type Thought, readThoughts as thoughtsIn } from "../../ledger/thoughts.ts";
+import type { Opened } from "./agent.ts";
 import { type ApprovalRequest, approvalInterrupts, type Interrupted } from "./approvals.ts";
 import { isUserMessage } from "./messages.ts";
-import type { Opened } from "./rail.ts";
 
 export type { TurnEnd };
 
@@ -32,9 +32,9 @@ export interface RunResult {
 }
 
 /** A run's result, or a snapshot from `getState`. */
-type Run = RunResult | { readonly values: RunResult; readonly tasks: NonNullable<Interrupted["tasks"]> };
+type ResultOrSnapshot = RunResult | { readonly values: RunResult; readonly tasks: NonNullable<Interrupted["tasks"]> };
 
-function valuesOf(run: Run): RunResult {
+function valuesOf(run: ResultOrSnapshot): RunResult {
   const values = "tasks" in run && "values" in run && !("messages" in run) ? run.values : (run as RunResult);
   if (isRecord(values.toolrail) && "parts" in values.toolrail) {
     throw new TypeError('This is the state of a hand-built graph. Import this function from "toolrail/langgraph".');
@@ -60,14 +60,14 @@ export async function summarize(
   };
 }
 
-async function thoughtsOf({ enforcer, conversation, isStored }: Opened): Promise<Thought[]> {
-  if (!enforcer.thinkTool) return [];
+async function thoughtsOf({ boundPolicy, conversation, isStored }: Opened): Promise<Thought[]> {
+  if (!boundPolicy.thinkTool) return [];
   // A store that is down has been reported already, and must not cost the turn its answer.
   return isStored ? conversation.thoughts().catch(() => []) : thoughtsIn(conversation.snapshot());
 }
 
 /** How the turn stands after a run. */
-export function readOutcome(run: Run): TurnOutcome {
+export function readOutcome(run: ResultOrSnapshot): TurnOutcome {
   const result = valuesOf(run);
   const requests = approvalInterrupts(run).flatMap((each) => each.requests);
   if (requests.length > 0) return { status: "waiting", requests };
@@ -78,6 +78,6 @@ export function readOutcome(run: Run): TurnOutcome {
 }
 
 /** The conversation's thoughts in order, each with the calls that it led to. */
-export function readThoughts(run: Run): Thought[] {
+export function readThoughts(run: ResultOrSnapshot): Thought[] {
   return JSON.parse(valuesOf(run).toolrail?.thoughts ?? "[]");
 }

@@ -1,12 +1,12 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
 import { SetupError } from "../../runtime/bound-policy.ts";
+import { type LangChainAgent, type Opened, type Place, saveChanges } from "./agent.ts";
 import { Batch } from "./batch.ts";
 import { gateCall } from "./gate-call.ts";
 import { handOver } from "./guarded.ts";
 import { errorResult, feedbackMessage, isTruncated, openCalls, textOf } from "./messages.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
-import { type Opened, type Place, type Rail, saveChanges } from "./rail.ts";
 import { type Note, readSaved } from "./saved-state.ts";
 import { notedArgs, parseArgs } from "./tool-args.ts";
 import { type ToolResult, withResult } from "./tool-result.ts";
@@ -38,16 +38,16 @@ interface Shared {
 }
 
 /** Sibling tasks see the same message object. A run that is resumed or replayed has another config. */
-const sharedSteps = new WeakMap<AIMessage, { rail: Rail; place: Place; shared: Promise<Shared> }>();
+const sharedSteps = new WeakMap<AIMessage, { agent: LangChainAgent; place: Place; shared: Promise<Shared> }>();
 
 /** Runs one call of the last AI message under the policy. It throws only to interrupt, abort or report a bad set-up. */
 export async function toolStep(
-  rail: Rail,
+  agent: LangChainAgent,
   input: ToolStepInput,
   invoke: (tool: Tool | undefined) => Promise<ToolResult>,
 ): Promise<ToolStepResult> {
   const { call, config, messages } = input;
-  const { batch, note, opened } = await sharedStep(rail, input);
+  const { batch, note, opened } = await sharedStep(agent, input);
   const position = input.position ?? batch.positionOf(call, sendIndex());
   if (position < 0) {
     throw new SetupError(
@@ -56,7 +56,7 @@ export async function toolStep(
     );
   }
 
-  const tool = input.tool && handOver(input.tool, rail, opened);
+  const tool = input.tool && handOver(input.tool, agent, opened);
   const argsOf = async (actual: ToolCall): Promise<Record<string, unknown>> =>
     notedArgs(note?.parsed, actual) ?? parseArgs(tool, actual.args);
   let result: ToolResult;
@@ -94,13 +94,13 @@ function sendIndex(): unknown {
   return Array.isArray(path) ? path[1] : undefined;
 }
 
-function sharedStep(rail: Rail, place: Place): Promise<Shared> {
+function sharedStep(agent: LangChainAgent, place: Place): Promise<Shared> {
   const { message, calls } = openCalls(place.messages);
   if (!message) throw new SetupError("A tool was called with no AI message in the state, so toolrail can't judge it.");
   const known = sharedSteps.get(message);
-  if (known?.rail === rail && isSameRun(known.place, place)) return known.shared;
-  const shared = openStep(rail, place, message, calls);
-  sharedSteps.set(message, { rail, place, shared });
+  if (known?.agent === agent && isSameRun(known.place, place)) return known.shared;
+  const shared = openStep(agent, place, message, calls);
+  sharedSteps.set(message, { agent, place, shared });
   return shared;
 }
 
@@ -108,13 +108,13 @@ function isSameRun(a: Place, b: Place): boolean {
   return a.saved === b.saved && a.scope === b.scope && a.config.signal === b.config.signal;
 }
 
-async function openStep(rail: Rail, place: Place, message: AIMessage, calls: ToolCall[]): Promise<Shared> {
+async function openStep(agent: LangChainAgent, place: Place, message: AIMessage, calls: ToolCall[]): Promise<Shared> {
   const saved = readSaved(place.saved);
   const { note } = saved;
   if (!note?.tools) {
     throw new SetupError("Tools were called before toolrail saw a model step, so it can't judge them.");
   }
-  const opened = rail.open(place, saved, note.tools);
+  const opened = agent.open(place, saved, note.tools);
   const { conversation } = opened;
   const step = await conversation.step(
     calls.map((call) => ({ tool: call.name, args: notedArgs(note.parsed, call) ?? call.args })),

@@ -4,10 +4,10 @@ import type { StructuredToolInterface } from "@langchain/core/tools";
 import { Command, isCommand, type LangGraphRunnableConfig, Send } from "@langchain/langgraph";
 import type { Policy } from "../../policy/policy.ts";
 import { SetupError } from "../../runtime/bound-policy.ts";
+import { LangChainAgent, type Place } from "../langchain/agent.ts";
 import { openCalls } from "../langchain/messages.ts";
 import { modelStep } from "../langchain/model-step.ts";
 import type { ToolrailOptions } from "../langchain/options.ts";
-import { type Place, Rail } from "../langchain/rail.ts";
 import { mergeSaved, writeSaved } from "../langchain/saved-state.ts";
 import { toolStep } from "../langchain/tool-step.ts";
 import { markTurn } from "../langchain/turn-marker.ts";
@@ -40,7 +40,7 @@ const POSITION = "toolrail_position";
 
 /** A model and its tools under a policy. Each `name` has a conversation of its own in the state field. */
 export class GraphAgent {
-  private readonly rail: Rail;
+  private readonly agent: LangChainAgent;
   private readonly options: AgentOptions;
   private readonly tools: readonly StructuredToolInterface[];
 
@@ -48,9 +48,9 @@ export class GraphAgent {
     if (typeof options?.model?.bindTools !== "function" || !Array.isArray(options.tools)) {
       throw new SetupError(`${host} needs \`model\`, a chat model that has no tools bound yet, and \`tools\`, a list.`);
     }
-    this.rail = new Rail(policy, options, host);
+    this.agent = new LangChainAgent(policy, options, host);
     this.options = options;
-    this.tools = this.rail.thinkTool ? [...options.tools, this.rail.thinkTool] : options.tools;
+    this.tools = this.agent.thinkTool ? [...options.tools, this.agent.thinkTool] : options.tools;
     const twice = this.toolNames.find((name, index, names) => names.indexOf(name) !== index);
     if (twice) throw new SetupError(`${host} has two tools named ${twice}. Leave one out.`);
   }
@@ -79,8 +79,10 @@ export class GraphAgent {
     // A returnDirect tool has given the answer.
     if (readPart(state, name)?.ended && place.messages.at(-1)?.type === "tool") return {};
     const { model, parallelToolCalls: parallel = true } = this.options;
-    const { response, saved, summary } = await modelStep(this.rail, { ...place, model, tools: this.tools }, (request) =>
-      invokeModel(model, request, { system: systemText(request.prompt), parallel }),
+    const { response, saved, summary } = await modelStep(
+      this.agent,
+      { ...place, model, tools: this.tools },
+      (request) => invokeModel(model, request, { system: systemText(request.prompt), parallel }),
     );
     return { messages: [response], ...writePart(name, { saved, summary: summary ?? {} }) };
   }
@@ -103,7 +105,7 @@ export class GraphAgent {
     if (!call) return {};
     const tool = this.tools.find((each) => each.name === call.name);
     const { result, feedback, saved, summary } = await toolStep(
-      this.rail,
+      this.agent,
       { ...place, call, tool, position },
       (gated) => invokeTool(gated, call, state, config),
     );

@@ -30,7 +30,7 @@ export type ReportNode<Key extends string> = (
   config: LangGraphRunnableConfig,
 ) => Promise<{ toolrail: FieldWrite } & { [key in Key]?: string }>;
 
-const Work = Annotation.Root({ ...MessagesAnnotation.spec, ...ToolrailAnnotation.spec });
+const ReportState = Annotation.Root({ ...MessagesAnnotation.spec, ...ToolrailAnnotation.spec });
 
 /** A node that works with its tools for one turn, in messages of its own, and writes a report. */
 export function reportNode<const Key extends string>(policy: Policy, options: ReportNodeOptions<Key>): ReportNode<Key> {
@@ -69,7 +69,7 @@ export function reportNode<const Key extends string>(policy: Policy, options: Re
 
 /** A subgraph, so that the parent's checkpointer saves each step and an approval resumes where it stopped. */
 function workLoop(agent: GraphAgent, name: string, systemText: (rules: string) => string) {
-  return new StateGraph(Work)
+  return new StateGraph(ReportState)
     .addNode("model", (state, config) => agent.callModel(name, state, asSeenByParent(config), systemText))
     .addNode("tools", (state, config) => agent.runTool(name, state, config))
     .addEdge(START, "model")

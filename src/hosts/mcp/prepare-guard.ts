@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { printable } from "../../printable.ts";
-import { type EnforceOptions, Enforcer } from "../../runtime/bound-policy.ts";
+import { BoundPolicy, type EnforceOptions } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import { memoryStore } from "../../state/memory-store.ts";
 import type { Fields } from "./json-rpc.ts";
@@ -16,7 +16,7 @@ export interface GuardOptions extends Omit<EnforceOptions, "selector"> {
 }
 
 export interface Guard {
-  readonly enforcer: Enforcer;
+  readonly boundPolicy: BoundPolicy;
   readonly conversation: Conversation;
 }
 
@@ -31,7 +31,7 @@ export function prepareGuard(
   const id = conversation ?? `mcp-${randomUUID()}`;
   const lacks = ["turns", "answers", "selector"] as const;
   const settings = { ...options, host: "toolrail mcp", lacks, fallbackStore: memoryStore() };
-  const { prompt } = new Enforcer(policy, { ...settings, tools: [], partialTools: true });
+  const { prompt } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
   // A tool that the server takes away is no misspelling, and must not stop the others.
   const known = new Map<unknown, Fields | string>(otherTools.map((name) => [name, name]));
 
@@ -42,8 +42,8 @@ export function prepareGuard(
       throw misfit(`The server has a tool named "${think}". Rename the policy's with \`think: { tool: NAME }\`.`);
     }
     try {
-      const enforcer = new Enforcer(policy, { ...settings, tools: [...known.values()] });
-      return { enforcer, conversation: enforcer.open({ id, context }) };
+      const boundPolicy = new BoundPolicy(policy, { ...settings, tools: [...known.values()] });
+      return { boundPolicy, conversation: boundPolicy.open({ id, context }) };
     } catch (error) {
       throw misfit(
         `${errorMessage(error)}\nIf a tool is another server's, or is added later, list it in --other-tools.`,

@@ -100,13 +100,13 @@ export class Relay {
   private async listTools({ params, signal }: Exchange): Promise<Reply> {
     const reply = await this.server.request("tools/list", params, signal);
     if ("error" in reply) return reply;
-    const { enforcer } = await this.tools.forPage(params, reply.result);
+    const { boundPolicy } = await this.tools.forPage(params, reply.result);
     const tools: Fields[] = toolsOf(reply.result).map((tool) => ({
       ...tool,
-      description: enforcer.describe(String(tool.name), String(tool.description ?? "")) || tool.description,
+      description: boundPolicy.describe(String(tool.name), String(tool.description ?? "")) || tool.description,
     }));
-    if (enforcer.thinkTool && !reply.result.nextCursor) {
-      const { name, description, parameters } = enforcer.thinkTool;
+    if (boundPolicy.thinkTool && !reply.result.nextCursor) {
+      const { name, description, parameters } = boundPolicy.thinkTool;
       tools.push({ name, description, inputSchema: parameters, annotations: { readOnlyHint: true } });
     }
     return { result: { ...reply.result, tools } };
@@ -117,9 +117,9 @@ export class Relay {
     if (typeof params.name !== "string" || !isRecord(params.arguments ?? {})) {
       return errorReply(INVALID_PARAMS, "tools/call takes the name of a tool, and its arguments as an object.");
     }
-    const { enforcer, conversation } = await this.tools.forCall(params);
+    const { boundPolicy, conversation } = await this.tools.forCall(params);
     const { client, server, tasks, clientCapabilities } = this;
-    const thinkTool = enforcer.thinkTool?.name;
+    const thinkTool = boundPolicy.thinkTool?.name;
     return gateCall({ client, server, tasks, conversation, thinkTool, clientCapabilities }, exchange);
   }
 

@@ -61,7 +61,7 @@ export class ServerTools {
     const fingerprint = canonicalJson(tools);
     if (this.last?.fingerprint !== fingerprint) {
       const guard = this.bind(tools);
-      const names = new Set([...tools.map((tool) => tool.name), guard.enforcer.thinkTool?.name]);
+      const names = new Set([...tools.map((tool) => tool.name), guard.boundPolicy.thinkTool?.name]);
       this.last = { ...guard, names, fingerprint };
     }
     return this.last;

@@ -7,7 +7,7 @@ import {
   type ToolErrorFormatter,
 } from "@openai/agents-core";
 import type { Policy } from "../../policy/policy.ts";
-import type { Run } from "../../runtime/agent-run.ts";
+import type { AgentRun } from "../../runtime/agent-run.ts";
 import { SetupError } from "../../runtime/bound-policy.ts";
 import type { GuardOptions as SharedOptions } from "../../runtime/guard-options.ts";
 import { GuardedConversation, type RunSetup } from "../../runtime/guarded-conversation.ts";
@@ -132,7 +132,7 @@ function answersIn(state: State): Map<string, boolean> {
 }
 
 /** Gives the policy's words to the results that the SDK writes itself: an unknown tool, and a rejection. */
-function explainErrors(run: Run, own: ToolErrorFormatter | undefined): ToolErrorFormatter {
+function explainErrors(run: AgentRun, own: ToolErrorFormatter | undefined): ToolErrorFormatter {
   return async (error) => {
     const { verdict, message } = run.batch.verdict(error.callId);
     const refusal = run.batch.has(error.callId) && verdict === "refuse" ? message : undefined;

@@ -31,7 +31,7 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
     const read: Reader = (output, cutOff) =>
       readResponse(output, cutOff, { policy: team.policy, tools: offered(), request });
     const send = (attempt: Attempt): AsyncGenerator<Event, Response> =>
-      call(model, steerRequest(request, attempt, run.enforcer), attempt.hold, read);
+      call(model, steerRequest(request, attempt, run.boundPolicy), attempt.hold, read);
     const response = yield* respond(run, { ...portOf(model, request), send });
     if (typeof response === "string") return response;
     for (const [id, fault] of response.faults) await run.batch.decline(id, fault);

@@ -8,7 +8,7 @@ import {
   type SerializedTool,
   user,
 } from "@openai/agents-core";
-import type { Enforcer } from "../../runtime/bound-policy.ts";
+import type { BoundPolicy } from "../../runtime/bound-policy.ts";
 import type { Attempt, ModelPort, Reading } from "../../runtime/model-turn.ts";
 import type { Provider } from "../../runtime/steering.ts";
 import type { AnyAgent } from "./team.ts";
@@ -40,17 +40,22 @@ function providerOf(model: Model): Provider {
 }
 
 /** The request with the policy's text, the plan's tools and choice, and any feedback. */
-export function steerRequest(request: ModelRequest, attempt: Attempt, enforcer: Enforcer): ModelRequest {
+export function steerRequest(request: ModelRequest, attempt: Attempt, boundPolicy: BoundPolicy): ModelRequest {
   const { steering, blocked } = attempt;
   const sent = new Set(steering.tools);
   const tools = request.tools.flatMap((tool): SerializedTool[] => {
     // Leaving it out is the only way to stop a tool that is not a function.
     if (tool.type !== "function") return blocked.has(tool.name) ? [] : [tool];
-    return sent.has(nameOf(tool)) ? [{ ...tool, description: enforcer.describe(nameOf(tool), tool.description) }] : [];
+    return sent.has(nameOf(tool))
+      ? [{ ...tool, description: boundPolicy.describe(nameOf(tool), tool.description) }]
+      : [];
   });
   const handoffs = request.handoffs
     .filter(({ toolName }) => sent.has(toolName))
-    .map((handoff) => ({ ...handoff, toolDescription: enforcer.describe(handoff.toolName, handoff.toolDescription) }));
+    .map((handoff) => ({
+      ...handoff,
+      toolDescription: boundPolicy.describe(handoff.toolName, handoff.toolDescription),
+    }));
   const isBare = tools.length + handoffs.length === 0 && request.tools.length + request.handoffs.length > 0;
   const modelSettings = { ...request.modelSettings, toolChoice: isBare ? undefined : choiceOf(request, attempt) };
   if (steering.allowed) {
@@ -62,7 +67,7 @@ export function steerRequest(request: ModelRequest, attempt: Attempt, enforcer: 
     modelSettings.providerData = { ...modelSettings.providerData, tool_choice: mask };
   }
   const systemInstructions =
-    [request.systemInstructions, enforcer.prompt].filter(Boolean).join("\n\n") || request.systemInstructions;
+    [request.systemInstructions, boundPolicy.prompt].filter(Boolean).join("\n\n") || request.systemInstructions;
   return { ...request, systemInstructions, input: inputOf(request, attempt), tools, handoffs, modelSettings };
 }
 

@@ -8,7 +8,7 @@ import {
 } from "@openai/agents-core";
 import { describeTools, type ToolInfo } from "../../policy/describe-tools.ts";
 import type { Policy } from "../../policy/policy.ts";
-import type { Run } from "../../runtime/agent-run.ts";
+import type { AgentRun } from "../../runtime/agent-run.ts";
 import { SetupError } from "../../runtime/bound-policy.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { namesTool } from "../../runtime/reach.ts";
@@ -21,7 +21,7 @@ import { stopBehavior } from "./stop-behavior.ts";
 export type AnyAgent = Parameters<Runner["run"]>[0];
 
 interface Binding {
-  readonly run: Run;
+  readonly run: AgentRun;
   readonly runner: Runner;
   /** Records the results that must wait until their step is complete. */
   readonly deferred: (() => Promise<void>)[];
@@ -53,7 +53,7 @@ export class Team {
   }
 
   /** Returns the way to release them: a result's `lastAgent` must not carry this run into another. */
-  bind(policy: Policy, run: Run, runner: Runner): () => void {
+  bind(policy: Policy, run: AgentRun, runner: Runner): () => void {
     this.policy = policy;
     this.binding = { run, runner, deferred: [] };
     return () => {

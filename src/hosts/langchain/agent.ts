@@ -1,7 +1,7 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { compiled, type Policy } from "../../policy/policy.ts";
-import { type EnforceOptions, Enforcer, SetupError } from "../../runtime/bound-policy.ts";
+import { BoundPolicy, type EnforceOptions, SetupError } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import { checkVisibility } from "../../runtime/steering.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";
@@ -29,7 +29,7 @@ export interface Place {
 }
 
 export interface Opened {
-  readonly enforcer: Enforcer;
+  readonly boundPolicy: BoundPolicy;
   readonly conversation: Conversation;
   /** Where its prohibitions are kept. */
   readonly store: Store;
@@ -46,13 +46,13 @@ const MAX_TOOL_SETS = 64;
 const storesBesideCheckpointers = new WeakMap<object, Map<string, Store>>();
 
 /** A policy set up for LangChain. It opens the conversation that a node is in. */
-export class Rail {
+export class LangChainAgent {
   readonly policy: Policy;
   readonly options: ToolrailOptions;
   readonly thinkTool: StructuredToolInterface | undefined;
   private readonly host: string;
   private readonly policyKey: string;
-  private readonly enforcers = new WeakMap<Store, Map<string, Enforcer>>();
+  private readonly boundPolicies = new WeakMap<Store, Map<string, BoundPolicy>>();
 
   constructor(policy: Policy, options: ToolrailOptions, host: string) {
     checkVisibility(options.visibility);
@@ -60,7 +60,7 @@ export class Rail {
     this.options = options;
     this.host = host;
     // What can be checked without the agent fails now, not on the first request.
-    const { thinkTool } = this.createEnforcer(options.tools, besideCheckpointStore());
+    const { thinkTool } = this.bindPolicy(options.tools, besideCheckpointStore());
     this.thinkTool = thinkTool && toLangChainTool(thinkTool);
     this.policyKey = JSON.stringify([policy.name, compiled(policy).rules.map(({ id }) => id)]);
   }
@@ -70,19 +70,19 @@ export class Rail {
     const thread = threadOf(config);
     const checkpointer = config.configurable?.__pregel_checkpointer || undefined;
     const store = this.options.store ?? this.storeBeside(checkpointer ?? this);
-    const enforcer = this.enforcerFor(tools, store);
-    if (!saved.conversation && enforcer.outlivesTurn.length > 0) {
-      this.checkIsRemembered(enforcer.outlivesTurn.join(", "), config, messages);
+    const boundPolicy = this.boundPolicyFor(tools, store);
+    if (!saved.conversation && boundPolicy.outlivesTurn.length > 0) {
+      this.checkIsRemembered(boundPolicy.outlivesTurn.join(", "), config, messages);
     }
     const id = thread !== undefined && scope !== undefined ? `${thread}/${scope}` : thread;
     // A subagent inherits the thread. Its turns and evidence stay in its own state, or they would replace its caller's.
     const isStored = id !== undefined && !checkpointer && this.options.store !== undefined && !isInsideCall(store, id);
-    const conversation = enforcer.open({
+    const conversation = boundPolicy.open({
       id,
       context: contextOf(config),
       state: isStored ? undefined : (saved.conversation ?? null),
     });
-    return { enforcer, conversation, store, isStored };
+    return { boundPolicy, conversation, store, isStored };
   }
 
   /** Throws if a conversation that has no state may have had earlier turns, whose prohibitions are lost. */
@@ -115,23 +115,23 @@ export class Rail {
     return store;
   }
 
-  private enforcerFor(tools: readonly (Tool | string)[], store: Store): Enforcer {
-    const byTools = this.enforcers.get(store) ?? new Map<string, Enforcer>();
+  private boundPolicyFor(tools: readonly (Tool | string)[], store: Store): BoundPolicy {
+    const byTools = this.boundPolicies.get(store) ?? new Map<string, BoundPolicy>();
     const key = tools.map(nameOf).join("\n");
     const known = byTools.get(key);
     if (known) return known;
     if (byTools.size >= MAX_TOOL_SETS) byTools.clear();
     const listed = new Set(tools.map(nameOf));
     const hidden = this.options.tools?.filter((tool) => !listed.has(nameOf(tool))) ?? [];
-    const enforcer = this.createEnforcer([...tools, ...hidden], store);
-    this.enforcers.set(store, byTools.set(key, enforcer));
-    return enforcer;
+    const boundPolicy = this.bindPolicy([...tools, ...hidden], store);
+    this.boundPolicies.set(store, byTools.set(key, boundPolicy));
+    return boundPolicy;
   }
 
-  private createEnforcer(tools: ToolrailOptions["tools"], fallbackStore: Store): Enforcer {
+  private bindPolicy(tools: ToolrailOptions["tools"], fallbackStore: Store): BoundPolicy {
     const { store, onDecision, mode, unenforced, clock } = this.options;
     const options: EnforceOptions = { store, onDecision, mode, unenforced, clock };
-    return new Enforcer(this.policy, { ...options, tools, hostSelects: true, host: this.host, fallbackStore });
+    return new BoundPolicy(this.policy, { ...options, tools, hostSelects: true, host: this.host, fallbackStore });
   }
 }
 
