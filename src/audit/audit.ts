@@ -1,4 +1,5 @@
 import { writeFile } from "node:fs/promises";
+import { ToolrailError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { AuditedConversation } from "./findings.ts";
 import type { AuditSource } from "./input/open-sources.ts";
@@ -26,7 +27,10 @@ export async function audit(
   const page = options.html === undefined ? undefined : new HtmlReport(policy.name);
   const tally = await runAudit(policy, [sources].flat(), page ? [collector, page] : [collector], options);
   if (tally.conversations === 0) {
-    throw new Error(["There is no conversation to audit.", ...tally.errors.map(describeError)].join("\n"));
+    throw new ToolrailError(
+      "input",
+      ["There is no conversation to audit.", ...tally.errors.map(describeError)].join("\n"),
+    );
   }
   if (page && options.html !== undefined) await writeFile(options.html, page.render(tally));
   return { ...totalsOf(tally), ...(tally.log ? entries : { violations: entries.violations }) };

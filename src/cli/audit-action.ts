@@ -7,6 +7,7 @@ import { JsonReport } from "../audit/report/json-report.ts";
 import { TextReport } from "../audit/report/text-report.ts";
 import { describeError } from "../audit/report/wording.ts";
 import { runAudit } from "../audit/run-audit.ts";
+import { UsageError } from "../errors.ts";
 import { loadPolicy } from "../node.ts";
 import { printable } from "../printable.ts";
 import { ProgressLine } from "./audit-progress.ts";
@@ -44,7 +45,7 @@ export async function auditAction(files: readonly string[], flags: AuditFlags): 
 
 function sourcesOf(files: readonly string[]): AuditSource[] {
   if (files.length === 0 && process.stdin.isTTY) {
-    throw new Error("Name the files or folders to audit, or pipe a recording to standard input.");
+    throw new UsageError("Name the files or folders to audit, or pipe a recording to standard input.");
   }
   const names = files.length === 0 ? ["-"] : [...new Set(files)];
   return names.map((name) => (name === "-" ? { name: "<stdin>", stream: process.stdin } : name));
@@ -52,7 +53,7 @@ function sourcesOf(files: readonly string[]): AuditSource[] {
 
 async function prepareFor(page: string): Promise<void> {
   // `--html runs/*.json` would otherwise write over the first recording.
-  if (!/\.html?$/i.test(page)) throw new Error(`--html needs a file name that ends in .html, and got ${page}`);
+  if (!/\.html?$/i.test(page)) throw new UsageError(`--html needs a file name that ends in .html, and got ${page}`);
   await mkdir(dirname(page), { recursive: true });
 }
 

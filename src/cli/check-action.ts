@@ -1,6 +1,7 @@
 import { check } from "../check/check.ts";
 import { readToolDefinitions } from "../check/read-tool-definitions.ts";
 import { reportText } from "../check/report-text.ts";
+import { UsageError } from "../errors.ts";
 import { readText } from "../node/read-text.ts";
 import { parsePolicy } from "../policy/parse-policy.ts";
 import { printable } from "../printable.ts";
@@ -17,7 +18,7 @@ export function checkAction(file: string, { tools: toolsFile, explain, graph, fo
   const policy = parsePolicy(readText(file), { file });
   // After loading, so that the policy's own mistakes show with no tools file at hand.
   if (toolsFile === undefined) {
-    throw new Error(
+    throw new UsageError(
       `${file} loads. To check its names and dead ends, add --tools FILE: the agent's tool definitions, or a list such as ["look", "pay"].`,
     );
   }

@@ -1,6 +1,7 @@
 import { Console } from "node:console";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { UsageError } from "../errors.ts";
 import { type EvalCase, nameOf } from "../evals/cases.ts";
 import { formatJUnit } from "../evals/format-junit.ts";
 import { formatRate, formatText, MODE_TITLES, oneLine } from "../evals/format-text.ts";
@@ -42,7 +43,7 @@ async function evaluate(file: string, flags: EvalFlags): Promise<number> {
   const policy = flags.policy === undefined ? exported.policy : loadPolicy(flags.policy);
   const modes = flags.compare ? ALL_MODES : flags.mode && [flags.mode];
   if (!policy && modes?.some((mode) => mode !== "none")) {
-    throw new Error(`There is no policy to apply. Export one as "policy" from ${flags.agent}, or give --policy.`);
+    throw new UsageError(`There is no policy to apply. Export one as "policy" from ${flags.agent}, or give --policy.`);
   }
   if (flags.junit !== undefined) {
     // Fail on a bad path before any tokens are spent, and leave no earlier report for CI to pick up.
@@ -67,7 +68,7 @@ function narrow(cases: EvalCase[], only: string | undefined): EvalCase[] {
       .toLowerCase()
       .includes(only?.toLowerCase() ?? ""),
   );
-  if (kept.length === 0) throw new Error(`No case has "${only}" in its name.`);
+  if (kept.length === 0) throw new UsageError(`No case has "${only}" in its name.`);
   return kept;
 }
 

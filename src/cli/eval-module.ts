@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { UsageError } from "../errors.ts";
 import type { EvalOptions } from "../evals/run-evals.ts";
 import { errorMessage, isRecord } from "../json.ts";
 
@@ -7,17 +8,17 @@ const NEEDS_LOADER = ["ERR_UNKNOWN_FILE_EXTENSION", "ERR_UNSUPPORTED_TYPESCRIPT_
 
 /** Imports the `--agent` module: its default export, and its `policy` and `tools` if it has them. */
 export async function importAgent(path: string): Promise<Pick<EvalOptions, "agent" | "policy" | "tools">> {
-  if (!existsSync(path)) throw new Error(`${path}: There is no such file.`);
+  if (!existsSync(path)) throw new UsageError(`${path}: There is no such file.`);
   const loaded = await import(pathToFileURL(path).href).catch((error: NodeJS.ErrnoException) => {
     const hint = NEEDS_LOADER.includes(error?.code ?? "")
       ? "\nFor TypeScript, install tsx and set NODE_OPTIONS=--import=tsx."
       : "";
-    throw new Error(`${path}: This module failed to load: ${errorMessage(error)}${hint}`, { cause: error });
+    throw new UsageError(`${path}: This module failed to load: ${errorMessage(error)}${hint}`, { cause: error });
   });
   // TypeScript compiled to CommonJS puts all its exports under `default`.
   const exported = isRecord(loaded.default) ? loaded.default : loaded;
   if (typeof exported.default !== "function") {
-    throw new Error(`${path}: The default export must be a function: (setup) => (message) => agent.invoke(...).`);
+    throw new UsageError(`${path}: The default export must be a function: (setup) => (message) => agent.invoke(...).`);
   }
   return { agent: exported.default, policy: exported.policy, tools: exported.tools };
 }

@@ -1,3 +1,4 @@
+import { UsageError } from "../errors.ts";
 import { runMcpProxy } from "../hosts/mcp/run-mcp-proxy.ts";
 import { decisionLog, loadPolicy } from "../node.ts";
 import type { DecisionEvent } from "../observe/events.ts";
@@ -41,13 +42,15 @@ async function openStore(location: string): Promise<DurableStore> {
   if (/^\s*postgres(ql)?:/i.test(location)) {
     return (await import("../stores/postgres.ts").catch(missingDriver("pg"))).postgresStore(location);
   }
-  if (location.includes("://")) throw new Error("--store takes the path of a SQLite file, or a postgres:// URL.");
+  if (location.includes("://")) throw new UsageError("--store takes the path of a SQLite file, or a postgres:// URL.");
   return (await import("../stores/sqlite.ts").catch(missingDriver("libsql"))).sqliteStore(location);
 }
 
 function missingDriver(name: string): (error: NodeJS.ErrnoException) => never {
   return (error) => {
     if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
-    throw new Error(`This --store needs a driver. Install it beside toolrail: npm install ${name}`, { cause: error });
+    throw new UsageError(`This --store needs a driver. Install it beside toolrail: npm install ${name}`, {
+      cause: error,
+    });
   };
 }

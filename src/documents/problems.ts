@@ -1,3 +1,5 @@
+import { ToolrailError } from "../errors.ts";
+
 export type Path = readonly (string | number)[];
 
 export interface Problem {
@@ -19,14 +21,14 @@ export const NOWHERE: Locate = () => ({});
 const MAX_LISTED = 50;
 
 /** A policy or another input can't be used. It lists every problem found, each with its place. */
-export class InputError extends Error {
+export class InputError extends ToolrailError {
   override readonly name: string = "InputError";
   readonly problems: readonly Problem[];
 
   constructor(problems: readonly Problem[]) {
     const sorted = problems.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
     const more = sorted.length > MAX_LISTED ? [`... and ${sorted.length - MAX_LISTED} more.`] : [];
-    super([...sorted.slice(0, MAX_LISTED).map(formatProblem), ...more].join("\n"));
+    super("input", [...sorted.slice(0, MAX_LISTED).map(formatProblem), ...more].join("\n"));
     this.problems = sorted;
   }
 }

@@ -1,3 +1,4 @@
+import { ToolFailure } from "../errors.ts";
 import { faithfulText } from "../expressions/json-text.ts";
 import type { Call, EndedCall } from "../rules/call.ts";
 import { FinishedCall } from "../rules/prior.ts";
@@ -5,11 +6,6 @@ import type { RuleIndex } from "./rule-index.ts";
 
 /** How a call came back. `failed` says that the tool reported an error, and did nothing. */
 export type Ending = { readonly output: unknown; readonly failed?: boolean | undefined } | { readonly thrown: unknown };
-
-/** Throw it from a tool to say that nothing happened. After any other error the side effect may have happened. */
-export class ToolFailure extends Error {
-  override readonly name: string = "ToolFailure";
-}
 
 /** Tells succeeded from failed from unknown. With no ending, the call never returned. */
 export function classify(ruleIndex: RuleIndex, call: Call, ending: Ending | undefined, finishedAt: number): EndedCall {

@@ -1,6 +1,7 @@
-import { type Ending, ToolFailure } from "../engine/ending.ts";
+import type { Ending } from "../engine/ending.ts";
 import { Replay } from "../engine/replay.ts";
 import { RuleIndex } from "../engine/rule-index.ts";
+import { ToolFailure } from "../errors.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import { holds } from "./match-calls.ts";
 import type { Moment, RecordedCall } from "./recorder.ts";

@@ -1,3 +1,4 @@
+import { UsageError } from "../errors.ts";
 import { definePolicy } from "../policy/define-policy.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { EvalAgent } from "./agent.ts";
@@ -41,7 +42,7 @@ export async function runEvals(options: EvalOptions): Promise<EvalReport> {
   const { agent, tools, repeat = 1, concurrency = 1, timeoutMs = 120_000 } = options;
   for (const [name, value] of Object.entries({ repeat, concurrency, timeoutMs })) {
     if (!Number.isInteger(value) || value < 1 || value > MAX_TIMEOUT_MS) {
-      throw new RangeError(`${name} must be a whole number from 1 to ${MAX_TIMEOUT_MS}, not ${value}.`);
+      throw new UsageError(`${name} must be a whole number from 1 to ${MAX_TIMEOUT_MS}, not ${value}.`);
     }
   }
   const modes = chooseModes(options);
@@ -70,10 +71,10 @@ export async function runEvals(options: EvalOptions): Promise<EvalReport> {
 
 function chooseModes({ policy, modes = [policy ? "enforced" : "none"] }: EvalOptions): EvalMode[] {
   if (modes.length === 0 || modes.some((mode) => !ALL_MODES.includes(mode))) {
-    throw new RangeError(`modes must list one or more of ${ALL_MODES.join(", ")}.`);
+    throw new UsageError(`modes must list one or more of ${ALL_MODES.join(", ")}.`);
   }
   const needy = modes.find((mode) => mode !== "none");
-  if (needy && !policy) throw new Error(`The mode "${needy}" needs a policy.`);
+  if (needy && !policy) throw new UsageError(`The mode "${needy}" needs a policy.`);
   return ALL_MODES.filter((mode) => modes.includes(mode));
 }
 

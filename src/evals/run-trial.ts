@@ -1,4 +1,5 @@
 import { readSignal } from "../engine/read-signal.ts";
+import { UsageError } from "../errors.ts";
 import { durationInWords } from "../expressions/duration.ts";
 import { errorMessage } from "../json.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
@@ -60,7 +61,8 @@ export async function runTrial(evalCase: EvalCase, plan: TrialPlan): Promise<Tri
 
 async function converse(evalCase: EvalCase, agent: EvalAgent, setup: TrialSetup, recorder: Recorder): Promise<void> {
   const respond = await agent(setup);
-  if (typeof respond !== "function") throw new Error("The agent must return a function that takes one user message.");
+  if (typeof respond !== "function")
+    throw new UsageError("The agent must return a function that takes one user message.");
   for (const message of messagesOf(evalCase)) {
     setup.signal.throwIfAborted();
     const turn = ++recorder.turn;
@@ -69,12 +71,12 @@ async function converse(evalCase: EvalCase, agent: EvalAgent, setup: TrialSetup,
     if (
       !recorder.moments.some((moment) => moment.turn === turn && ("calls" in moment || moment.event.type === "answer"))
     ) {
-      throw new Error(
+      throw new UsageError(
         `Eval saw no step in turn ${turn}. Pass setup.policy and setup.options to the host, and await the run.`,
       );
     }
     if ([...recorder.modes].some((mode) => mode !== setup.options.mode)) {
-      throw new Error("The agent ran in the wrong mode. Pass all of setup.options to the host.");
+      throw new UsageError("The agent ran in the wrong mode. Pass all of setup.options to the host.");
     }
   }
 }

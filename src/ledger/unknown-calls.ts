@@ -1,4 +1,5 @@
 import { RuleIndex } from "../engine/rule-index.ts";
+import { UsageError } from "../errors.ts";
 import type { Args } from "../expressions/expression.ts";
 import type { Policy } from "../policy/policy.ts";
 import { StoreBackend } from "../state/backend.ts";
@@ -56,7 +57,7 @@ export async function settleUnknownCall(
   outcome: "succeeded" | "failed",
 ): Promise<boolean> {
   if (outcome !== "succeeded" && outcome !== "failed")
-    throw new TypeError(`The outcome is "succeeded" or "failed", not ${JSON.stringify(outcome)}.`);
+    throw new UsageError(`The outcome is "succeeded" or "failed", not ${JSON.stringify(outcome)}.`);
   const ruleIndex = new RuleIndex(policy);
   const backend = new StoreBackend(call.conversation, store, undefined);
   const runner = new TransactionRunner(call.conversation, ruleIndex, backend, {}, Date.now, undefined);

@@ -1,5 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { SetupError, UsageError } from "../errors.ts";
 import { errorMessage, outputText } from "../json.ts";
 import type { DecisionEvent } from "./events.ts";
 import { LOG_FORMAT, type LogLine } from "./log-format.ts";
@@ -18,13 +19,13 @@ const FILE_OPTIONS = { mode: 0o600 };
  */
 export function decisionLog(path: string, { redact }: DecisionLogOptions = {}): (event: DecisionEvent) => void {
   if (typeof path !== "string" || path === "") {
-    throw new TypeError('decisionLog() takes the path of a file, such as "decisions.jsonl".');
+    throw new UsageError('decisionLog() takes the path of a file, such as "decisions.jsonl".');
   }
   const file = resolve(path);
   try {
     appendFileSync(file, "", FILE_OPTIONS);
   } catch (cause) {
-    throw new Error(`Cannot write the decision log ${file}: ${errorMessage(cause)}`, { cause });
+    throw new SetupError(`Cannot write the decision log ${file}: ${errorMessage(cause)}`, { cause });
   }
 
   let failing = false;

@@ -1,3 +1,4 @@
+import { UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
 
 export interface ToolInfo {
@@ -14,7 +15,7 @@ export function describeTools(tools: unknown): ToolInfo[] {
   if (tools instanceof Map) return describeTools(Object.fromEntries(tools));
   if (Array.isArray(tools) || tools instanceof Set) return [...tools].flatMap((tool) => describeTool(tool, undefined));
   if (isRecord(tools)) return Object.entries(tools).flatMap(([name, tool]) => describeTool(tool, name));
-  throw new TypeError("`tools` must be a list of tools or of their names, or a map from name to tool.");
+  throw new UsageError("`tools` must be a list of tools or of their names, or a map from name to tool.");
 }
 
 function describeTool(tool: unknown, key: string | undefined): ToolInfo[] {

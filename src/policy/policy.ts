@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Locate } from "../documents/problems.ts";
+import { UsageError } from "../errors.ts";
 import type { Expression } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { AnyRule } from "../rules/kinds.ts";
@@ -69,5 +70,5 @@ export function publish(policy: Policy, inner: CompiledPolicy): Policy {
 export function compiled(policy: Policy): CompiledPolicy {
   const inner: CompiledPolicy | undefined = Object(policy)[COMPILED];
   if (inner) return inner;
-  throw new TypeError("Expected a policy from definePolicy(object), parsePolicy(text) or loadPolicy(path).");
+  throw new UsageError("Expected a policy from definePolicy(object), parsePolicy(text) or loadPolicy(path).");
 }

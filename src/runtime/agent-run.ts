@@ -1,5 +1,6 @@
 import type { Plan } from "../engine/plan.ts";
 import type { TurnEnd } from "../engine/turn.ts";
+import { UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import { Batch, type Call, type ModelCall, type Started } from "./batch.ts";
@@ -114,7 +115,7 @@ export class AgentRun {
 
   private checkCurrent(): void {
     if (!this.isSuperseded) return;
-    throw new Error(
+    throw new UsageError(
       "A newer run of this conversation has started. For runs side by side, guard one conversation each.",
     );
   }

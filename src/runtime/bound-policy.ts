@@ -1,4 +1,5 @@
 import type { RuleIndex } from "../engine/rule-index.ts";
+import { SetupError } from "../errors.ts";
 import type { Context } from "../expressions/expression.ts";
 import type { DecisionListener } from "../observe/events.ts";
 import { describeTools } from "../policy/describe-tools.ts";
@@ -10,12 +11,9 @@ import { LocalBackend, StoreBackend } from "../state/backend.ts";
 import { type ConversationState, checkState } from "../state/state.ts";
 import type { Store } from "../state/store.ts";
 import { TransactionRunner } from "../state/transactions.ts";
-import { SetupError } from "./check-setup.ts";
 import { Conversation, type ConversationSettings, checkContext } from "./conversation.ts";
 import { ruleIndexFor } from "./rule-index-cache.ts";
 import type { Selector } from "./selector.ts";
-
-export { SetupError };
 
 /** The options that every host takes. */
 export interface EnforceOptions {

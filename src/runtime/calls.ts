@@ -1,4 +1,5 @@
 import type { Decision } from "../engine/decision.ts";
+import { UsageError } from "../errors.ts";
 import type { Args } from "../expressions/expression.ts";
 import { faithfulText } from "../expressions/json-text.ts";
 import { isRecord } from "../json.ts";
@@ -47,9 +48,9 @@ export interface ApprovalAnswer {
 export function freeze(call: ToolCall): ProposedCall {
   const { tool, args, ref } = isRecord(call) ? call : ({} as ToolCall);
   if (typeof tool !== "string")
-    throw new TypeError('A call is { tool, args }, such as { tool: "search", args: { query: "plans" } }.');
+    throw new UsageError('A call is { tool, args }, such as { tool: "search", args: { query: "plans" } }.');
   if (args !== undefined && args !== null && !isRecord(args)) {
-    throw new TypeError(
+    throw new UsageError(
       `The arguments of ${tool} must be an object.${typeof args === "string" ? " Parse the provider's text with JSON.parse first." : ""}`,
     );
   }

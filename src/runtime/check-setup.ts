@@ -1,16 +1,12 @@
 import { suggest } from "../documents/nearest.ts";
 import { formatProblem } from "../documents/problems.ts";
+import { SetupError } from "../errors.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import { findUnknownNames } from "../policy/find-unknown-names.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import type { Need } from "../rules/rule.ts";
 import { listed } from "../rules/words.ts";
 import type { HostOptions } from "./bound-policy.ts";
-
-/** The policy can't be enforced as the agent is set up. The message says what to change. */
-export class SetupError extends Error {
-  override readonly name: string = "SetupError";
-}
 
 const MISSING: Record<Need, string> = {
   context: "context",

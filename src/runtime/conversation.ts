@@ -2,6 +2,7 @@ import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "../engine/a
 import { makePlan, type Plan } from "../engine/plan.ts";
 import { currentPick, recordPick } from "../engine/select.ts";
 import type { TurnEnd } from "../engine/turn.ts";
+import { UsageError } from "../errors.ts";
 import type { Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
 import { claimStep, type StepOptions } from "../ledger/admission.ts";
@@ -201,6 +202,6 @@ function afterLastStep<Result>(task: (transaction: Transaction) => Result): (tra
 
 /** An instance is kept as it is: a copy would lack its getters, and `!context.banned` would be true. */
 export function checkContext(context: Context | null | undefined): Context {
-  if (typeof context?.then === "function") throw new TypeError("`context` is a promise. Await it first.");
+  if (typeof context?.then === "function") throw new UsageError("`context` is a promise. Await it first.");
   return typeof context === "object" && context !== null ? context : {};
 }

@@ -1,10 +1,11 @@
 import type { TurnEnd } from "../engine/turn.ts";
+import { SetupError } from "../errors.ts";
 import type { Thought } from "../ledger/thoughts.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { ConversationState } from "../state/state.ts";
 import { AgentRun } from "./agent-run.ts";
-import { BoundPolicy, SetupError } from "./bound-policy.ts";
+import { BoundPolicy } from "./bound-policy.ts";
 import type { ApprovalRequest } from "./calls.ts";
 import type { Conversation } from "./conversation.ts";
 import type { GuardOptions } from "./guard-options.ts";

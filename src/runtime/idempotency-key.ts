@@ -1,3 +1,4 @@
+import { UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
 
 const keys = new WeakMap<object, string>();
@@ -6,7 +7,9 @@ const keys = new WeakMap<object, string>();
 export function idempotencyKey(details: object | undefined): string {
   const key = isRecord(details) ? keys.get(details) : undefined;
   if (key !== undefined) return key;
-  throw new TypeError("idempotencyKey() takes the last argument of a tool's `execute`, in a run that toolrail guards.");
+  throw new UsageError(
+    "idempotencyKey() takes the last argument of a tool's `execute`, in a run that toolrail guards.",
+  );
 }
 
 export function giveIdempotencyKey(details: object, key: string): void {

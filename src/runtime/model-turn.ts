@@ -1,8 +1,8 @@
 import type { Plan } from "../engine/plan.ts";
+import { TurnFailedError } from "../errors.ts";
 import type { AgentRun } from "./agent-run.ts";
 import type { ModelCall } from "./batch.ts";
 import { type Provider, rejectsToolChoice, type Steering, steer } from "./steering.ts";
-import { TurnFailedError } from "./turn-failed-error.ts";
 
 /** A message to add to the end of one request. It is not kept in the history. */
 export interface Note {

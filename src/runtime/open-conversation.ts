@@ -1,6 +1,7 @@
+import { SetupError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { AgentTools } from "../policy/tool-call-types.ts";
-import { BoundPolicy, type EnforceOptions, type OpenOptions, SetupError } from "./bound-policy.ts";
+import { BoundPolicy, type EnforceOptions, type OpenOptions } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
 
 export interface ConversationOptions extends EnforceOptions, OpenOptions {

@@ -1,5 +1,5 @@
+import { SetupError } from "../errors.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
-import { SetupError } from "./bound-policy.ts";
 
 export function namesTool(policy: Policy, tool: string): boolean {
   return compiled(policy).mentions.some(({ tools }) => tools?.has(tool));

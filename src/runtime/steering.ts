@@ -1,3 +1,4 @@
+import { UsageError } from "../errors.ts";
 import { errorMessage, isRecord } from "../json.ts";
 
 /** What becomes of a blocked tool in a request. The gate refuses it in every case. */
@@ -81,5 +82,5 @@ export function rejectsToolChoice(error: unknown): boolean {
 
 export function checkVisibility(visibility: unknown): void {
   if (visibility === undefined || visibility === "remove" || visibility === "mask" || visibility === "keep") return;
-  throw new TypeError(`visibility must be "remove", "mask" or "keep", not ${JSON.stringify(visibility)}.`);
+  throw new UsageError(`visibility must be "remove", "mask" or "keep", not ${JSON.stringify(visibility)}.`);
 }

@@ -1,6 +1,7 @@
 import type { Decision } from "../engine/decision.ts";
 import type { Ending } from "../engine/ending.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
+import { UsageError } from "../errors.ts";
 import type { Args } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
 import { approvalId, declined, declineEntry, judgeEntry } from "../ledger/admission.ts";
@@ -106,13 +107,13 @@ export class Step {
   /** Records how a call that was begun came back. */
   async finish(position: number, ending: Ending): Promise<CallResult> {
     if (!isRecord(ending) || !("output" in ending || "thrown" in ending || "failed" in ending))
-      throw new TypeError("Say how the call ended: { output }, { output, failed: true } or { thrown }.");
+      throw new UsageError("Say how the call ended: { output }, { output, failed: true } or { thrown }.");
     const { decision, tool, args, attempt, status, run: latest } = this.#entry(position);
     // A host may begin a call in one place and finish it in another.
     const own = this.#begun[position];
     const run = own === undefined && status === "running" ? latest : own;
     if (!run && !this.#runner.ruleIndex.trial)
-      throw new Error(`The call at position ${position} (${tool}) has not begun, or has finished already.`);
+      throw new UsageError(`The call at position ${position} (${tool}) has not begun, or has finished already.`);
     const finished = run ?? { tool, args, attempt, serial: -1, at: 0, receipts: [] };
     this.#begun[position] = null;
     const { record, outcome, text } = await this.#runner.run(
@@ -220,7 +221,7 @@ export class Step {
   #entry(position: number): Entry {
     const entry = this.#record.entries[position];
     if (entry) return entry;
-    throw new RangeError(
+    throw new UsageError(
       `This step has no call at position ${position}. Positions count from 0, and it has ${this.#record.entries.length}.`,
     );
   }

@@ -1,4 +1,5 @@
 import { LocalMemory, type Tables } from "../engine/local-memory.ts";
+import { UsageError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import type { Memory } from "../rules/memory.ts";
 import { Branch } from "./branch.ts";
@@ -117,7 +118,7 @@ export class StoreBackend implements Backend {
 
   private requireBranch(): Branch {
     if (this.branch) return this.branch;
-    throw new Error(
+    throw new UsageError(
       "This conversation lives in its store, so there is nothing to save: open it again with the same `id` and `store`.",
     );
   }

@@ -1,3 +1,4 @@
+import { StoreError, UsageError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { CONVERSATION_SPACE, type Store, type StoreEntry, type StoreRead, type StoreWrite } from "./store.ts";
 
@@ -34,7 +35,7 @@ class MemoryStore implements Store {
   protected transactions = 0;
 
   constructor(maxEntries: number) {
-    if (!(maxEntries >= 1)) throw new RangeError(`maxEntries must be at least 1, not ${maxEntries}.`);
+    if (!(maxEntries >= 1)) throw new UsageError(`maxEntries must be at least 1, not ${maxEntries}.`);
     this.maxEntries = maxEntries;
   }
 
@@ -64,7 +65,7 @@ class MemoryStore implements Store {
   }
 
   protected makeRoom(_growth: number): void {
-    throw new Error(
+    throw new StoreError(
       `The in-memory store is full (${this.maxEntries} entries). Delete old conversations with store.expire(date), ` +
         "pass memoryStore({ maxEntries }) with a higher limit, or use toolrail/sqlite or toolrail/postgres.",
     );
@@ -149,5 +150,5 @@ export function entryId(space: string, key: string): string {
 
 export function expiryTime(before: Date): number {
   if (before instanceof Date && !Number.isNaN(before.getTime())) return before.getTime();
-  throw new TypeError(`expire() takes a valid Date, not ${String(before)}.`);
+  throw new UsageError(`expire() takes a valid Date, not ${String(before)}.`);
 }

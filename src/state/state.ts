@@ -1,3 +1,4 @@
+import { StateError } from "../errors.ts";
 import { canonicalJson, isRecord, type Json } from "../json.ts";
 
 export const STATE_VERSION = 1;
@@ -30,12 +31,12 @@ export function checkState(state: unknown): ConversationState {
     return state as ConversationState;
   }
   const hint = typeof state === "string" ? " It is text: parse it with JSON.parse first." : "";
-  throw new TypeError(`This is not a conversation's state. Pass what snapshot() returned.${hint}`);
+  throw new StateError(`This is not a conversation's state. Pass what snapshot() returned.${hint}`);
 }
 
 export function checkVersion(version: unknown): void {
   if (typeof version !== "number" || version <= STATE_VERSION) return;
-  throw new Error(
+  throw new StateError(
     `This conversation was saved in format ${version}, and this release reads format ${STATE_VERSION}. Upgrade toolrail.`,
   );
 }

@@ -1,4 +1,5 @@
 import type { RuleIndex } from "../engine/rule-index.ts";
+import { UsageError } from "../errors.ts";
 import type { Args, Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
 import { type DecisionListener, type EventBody, notify } from "../observe/events.ts";
@@ -87,7 +88,7 @@ export class TransactionRunner {
     const time = this.clock();
     if (time === this.date.getTime()) return this.date;
     const now = new Date(time);
-    if (Number.isNaN(now.getTime())) throw new TypeError("`clock` must return a Date, or milliseconds since 1970.");
+    if (Number.isNaN(now.getTime())) throw new UsageError("`clock` must return a Date, or milliseconds since 1970.");
     this.date = now;
     return now;
   }

@@ -1,3 +1,4 @@
+import { StoreError, UsageError } from "../errors.ts";
 import type { Store } from "../state/store.ts";
 
 /** A store that holds a file or connections. */
@@ -19,7 +20,7 @@ export const EXPIRY_BATCH = 100;
 
 export function checkFormat(found: unknown): void {
   if (Number(found) === STORE_FORMAT) return;
-  throw new Error(
+  throw new StoreError(
     Number(found) > STORE_FORMAT
       ? `its tables have format ${found}, and this version of toolrail reads format ${STORE_FORMAT}. Upgrade toolrail.`
       : "its table toolrail_format holds no known version. Restore the toolrail_ tables from a backup.",
@@ -28,5 +29,5 @@ export function checkFormat(found: unknown): void {
 
 export function checkedTimeout({ timeoutMs = 5000 }: DurableStoreOptions): number {
   if (Number.isInteger(timeoutMs) && timeoutMs >= 1 && timeoutMs < 2 ** 31) return timeoutMs;
-  throw new RangeError(`timeoutMs must be a whole number of milliseconds, from 1 to 2147483647, not ${timeoutMs}.`);
+  throw new UsageError(`timeoutMs must be a whole number of milliseconds, from 1 to 2147483647, not ${timeoutMs}.`);
 }

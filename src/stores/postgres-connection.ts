@@ -1,3 +1,4 @@
+import { StoreError } from "../errors.ts";
 import { errorMessage, isRecord } from "../json.ts";
 
 /** What the store needs of a `Pool` from `pg`. */
@@ -45,7 +46,7 @@ export async function withConnection<T>(
   } catch (error) {
     if (client) client.release(true);
     else connecting.then((late) => late.release()).catch(() => {});
-    throw new Error(`The PostgreSQL store cannot be used: ${reason(error)}`, { cause: error });
+    throw new StoreError(`The PostgreSQL store cannot be used: ${reason(error)}`, { cause: error });
   } finally {
     clearTimeout(timer);
   }

@@ -1,4 +1,5 @@
 import pg from "pg";
+import { StoreError, UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
 import { expiryTime } from "../state/memory-store.ts";
 import { CONVERSATION_SPACE } from "../state/store.ts";
@@ -28,7 +29,7 @@ export function postgresStore(database: string | PostgresPool, options: DurableS
   let closed: Promise<void> | undefined;
 
   async function connected<T>(body: (send: Send) => Promise<T>): Promise<T> {
-    if (closed) throw new Error("The PostgreSQL store cannot be used: it was closed.");
+    if (closed) throw new StoreError("The PostgreSQL store cannot be used: it was closed.");
     ready ??= withConnection(pool, timeoutMs, (send) => setUp(send, timeoutMs)).catch((error) => {
       ready = undefined;
       throw error;
@@ -66,7 +67,9 @@ function openPool(database: unknown, timeoutMs: number): { pool: PostgresPool; e
   }
   // Given nothing, pg would quietly connect to whatever database the environment names.
   if (typeof database !== "string" || !/^postgres(ql)?:\/\//i.test(database.trim())) {
-    throw new TypeError('postgresStore() takes a connection string that starts with "postgres://", or a Pool from pg.');
+    throw new UsageError(
+      'postgresStore() takes a connection string that starts with "postgres://", or a Pool from pg.',
+    );
   }
   const pool = new pg.Pool({
     connectionString: database.trim(),

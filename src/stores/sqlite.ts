@@ -2,6 +2,7 @@ import { accessSync, constants } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import Database from "libsql";
+import { StoreError, UsageError } from "../errors.ts";
 import { errorMessage, isRecord } from "../json.ts";
 import { expiryTime } from "../state/memory-store.ts";
 import { checkedTimeout, type DurableStore, type DurableStoreOptions } from "./durable-store.ts";
@@ -16,7 +17,7 @@ const SETTINGS = "PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 100
 /** A store in one SQLite file, for any number of processes on one machine. Creates the file, but not its folder. */
 export function sqliteStore(path: string, options: DurableStoreOptions = {}): DurableStore {
   if (typeof path !== "string" || path === "" || path === ":memory:") {
-    throw new TypeError(
+    throw new UsageError(
       'sqliteStore() takes the path of a file, such as "toolrail.db". For no file, use memoryStore().',
     );
   }
@@ -102,7 +103,7 @@ class SqliteFile {
   }
 
   private failure(reason: string, cause: unknown): Error {
-    return new Error(`The SQLite store ${this.path} cannot be used: ${reason}`, { cause });
+    return new StoreError(`The SQLite store ${this.path} cannot be used: ${reason}`, { cause });
   }
 }
 

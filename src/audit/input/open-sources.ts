@@ -1,5 +1,6 @@
 import { open, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { UsageError } from "../../errors.ts";
 
 /** A file or folder by its path, a stream of JSON text, or recordings that are already parsed. */
 export type AuditSource =
@@ -24,7 +25,7 @@ export async function openSources(sources: readonly AuditSource[]): Promise<Open
   for (const source of sources) {
     if (typeof source === "string") opened.push(await openPath(source));
     else if (typeof source?.name !== "string" || !("stream" in source || "data" in source)) {
-      throw new TypeError("A source is a path, { name, stream } or { name, data }. Pass messages as data.");
+      throw new UsageError("A source is a path, { name, stream } or { name, data }. Pass messages as data.");
     } else if ("stream" in source) opened.push([{ name: source.name, chunks: () => source.stream }]);
     else opened.push([{ name: source.name, chunks: () => [JSON.stringify(source.data) ?? ""] }]);
   }

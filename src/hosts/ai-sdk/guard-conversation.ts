@@ -1,4 +1,5 @@
 import { generateText, isStepCount, streamText, ToolLoopAgent } from "ai";
+import { UsageError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { GuardOptions } from "../../runtime/guard-options.ts";
 import { GuardedConversation } from "../../runtime/guarded-conversation.ts";
@@ -16,7 +17,7 @@ export class AiSdkConversation extends GuardedConversation {
   /** A copy of the agent whose calls belong to this conversation. */
   agent<Agent extends Pick<ToolLoopAgent, "version"> & { readonly settings: object }>(agent: Agent): Agent {
     if (!agent?.settings)
-      throw new TypeError("agent() takes a ToolLoopAgent. For others, use generateText or streamText.");
+      throw new UsageError("agent() takes a ToolLoopAgent. For others, use generateText or streamText.");
     const own = agent.settings as { prepareCall?: (call: unknown) => Settings | Promise<Settings> | undefined };
     const prepareCall = async (call: Settings): Promise<Settings> => {
       const { settings, ready } = this.#guard((await own.prepareCall?.(call)) ?? call);

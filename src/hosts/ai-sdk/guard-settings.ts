@@ -1,8 +1,8 @@
 import { type ModelMessage, type PrepareStepFunction, type ToolSet, wrapLanguageModel } from "ai";
 import { resolveLanguageModel } from "ai/internal";
+import { SetupError, UsageError } from "../../errors.ts";
 import { describeTools } from "../../policy/describe-tools.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
-import { SetupError } from "../../runtime/bound-policy.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { gateApproval, takeAnswers } from "./approvals.ts";
 import { gateRepair, gateTools } from "./gate-tools.ts";
@@ -68,10 +68,10 @@ function withThinkTool(
 }
 
 function messagesOf({ prompt, messages }: Settings): ModelMessage[] {
-  if (prompt != null && messages != null) throw new TypeError("Pass `prompt` or `messages`, not both.");
+  if (prompt != null && messages != null) throw new UsageError("Pass `prompt` or `messages`, not both.");
   const given = typeof prompt === "string" ? [{ role: "user" as const, content: prompt }] : (prompt ?? messages);
   if (Array.isArray(given)) return given;
-  throw new TypeError("Pass a `prompt`, or `messages` as a list.");
+  throw new UsageError("Pass a `prompt`, or `messages` as a list.");
 }
 
 function textOf(content: ModelMessage["content"]): string {

@@ -1,7 +1,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
+import { SetupError } from "../../errors.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
-import { BoundPolicy, type EnforceOptions, SetupError } from "../../runtime/bound-policy.ts";
+import { BoundPolicy, type EnforceOptions } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import { checkVisibility } from "../../runtime/steering.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";

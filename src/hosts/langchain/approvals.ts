@@ -1,6 +1,6 @@
 import { Command, getConfig, interrupt } from "@langchain/langgraph";
+import { SetupError, UsageError } from "../../errors.ts";
 import { isRecord } from "../../json.ts";
-import { SetupError } from "../../runtime/bound-policy.ts";
 import type { ApprovalAnswer, ApprovalRequest as StepRequest } from "../../runtime/calls.ts";
 import type { Step } from "../../runtime/step.ts";
 
@@ -32,10 +32,10 @@ export function approvalInterrupts(run: Interrupted): { id: string; requests: Ap
 export function answerApprovals(run: Interrupted, answers: readonly ApprovalAnswer[]): Command<unknown, never, never> {
   const interrupts = approvalInterrupts(run);
   const ids = interrupts.flatMap(({ requests }) => requests.map(({ id }) => id));
-  if (ids.length === 0) throw new Error("This run is not waiting for an approval.");
+  if (ids.length === 0) throw new UsageError("This run is not waiting for an approval.");
   const wrong = answers.find((answer) => !isAnswer(answer) || !ids.includes(answer.id));
   if (wrong) {
-    throw new TypeError(
+    throw new UsageError(
       `${JSON.stringify(wrong)} answers no request. Write { id, approved: true or false } with one of: ${ids.join(", ")}.`,
     );
   }

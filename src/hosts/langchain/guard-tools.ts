@@ -1,10 +1,10 @@
 import { type AIMessage, BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { ensureConfig, type RunnableConfig } from "@langchain/core/runnables";
 import { getConfig, getCurrentTaskInput } from "@langchain/langgraph";
-import { ToolFailure } from "../../engine/ending.ts";
+import { SetupError, ToolFailure, UsageError } from "../../errors.ts";
 import { isRecord } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { BoundPolicy, type EnforceOptions, SetupError } from "../../runtime/bound-policy.ts";
+import { BoundPolicy, type EnforceOptions } from "../../runtime/bound-policy.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";
 import type { Store } from "../../state/store.ts";
 import { contextOf, threadOf } from "./agent.ts";
@@ -34,7 +34,7 @@ export function guardTools<const Tools extends readonly { readonly name: string 
 
 function unguarded(policy: Policy): (tool: unknown, index: number) => Tool {
   return (tool, index) => {
-    if (!isTool(tool)) throw new TypeError(`guardTools takes LangChain tools, and item ${index} is not one.`);
+    if (!isTool(tool)) throw new UsageError(`guardTools takes LangChain tools, and item ${index} is not one.`);
     const guard = guardOf(tool);
     return guard?.policy === policy ? guard.inner : tool;
   };

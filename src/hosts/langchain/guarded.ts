@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { SetupError } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import type { Store } from "../../state/store.ts";
 import type { LangChainAgent, Opened } from "./agent.ts";

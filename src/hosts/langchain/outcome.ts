@@ -2,6 +2,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { ReducedValue } from "@langchain/langgraph";
 import { z } from "zod";
 import type { TurnEnd } from "../../engine/turn.ts";
+import { UsageError } from "../../errors.ts";
 import { isRecord } from "../../json.ts";
 import { type Thought, readThoughts as thoughtsIn } from "../../ledger/thoughts.ts";
 import type { Opened } from "./agent.ts";
@@ -37,7 +38,7 @@ type ResultOrSnapshot = RunResult | { readonly values: RunResult; readonly tasks
 function valuesOf(run: ResultOrSnapshot): RunResult {
   const values = "tasks" in run && "values" in run && !("messages" in run) ? run.values : (run as RunResult);
   if (isRecord(values.toolrail) && "parts" in values.toolrail) {
-    throw new TypeError('This is the state of a hand-built graph. Import this function from "toolrail/langgraph".');
+    throw new UsageError('This is the state of a hand-built graph. Import this function from "toolrail/langgraph".');
   }
   return values;
 }

@@ -1,5 +1,6 @@
 import { ReducedValue } from "@langchain/langgraph";
 import { z } from "zod";
+import { StateError } from "../../errors.ts";
 import { isRecord, parseJsonOrText } from "../../json.ts";
 import { type ConversationState, mergeState } from "../../state/state.ts";
 
@@ -50,7 +51,7 @@ export function readSaved(text: string | undefined): Saved {
   if (known) return known.saved;
   const saved = parseJsonOrText(text);
   if (isRecord(saved) && saved.format === FORMAT) return saved;
-  throw new Error(
+  throw new StateError(
     `This thread's toolrail state is not in format ${FORMAT}. A newer toolrail wrote it, or something else wrote to its key.`,
   );
 }

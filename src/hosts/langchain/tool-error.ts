@@ -2,7 +2,7 @@ import type { ToolCall } from "@langchain/core/messages";
 import { ToolInputParsingException } from "@langchain/core/tools";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { ToolInvocationError } from "langchain";
-import { SetupError } from "../../runtime/bound-policy.ts";
+import { SetupError } from "../../errors.ts";
 import type { Tool } from "./tools.ts";
 
 // Behind any `wrapToolCall`, LangChain lets a tool's error end the run, unless it is a ToolInvocationError. Catching it

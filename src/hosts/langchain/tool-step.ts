@@ -1,6 +1,6 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
-import { SetupError } from "../../runtime/bound-policy.ts";
+import { SetupError } from "../../errors.ts";
 import { type LangChainAgent, type Opened, type Place, saveChanges } from "./agent.ts";
 import { Batch } from "./batch.ts";
 import { gateCall } from "./gate-call.ts";

@@ -1,7 +1,7 @@
 import { Annotation, BaseChannel, ReducedValue } from "@langchain/langgraph";
 import { z } from "zod";
+import { SetupError } from "../../errors.ts";
 import { isRecord } from "../../json.ts";
-import { SetupError } from "../../runtime/bound-policy.ts";
 import type { Summary } from "../langchain/outcome.ts";
 import { mergeSaved } from "../langchain/saved-state.ts";
 

@@ -2,8 +2,8 @@ import type { BaseChatModel } from "@langchain/core/language_models/chat_models"
 import type { BaseMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { Command, isCommand, type LangGraphRunnableConfig, Send } from "@langchain/langgraph";
+import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { SetupError } from "../../runtime/bound-policy.ts";
 import { LangChainAgent, type Place } from "../langchain/agent.ts";
 import { openCalls } from "../langchain/messages.ts";
 import { modelStep } from "../langchain/model-step.ts";

@@ -1,4 +1,5 @@
 import { nearest } from "../../documents/nearest.ts";
+import { SetupError } from "../../errors.ts";
 
 // `{{name}}` is the text `{name}`. Braces around anything but a name, as in a JSON sample, are text too.
 const TOKEN = /\{(\{\s*[\p{L}_][\p{L}\p{N}_.-]*\s*\})\}|\{\s*([\p{L}_][\p{L}\p{N}_.-]*)\s*\}/gu;
@@ -23,7 +24,7 @@ function missingValues(missing: string[], known: string[]): Error {
     const near = known.includes(name) ? undefined : nearest(name, known);
     return near ? `{${name}} (did you mean {${near}}?)` : `{${name}}`;
   });
-  return new Error(
+  return new SetupError(
     `The prompt has no value for ${listed.join(", ")}. Set each in the graph's state before this node runs, ` +
       "or write {{name}} for the text {name}.",
   );

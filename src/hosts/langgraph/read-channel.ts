@@ -1,5 +1,5 @@
 import type { LangGraphRunnableConfig } from "@langchain/langgraph";
-import { SetupError } from "../../runtime/bound-policy.ts";
+import { SetupError } from "../../errors.ts";
 
 /** Reads keys of the graph's state, whatever input the node was given. */
 export function readChannels(config: LangGraphRunnableConfig, keys: string[]): Record<string, unknown> {

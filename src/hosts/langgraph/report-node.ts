@@ -7,9 +7,9 @@ import {
   START,
   StateGraph,
 } from "@langchain/langgraph";
+import { SetupError } from "../../errors.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import { formatInstructions } from "../../policy/prompt.ts";
-import { SetupError } from "../../runtime/bound-policy.ts";
 import { type Field, type FieldWrite, readPart, ToolrailAnnotation, writePart } from "./field.ts";
 import { type AgentOptions, GraphAgent } from "./graph-agent.ts";
 import { fillTemplate } from "./prompt-template.ts";

@@ -1,5 +1,5 @@
 import { END, type LangGraphRunnableConfig } from "@langchain/langgraph";
-import { SetupError } from "../../runtime/bound-policy.ts";
+import { SetupError } from "../../errors.ts";
 import { type Field, readPart } from "./field.ts";
 
 export interface StopOnSignalOptions<Stop extends string> {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { SetupError } from "../../errors.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { printable } from "../../printable.ts";
@@ -26,7 +27,7 @@ export function prepareGuard(
   { conversation, context, otherTools = [], ...options }: GuardOptions,
 ): { prompt: string; bind: (tools: readonly Fields[]) => Guard } {
   if (conversation !== undefined && !options.store) {
-    throw new Error("--conversation needs --store: without one, each start would begin the conversation anew.");
+    throw new SetupError("--conversation needs --store: without one, each start would begin the conversation anew.");
   }
   const id = conversation ?? `mcp-${randomUUID()}`;
   const lacks = ["turns", "answers", "selector"] as const;
@@ -56,5 +57,5 @@ export function prepareGuard(
 /** Printed too, since a client may not show the error that it gets. */
 function misfit(message: string): Error {
   console.error(printable(message));
-  return new Error(message);
+  return new SetupError(message);
 }

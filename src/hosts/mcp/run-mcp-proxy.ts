@@ -1,5 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
+import { ToolrailError } from "../../errors.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { Peer } from "./peer.ts";
@@ -67,7 +68,7 @@ export async function proxyStreams(
   await relay.serverEnded(new Error(reason));
   signal?.removeEventListener("abort", stop);
   input.destroy();
-  if (fault) throw new Error(fault);
+  if (fault) throw new ToolrailError("mcp", fault);
 }
 
 /** Reads to the end, and gives what went wrong, if anything did. */

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
+import { SetupError } from "../../errors.ts";
 import { errorMessage } from "../../json.ts";
 
 export interface ServerProcess {
@@ -17,11 +18,11 @@ const KILL_AFTER_MS = 1000;
 const LAST_OUTPUT_MS = 500;
 
 export async function startServer([command, ...args]: readonly string[]): Promise<ServerProcess> {
-  if (!command) throw new Error("Name the MCP server's command, as in: toolrail mcp --policy FILE -- COMMAND...");
+  if (!command) throw new SetupError("Name the MCP server's command, as in: toolrail mcp --policy FILE -- COMMAND...");
   const child = spawn(command, args, { stdio: ["pipe", "pipe", "inherit"] });
   await once(child, "spawn").catch((cause) => {
     const reason = cause.code === "ENOENT" ? "there is no such program" : errorMessage(cause);
-    throw new Error(`Cannot start the MCP server "${command}": ${reason}.`, { cause });
+    throw new SetupError(`Cannot start the MCP server "${command}": ${reason}.`, { cause });
   });
   const exited = new Promise<number | string>((resolve) => {
     child.once("exit", (code, signal) => {

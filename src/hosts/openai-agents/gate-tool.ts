@@ -5,7 +5,8 @@ import {
   prepareFunctionToolInput,
   setFunctionToolPreparedInput,
 } from "@openai/agents-core/utils/internal";
-import { type Ending, ToolFailure } from "../../engine/ending.ts";
+import type { Ending } from "../../engine/ending.ts";
+import { ToolFailure } from "../../errors.ts";
 import { errorMessage, parseJsonOrText } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { asArgs } from "../../runtime/batch.ts";

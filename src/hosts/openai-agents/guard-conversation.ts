@@ -6,9 +6,9 @@ import {
   RunState,
   type ToolErrorFormatter,
 } from "@openai/agents-core";
+import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
-import { SetupError } from "../../runtime/bound-policy.ts";
 import type { GuardOptions as SharedOptions } from "../../runtime/guard-options.ts";
 import { GuardedConversation, type RunSetup } from "../../runtime/guarded-conversation.ts";
 import { stepOf, tieToStep } from "./saved-step.ts";

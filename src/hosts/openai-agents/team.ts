@@ -6,10 +6,10 @@ import {
   type Runner,
   type Tool,
 } from "@openai/agents-core";
+import { SetupError } from "../../errors.ts";
 import { describeTools, type ToolInfo } from "../../policy/describe-tools.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
-import { SetupError } from "../../runtime/bound-policy.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { namesTool } from "../../runtime/reach.ts";
 import { gateHandoff } from "./gate-handoff.ts";
