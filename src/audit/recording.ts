@@ -31,6 +31,8 @@ export interface StepEvent extends Timed {
   text: string;
   calls: RecordedCall[];
   truncated?: boolean;
+  /** By a content filter, as a refusal, or for recitation. */
+  stopped?: boolean;
 }
 
 /** The moment a call finished, which can be several steps after it began. A call with no result has none. */

@@ -1,20 +1,24 @@
 import { type Context, Fault } from "../expressions/expression.ts";
 import { signalInstruction, tableInstruction } from "../policy/prompt.ts";
 import type { Memory } from "../rules/memory.ts";
+import { answerText } from "./answer-text.ts";
 import { advise, builtIn, explain, type Finding, idsOf, type Reason, reasonOf } from "./decision.ts";
+import { textAfterTable } from "./find-table.ts";
 import { pendingFirsts } from "./first.ts";
-import { hasTable } from "./has-table.ts";
 import { viewOf } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
-import { readSignal } from "./read-signal.ts";
+import { isOnlySignal, readSignal } from "./read-signal.ts";
 import type { RuleIndex } from "./rule-index.ts";
 import { readTurn, type TurnEnd, writeTurn } from "./turn.ts";
+import { writtenCalls } from "./written-call.ts";
 
 export interface AnswerOptions {
   /** The response hit the token limit. */
   readonly truncated?: boolean | undefined;
   /** It holds a tool call that did not parse. */
   readonly malformed?: boolean | undefined;
+  /** The provider stopped it: by a content filter, as a refusal, or for recitation. */
+  readonly stopped?: boolean | undefined;
 }
 
 /** Send `feedback` to the model, and call it again. */
@@ -36,6 +40,10 @@ export interface JudgedAnswer {
 const MALFORMED = builtIn("finish.malformed", {
   reason: "It held a tool call that could not be read. Make that call again with valid JSON arguments.",
 });
+const WRITTEN_CALL = builtIn("finish.malformed", {
+  reason: "It held a tool call written as text, which did not run. Make it as a real tool call.",
+});
+const STOPPED = builtIn("finish.stopped", { reason: "The model's provider stopped it before it was complete." });
 const CUT_OFF = builtIn("finish.truncated", { reason: "It was cut off by the token limit. Write a shorter one." });
 const EMPTY = builtIn("finish.empty", { reason: "It had no text." });
 const SIGNAL_FAULTS = {
@@ -48,16 +56,17 @@ const SIGNAL_FAULTS = {
 export function judgeAnswer(
   ruleIndex: RuleIndex,
   memory: Memory,
-  text: string,
+  response: string,
   options: AnswerOptions,
   context: Context,
   now: Date,
   running?: ReadonlySet<number>,
 ): JudgedAnswer {
+  const text = answerText(response);
   const turn = readTurn(memory);
   const view = viewOf(ruleIndex, memory, turn.fresh, running);
   const owed = findOwed(ruleIndex, view, pendingFirsts(ruleIndex, view, context, now));
-  const broken = ruleIndex.defaults ? brokenResponse(text, options) : undefined;
+  const broken = ruleIndex.defaults ? brokenResponse(ruleIndex, text, options) : undefined;
   const { findings: flaws, signal } = checkText(ruleIndex, text, context, now);
   const findings = broken ? [broken] : [...owed, ...flaws];
   const binding = ruleIndex.trial ? [] : findings.filter(isBinding);
@@ -76,7 +85,7 @@ export function judgeAnswer(
   } else {
     const next =
       advise(binding, "write your whole answer again") ||
-      (broken === MALFORMED ? "" : "Write your whole answer again.");
+      (broken === MALFORMED || broken === WRITTEN_CALL ? "" : "Write your whole answer again.");
     outcome = {
       status: "retry",
       reasons,
@@ -96,10 +105,28 @@ export function judgeAnswer(
   return { outcome, details: findings.map((finding) => reasonOf(finding, !binding.includes(finding))) };
 }
 
-function brokenResponse(text: string, { malformed, truncated }: AnswerOptions): Finding | undefined {
-  if (malformed) return MALFORMED;
-  if (truncated) return CUT_OFF;
+function brokenResponse(ruleIndex: RuleIndex, text: string, options: AnswerOptions): Finding | undefined {
+  if (options.malformed) return MALFORMED;
+  if (options.truncated) return CUT_OFF;
+  if (options.stopped) return STOPPED;
+  if (holdsWrittenCall(ruleIndex, text)) return WRITTEN_CALL;
   return text.trim() === "" ? EMPTY : undefined;
+}
+
+/** Where the agent's tools are not all known, markup counts whatever it names, and plain JSON only if a rule covers it. */
+function holdsWrittenCall(ruleIndex: RuleIndex, text: string): boolean {
+  return writtenCalls(text).some(({ tool, form }) => {
+    const { isKnown, rules } = ruleIndex.forTool(tool);
+    return isKnown && (form === "markup" || rules.length > 0 || ruleIndex.tools?.includes(tool));
+  });
+}
+
+function meetsTable(text: string, { table, signal }: RuleIndex["finish"]): boolean {
+  const rest = textAfterTable(text);
+  if (rest === undefined) return false;
+  return (
+    table !== "end" || rest === "" || (signal !== undefined && signal.at !== "start" && isOnlySignal(rest, signal))
+  );
 }
 
 function checkText(
@@ -115,7 +142,7 @@ function checkText(
       builtIn("finish.signal", { reason: `${SIGNAL_FAULTS[reading.status]} ${signalInstruction(finish)}` }),
     );
   }
-  if (finish.table && !hasTable(text, finish.table))
+  if (finish.table && !meetsTable(text, finish))
     findings.push(builtIn("finish.table", { reason: tableInstruction(finish) ?? "" }));
   const holds = finish.check?.test({ text, context, now }) ?? true;
   if (holds !== true) {

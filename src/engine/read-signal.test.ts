@@ -19,6 +19,13 @@ describe("readSignal", () => {
     ["FINAL PREDICTION - YES (70%)", "YES"],
     ["FINAL PREDICTION: YES - the polls moved", "YES"],
     ["FINAL PREDICTION: YES, no doubt", "YES"],
+    ["FINAL PREDICTION: YES (70%), no doubt", "YES"],
+    ["FINAL PREDICTION: YES (70%)\nNo.", "YES"],
+    ["【FINAL PREDICTION】：YES", "YES"],
+    ["【FINAL PREDICTION】NO", "NO"],
+    ["**〔Final prediction〕** 『**NO**』", "NO"],
+    ["FINAL PREDICTION: 《YES》", "YES"],
+    ["FINAL PREDICTION: „YES“", "YES"],
     ['FINAL PREDICTION: "NO"', "NO"],
     ["FINAL PREDICTION: __NO__", "NO"],
     ["<b>FINAL PREDICTION: NO</b>", "NO"],
@@ -38,6 +45,7 @@ describe("readSignal", () => {
     "FINAL PREDICTION: YES or NO",
     "FINAL PREDICTION: YES (or NO)",
     "FINAL PREDICTION: [YES|NO]",
+    "FINAL PREDICTION: 【YES】/【NO】",
     "FINAL PREDICTION: YES, NO or MAYBE",
     "FINAL PREDICTION: **YES** and **NO**",
     "FINAL PREDICTION: **YES** or FINAL PREDICTION: **NO**",
@@ -57,6 +65,13 @@ describe("readSignal", () => {
   it("takes neither of two different values", () => {
     expect(read("FINAL PREDICTION: YES\nFINAL PREDICTION: NO")).toBe("conflicting");
   });
+
+  it.each([
+    "YES (if it rains) / NO (if it is dry)",
+    "**YES** (if it rains) or **NO** otherwise",
+    "YES (60%), NO (40%)",
+    "YES（下雨）；NO（晴天）",
+  ])("reads %j as two values", (values) => expect(read(`FINAL PREDICTION: ${values}`)).toBe("conflicting"));
 
   it("wants only decoration before a signal at the start", () => {
     expect(read("\n> ## **FINAL PREDICTION: NO**\n\nBecause.", { at: "start" })).toBe("NO");

@@ -30,7 +30,12 @@ export function judgeSteps(moments: readonly Moment[], policy: Policy): TrialSte
       return [];
     }
     replay.context = event.context;
-    replay.answer(event.text, { truncated: event.truncated, malformed: event.malformed, now: event.at });
+    replay.answer(event.text, {
+      truncated: event.truncated,
+      malformed: event.malformed,
+      stopped: event.stopped,
+      now: event.at,
+    });
     return [{ turn, answer: event.text, status: event.status }];
   });
 }

@@ -1,3 +1,4 @@
+import { answerText } from "../engine/answer-text.ts";
 import { readSignal } from "../engine/read-signal.ts";
 import { UsageError } from "../errors.ts";
 import { durationInWords } from "../expressions/duration.ts";
@@ -85,6 +86,7 @@ async function converse(evalCase: EvalCase, agent: EvalAgent, setup: TrialSetup,
 function lastSignal(steps: readonly TrialStep[], policy: Policy): string | null {
   const format = compiled(policy).finish.signal;
   const last = steps.at(-1);
-  const reading = format && last && "answer" in last && last.status === "final" && readSignal(last.answer, format);
+  const reading =
+    format && last && "answer" in last && last.status === "final" && readSignal(answerText(last.answer), format);
   return reading && reading.status === "found" ? reading.value : null;
 }

@@ -43,6 +43,7 @@ export type EventBody =
       readonly context: Context;
       readonly truncated: boolean;
       readonly malformed: boolean;
+      readonly stopped: boolean;
       readonly status: "final" | "retry" | "failed";
       readonly reasons: readonly string[];
       readonly warnings: readonly string[];

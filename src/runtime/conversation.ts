@@ -159,7 +159,11 @@ export class Conversation {
         : judgeAnswer(ruleIndex, memory, text ?? "", options, context, now, runningSteps(memory)).outcome;
       const details =
         outcome.status === "final" ? { reasons: [], signal: outcome.signal } : { reasons: [...outcome.reasons] };
-      const flags = { truncated: options.truncated === true, malformed: options.malformed === true };
+      const flags = {
+        truncated: options.truncated === true,
+        malformed: options.malformed === true,
+        stopped: options.stopped === true,
+      };
       events?.push({
         type: "answer",
         text: text ?? "",

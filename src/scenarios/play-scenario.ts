@@ -113,6 +113,7 @@ class Player {
     const outcome = await this.conversation.answer(step.answer, {
       truncated: step.stop === "length",
       malformed: step.malformed,
+      stopped: step.stop === "filter",
     });
     const expected = step.retry ? { retry: asSet(step.retry) } : step.failed ? { failed: asSet(step.failed) } : "final";
     if (outcome.status !== "final") {

@@ -37,7 +37,7 @@ export const STEP_SCHEMAS = {
     failed: ids.optional(),
     warned: ids.optional(),
     malformed: z.boolean().optional(),
-    stop,
+    stop: z.enum(["length", "filter"]).optional(),
   }),
   plan: z.strictObject({
     plan: z.strictObject({

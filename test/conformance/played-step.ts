@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
+import { answerText } from "../../src/engine/answer-text.ts";
 import type { ModelRequest, ModelStep, Stage, ToolEnding, TurnEnd } from "./host.ts";
 import { type CallStep, callsOf, endingOf, endsTurn, type Step } from "./steps.ts";
 
@@ -66,7 +67,8 @@ export class PlayedStep {
     if (this.step.retry) {
       const answer = this.events.findLast((event) => event.type === "answer");
       expect([answer?.status, asSet(answer?.reasons)]).toEqual(["retry", asSet(this.step.retry)]);
-      const feedback = countWords(next.text) - countWords(this.request.text) - countWords(this.step.answer ?? "");
+      const feedback =
+        countWords(next.text) - countWords(this.request.text) - countWords(answerText(this.step.answer ?? ""));
       expect(feedback, "words of feedback sent to the model").toBeGreaterThan(0);
     }
   }
@@ -81,7 +83,7 @@ export class PlayedStep {
       if (failed) expect(asSet(end.reasons)).toEqual(asSet(failed));
       return;
     }
-    if (answer !== undefined) expect(end.report).toBe(answer);
+    if (answer !== undefined) expect(end.report).toBe(answerText(answer));
     if (signal !== undefined) expect(end.signal ?? null).toBe(signal);
     if (capped !== undefined) expect(end.capped).toBe(capped);
   }

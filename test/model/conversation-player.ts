@@ -34,7 +34,7 @@ const conversationPlayer = (keeping, save) => (written, clock) => {
       },
       plan: async () => seenPlan(await conversation.plan()),
       step: (action) => playStep(conversation, restart, action, written, clock),
-      answer: ({ text, truncated, malformed }) => conversation.answer(text, { truncated, malformed }),
+      answer: ({ text, ...flags }) => conversation.answer(text, flags),
       restart,
       rewind(back) {
         state = checkpoints.at(-back) ?? null;

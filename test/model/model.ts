@@ -82,10 +82,17 @@ export class Model {
     return { decisions, ended: ends ? "final" : undefined };
   }
 
-  answer(text, { truncated, malformed, now }) {
+  answer(response, { truncated, malformed, stopped, now }) {
+    const text = response.split("</think>").at(-1).split("<think>")[0];
     const { signal, check } = this.finish;
     const owed = this.#owed(now);
-    const unusable = [malformed && "finish.malformed", truncated && "finish.truncated", !text.trim() && "finish.empty"];
+    const unusable = [
+      malformed && "finish.malformed",
+      truncated && "finish.truncated",
+      stopped && "finish.stopped",
+      text.startsWith("<function=") && "finish.malformed",
+      !text.trim() && "finish.empty",
+    ];
     const unmet = [
       ...owed,
       signal && !text.startsWith("DONE: YES") && "finish.signal",

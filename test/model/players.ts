@@ -19,7 +19,7 @@ export function modelPlayer(policy, clock) {
       plan: () => model.plan(clock.now),
       step: ({ calls, truncated, takes }) =>
         model.step(calls, { truncated, now: clock.now, finishedAt: clock.now + takes }),
-      answer: ({ text, truncated, malformed }) => model.answer(text, { truncated, malformed, now: clock.now }),
+      answer: ({ text, ...flags }) => model.answer(text, { ...flags, now: clock.now }),
     };
   };
 }
@@ -64,7 +64,7 @@ export function replayPlayer(policy, clock) {
         const { decisions, ended } = replay.step(played, { truncated, now: clock.now });
         return { decisions: decisions.map((decision) => seen(policy, decision)), ended: ended?.status };
       },
-      answer: ({ text, truncated, malformed }) => replay.answer(text, { truncated, malformed, now: clock.now }),
+      answer: ({ text, ...flags }) => replay.answer(text, { ...flags, now: clock.now }),
     };
   };
 }

@@ -70,9 +70,18 @@ const actions = fc.oneof(
     weight: 3,
     arbitrary: fc.record({
       do: constant("answer"),
-      text: pick("DONE: YES", "DONE: YES", "Maybe.", " "),
+      text: pick(
+        "DONE: YES",
+        "DONE: YES",
+        "Maybe.",
+        " ",
+        "<think>DONE: YES",
+        "Hm.</think>DONE: YES",
+        "<function=get_a>{}",
+      ),
       truncated: rarely,
       malformed: rarely,
+      stopped: rarely,
     }),
   },
   {

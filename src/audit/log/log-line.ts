@@ -47,6 +47,7 @@ const SCHEMAS = {
     context: fields.catch({}),
     truncated: z.boolean(),
     malformed: z.boolean(),
+    stopped: z.boolean().default(false),
     status: z.enum(["final", "retry", "failed"]),
     reasons: ids,
     warnings: ids,

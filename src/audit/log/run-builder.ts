@@ -39,7 +39,14 @@ export class RunBuilder {
       this.#events.push({ type: "user", text: "", at: line.at });
       this.#entries.push({ type: "turn", moment });
     } else if (line.type === "answer") {
-      const step: StepEvent = { type: "step", text: line.text, calls: [], truncated: line.truncated, at: line.at };
+      const step: StepEvent = {
+        type: "step",
+        text: line.text,
+        calls: [],
+        truncated: line.truncated,
+        stopped: line.stopped,
+        at: line.at,
+      };
       this.#events.push(step);
       this.#entries.push({ type: "answer", line, step, moment });
     }

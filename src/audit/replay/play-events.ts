@@ -102,7 +102,7 @@ function noteOutcomes({ calls }: StepEvent, { outcomes }: ReplayedStep, file: Ca
 }
 
 function playAnswer(step: StepEvent, replay: Replay, now: number, file: CaseFile): void {
-  const answer = replay.answer(step.text, { truncated: step.truncated, now });
+  const answer = replay.answer(step.text, { truncated: step.truncated, stopped: step.stopped, now });
   if (answer.details.length === 0) return;
   const [broken, refusal] = [file.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
   file.findings.push({ step, call: undefined, broken, refusal, happened: true, change: undefined });

@@ -65,7 +65,12 @@ function playAnswer(entry: Entry<"answer">, replay: Replay, setting: Setting, fi
     return { step, call: undefined, broken: file.brokenRules([reason]), refusal: "", happened, change: undefined };
   }
   replay.context = contextOf(entry, setting);
-  const answer = replay.answer(line.text, { truncated: line.truncated, malformed: line.malformed, now: line.at });
+  const answer = replay.answer(line.text, {
+    truncated: line.truncated,
+    malformed: line.malformed,
+    stopped: line.stopped,
+    now: line.at,
+  });
   const was: Ruling = { verdict: happened ? "allow" : "refuse", rules: [...line.reasons, ...line.warnings] };
   const now: Ruling =
     answer.status === "final"

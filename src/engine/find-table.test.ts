@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { marked } from "marked";
 import { describe, expect, it } from "vitest";
-import { hasTable } from "./has-table.ts";
+import { textAfterTable } from "./find-table.ts";
+
+const hasTable = (text, where) => (where === "end" ? textAfterTable(text) === "" : textAfterTable(text) !== undefined);
 
 const TABLE = "| a | b |\n| - | - |\n| 1 | 2 |";
 const prefixed = (prefix, text = TABLE) => text.replace(/^/gm, prefix);

@@ -18,13 +18,13 @@ const FENCE = /^(?:`{3,}(?!`)(?=[^`]*$)|~{3,})/;
 const HEADING_OR_RULE = /^(?:#{1,6}(?: |$)|(?:-[- ]*|=+|\*[* ]{2,}|_[_ ]{2,})$)/;
 
 /**
- * Whether the text holds a Markdown table with at least one row: anywhere, or as its last block. A table in a quote or
+ * What follows the last Markdown table with at least one row, or undefined if there is none. A table in a quote or
  * a list counts; one in code or an HTML comment does not. A row needs a `|` and a cell that is not blank.
  */
-export function hasTable(text: string, where: true | "end"): boolean {
+export function textAfterTable(text: string): string | undefined {
   let containers: Container[] = [];
   let block = NONE;
-  let endsInTable = false;
+  let after: string[] | undefined;
   for (const written of text.replace(/^\uFEFF/, "").split(/\r\n?|\n/)) {
     const { depth, rest } = continueContainers(written.replaceAll("\t", "    ").trimEnd(), containers);
     const continues = depth === containers.length;
@@ -34,10 +34,10 @@ export function hasTable(text: string, where: true | "end"): boolean {
       block = NONE;
     }
     block = nextBlock(block, line);
-    if (line !== "") endsInTable = block.type === "table" && block.hasRow;
-    if (endsInTable && where === true) return true;
+    if (block.type === "table" && block.hasRow) after = [];
+    else if (line !== "") after?.push(line);
   }
-  return endsInTable;
+  return after?.join("\n");
 }
 
 /** How many of the open containers this line stays in, and the line without their prefixes. */
