@@ -1,9 +1,11 @@
 import type { LoggedRun } from "./log/logged-run.ts";
 
-/** What came back from a call. `error` is an error result; `threw` leaves the outcome to the policy's `failure`. */
+/** What came back from a call. `error` is an error flag. Only a decision log knows that a call `failed`. */
 export interface RecordedResult {
-  readonly status: "returned" | "error" | "threw";
+  readonly status: "returned" | "error" | "threw" | "failed";
   readonly text: string;
+  /** The JSON of `result`, where that is not the text. */
+  readonly structured?: string | undefined;
 }
 
 export interface RecordedCall {

@@ -1,5 +1,5 @@
 import { isRecord, parseJsonOrText } from "../json.ts";
-import { isTooDeep, MAX_NESTING } from "./nesting.ts";
+import { isTooDeep, MAX_NESTING } from "../nesting.ts";
 import {
   type RecordedCall,
   type RecordedEvent,

@@ -1,30 +1,62 @@
-import { ToolFailure } from "../errors.ts";
-import { faithfulText } from "../expressions/json-text.ts";
-import type { Call, EndedCall } from "../rules/call.ts";
+import { ToolrailError } from "../errors.ts";
+import type { Expression } from "../expressions/expression.ts";
+import { isRecord } from "../json.ts";
+import type { Call, EndedCall, Outcome } from "../rules/call.ts";
 import { FinishedCall } from "../rules/prior.ts";
+import { type Output, readOutput } from "./read-output.ts";
 import type { RuleIndex } from "./rule-index.ts";
 
-/** How a call came back. `failed` says that the tool reported an error, and did nothing. */
-export type Ending = { readonly output: unknown; readonly failed?: boolean | undefined } | { readonly thrown: unknown };
+/** How a call came back. `failed` says that it did nothing. `isError` says only that it was flagged as an error. */
+export type Ending =
+  | { readonly output: unknown; readonly failed?: boolean | undefined; readonly isError?: boolean | undefined }
+  | { readonly thrown: unknown };
 
 /** Tells succeeded from failed from unknown. With no ending, the call never returned. */
 export function classify(ruleIndex: RuleIndex, call: Call, ending: Ending | undefined, finishedAt: number): EndedCall {
   if (!ending) return { call, outcome: "unknown", prior: undefined, finishedAt };
-  // A tool that catches an error and returns it has not succeeded.
   const value = "thrown" in ending ? ending.thrown : ending.output;
-  const threw = "thrown" in ending || value instanceof Error;
-  const text = value instanceof Error ? value.message : faithfulText(value);
-  const prior = new FinishedCall(call.tool, call.args, text, call);
-  const { failure } = ruleIndex.forTool(call.tool);
-  let failed: unknown = value instanceof ToolFailure || ("failed" in ending && Boolean(ending.failed));
-  if (!failed && failure) {
-    const result = failure.readsResult ? prior.result : undefined;
-    failed = failure.test({ tool: call.tool, args: call.args, context: call.context, now: call.now, text, result });
-  }
-  return {
+  const output: Output = value instanceof Error ? { text: value.message, isError: true } : readOutput(value);
+  const prior = new FinishedCall(call.tool, call.args, output, call);
+  const saysFailed = "thrown" in ending ? isToolFailure(value) : Boolean(ending.failed) || isToolFailure(value);
+  const isFlagged = saysFailed || output.isError || "thrown" in ending || Boolean(ending.isError);
+  const ended = (outcome: Outcome, error?: EndedCall["error"]): EndedCall => ({
     call,
-    outcome: failed === true ? "failed" : failed === false && !threw ? "succeeded" : "unknown",
+    outcome,
+    error,
     prior,
     finishedAt,
-  };
+  });
+
+  const { failure, success, isThink } = ruleIndex.forTool(call.tool);
+  const failed = saysFailed || (failure !== undefined && test(failure, call, prior));
+  if (failed !== false || isFlagged)
+    return ended(failed === true ? "failed" : "unknown", isFlagged ? "flagged" : undefined);
+  if (success) return ended(test(success, call, prior) === true ? "succeeded" : "unknown");
+  return !isThink && looksLikeError(prior) ? ended("unknown", "apparent") : ended("succeeded");
+}
+
+function isToolFailure(value: unknown): boolean {
+  return ToolrailError.isInstance(value) && value.code === "tool_failure";
+}
+
+function test(condition: Expression, { tool, args, context, now }: Call, prior: FinishedCall): unknown {
+  const result = condition.readsResult ? prior.result : undefined;
+  return condition.test({ tool, args, context, now, text: prior.text, result });
+}
+
+/** Finds the few outputs that are worth parsing. A key may be spelt with escapes. */
+const MAY_HOLD_ERROR = /error|"(?:ok|success)"|\\u00[4-7]/i;
+
+function looksLikeError(prior: FinishedCall): boolean {
+  if (/^\s*Error:/.test(prior.text)) return true;
+  const result = MAY_HOLD_ERROR.test(prior.structured ?? prior.text) ? prior.result : undefined;
+  if (typeof result === "string") return /^\s*Error:/.test(result);
+  if (!isRecord(result)) return false;
+  const { error, isError, ok, success, status } = result;
+  return !isEmpty(error) || isError === true || ok === false || success === false || status === "error";
+}
+
+function isEmpty(value: unknown): boolean {
+  if (typeof value === "object" && value !== null) return Object.keys(value).length === 0;
+  return value === undefined || value === null || value === false || value === "";
 }

@@ -4,6 +4,7 @@ import {
   type CompiledPolicy,
   compiled,
   type FinishSettings,
+  type OutcomeConditions,
   type Policy,
   type SelectSettings,
 } from "../policy/policy.ts";
@@ -35,6 +36,7 @@ export interface ToolRules {
   readonly prohibitions: readonly Prohibition[];
   readonly permissions: readonly Permission[];
   readonly failure: Expression | undefined;
+  readonly success: Expression | undefined;
 }
 
 const DEFAULTS = { maxInARow: 3, maxRefusals: 5, retries: 2 };
@@ -118,6 +120,8 @@ export class RuleIndex {
     const known = this.byTool.get(tool);
     if (known) return known;
     const isThink = tool === this.thinkTool;
+    const conditionOf = (conditions: OutcomeConditions): Expression | undefined =>
+      isThink ? undefined : conditions.find(({ tools }) => tools?.has(tool) ?? true)?.expression;
     const toolRules: ToolRules = {
       isKnown: this.known?.has(tool) ?? true,
       isThink,
@@ -127,7 +131,8 @@ export class RuleIndex {
       permissions: [...new Set(this.rules.flatMap((rule) => rule.permissions))].filter((watcher) =>
         watcher.tools.has(tool),
       ),
-      failure: isThink ? undefined : this.policy.failure.find(({ tools }) => tools?.has(tool) ?? true)?.expression,
+      failure: conditionOf(this.policy.failure),
+      success: conditionOf(this.policy.success),
     };
     if (this.byTool.size < MAX_INDEXED_TOOLS) this.byTool.set(tool, toolRules);
     return toolRules;
@@ -153,6 +158,6 @@ export class RuleIndex {
 function lateExpressions({ mentions }: CompiledPolicy): Expression[] {
   // The `same.value` of a ban is also the key of the call that lifts it.
   const isLate = (path: string): boolean =>
-    /^failure|\.same\.as$|\.notAfter\.same\.value$|\.(notAfter|followedBy)\.where$/.test(path);
+    /^failure|^success|\.same\.as$|\.notAfter\.same\.value$|\.(notAfter|followedBy)\.where$/.test(path);
   return mentions.flatMap(({ path, expression }) => (expression && isLate(path.join(".")) ? expression : []));
 }

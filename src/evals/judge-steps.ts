@@ -1,7 +1,7 @@
 import type { Ending } from "../engine/ending.ts";
+import { asOutput } from "../engine/read-output.ts";
 import { Replay } from "../engine/replay.ts";
 import { RuleIndex } from "../engine/rule-index.ts";
-import { ToolFailure } from "../errors.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import { holds } from "./match-calls.ts";
 import type { Moment, RecordedCall } from "./recorder.ts";
@@ -71,7 +71,6 @@ function didRun({ judged, result }: RecordedCall): boolean {
 
 function endingOf({ result }: RecordedCall): Ending | undefined {
   if (result?.text === undefined) return undefined;
-  const failed = result.outcome === "failed";
-  if (!result.threw) return { output: result.text, failed };
-  return { thrown: failed ? new ToolFailure(result.text) : new Error(result.text) };
+  const { text, structured, outcome, threw, isError } = result;
+  return { output: asOutput({ text, structured, isError: Boolean(threw || isError) }), failed: outcome === "failed" };
 }

@@ -1,6 +1,6 @@
 import type { Decision } from "../engine/decision.ts";
 import { classify, type Ending } from "../engine/ending.ts";
-import type { Outcome } from "../rules/call.ts";
+import type { EndedCall } from "../rules/call.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { isGuarded, isSameCall, refuseReplay, reportDecision, reviseEntry } from "./admission.ts";
 import { releaseRun, settleLate, writeResult } from "./settlement.ts";
@@ -91,8 +91,7 @@ export function suspendCall(
 
 export interface Finish {
   readonly record: StepRecord;
-  readonly outcome: Outcome;
-  readonly text: string;
+  readonly ended: EndedCall;
 }
 
 /** Records how a run ended. Its step goes on judging as if it had not, until all its calls have. */
@@ -106,8 +105,8 @@ export function finishCall(
 ): Finish {
   const { ruleIndex, now } = transaction;
   const ended = classify(ruleIndex, callOf(transaction, known.opening.clock, run), ending, now.getTime());
-  const { outcome } = ended;
-  const text = ended.prior?.text ?? "";
+  const { outcome, error } = ended;
+  const { text = "", structured } = ended.prior ?? {};
   const { tool, args, attempt, serial, at, context } = run;
   transaction.events?.push({
     type: "result",
@@ -117,17 +116,19 @@ export function finishCall(
     tool,
     outcome,
     text,
-    ...("thrown" in ending && { threw: true }),
+    ...(structured !== undefined && { structured }),
+    ...("thrown" in ending ? { threw: true } : error === "flagged" && outcome !== "failed" && { isError: true }),
+    ...(error === "apparent" && { looksLikeError: true }),
   });
 
   let record = isOnline ? readRecord(transaction, known.id) : undefined;
   const entry = record?.entries[position];
   if (isOnline && (!record || entry?.run?.serial !== serial || entry.run.settled)) {
     settleLate(transaction, known.turn, run, ended);
-    return { record: record ?? known, outcome, text };
+    return { record: record ?? known, ended };
   }
   // Its end was reported twice. A second report must not turn a payment into a failure.
-  if (record && entry?.run?.outcome && entry.run.outcome !== "unknown") return { record, outcome, text };
+  if (record && entry?.run?.outcome && entry.run.outcome !== "unknown") return { record, ended };
   const toolRules = ruleIndex.forTool(tool);
   const isRead =
     toolRules.permissions.length > 0 ||
@@ -143,12 +144,14 @@ export function finishCall(
     at,
     context,
     outcome,
+    error,
     text: isRead ? text : "",
+    structured: isRead ? structured : undefined,
     finishedAt: now.getTime(),
   });
-  if (!record || !entry) return { record: known, outcome, text };
+  if (!record || !entry) return { record: known, ended };
   record = withEntry(record, position, withStatus(entry, "finished", entry.decision, withOutcome(run, outcome, false)));
-  return { record: writeRecord(transaction, refundFailures(transaction, record)), outcome, text };
+  return { record: writeRecord(transaction, refundFailures(transaction, record)), ended };
 }
 
 /** A shared limit must get its share back even if this conversation never takes another step. */

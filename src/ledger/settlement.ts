@@ -17,7 +17,9 @@ import {
 export interface Result extends Omit<Admission, "receipts"> {
   readonly step: string;
   readonly outcome: Outcome;
+  readonly error?: EndedCall["error"];
   readonly text: string;
+  readonly structured?: string | undefined;
   readonly finishedAt: number;
 }
 
@@ -52,8 +54,8 @@ export function endedCall(
   result: Result | undefined,
 ): EndedCall {
   const call = callOf(transaction, clock, run);
-  const prior = result && new FinishedCall(call.tool, call.args, result.text, call);
-  return { call, outcome, prior, finishedAt: result?.finishedAt ?? run.at };
+  const prior = result && new FinishedCall(call.tool, call.args, result, call);
+  return { call, outcome, error: result?.error, prior, finishedAt: result?.finishedAt ?? run.at };
 }
 
 /** A run with what is known of its end. With nothing known, its outcome is `otherwise`. */

@@ -36,7 +36,18 @@ export type EventBody =
         readonly approved?: boolean;
         readonly durationMs: number;
       })
-  | (CallPlace & { readonly type: "result"; readonly outcome: Outcome; readonly text?: string; readonly threw?: true })
+  | (CallPlace & {
+      readonly type: "result";
+      readonly outcome: Outcome;
+      readonly text?: string;
+      /** The JSON of `result`, where that is not the text. */
+      readonly structured?: string;
+      readonly threw?: true;
+      /** It came back flagged as an error. */
+      readonly isError?: true;
+      /** Its outcome is unknown only because its output looks like an error. `success` overrides that. */
+      readonly looksLikeError?: true;
+    })
   | {
       readonly type: "answer";
       readonly text: string;

@@ -40,7 +40,11 @@ function ownAttributes(event: DecisionEvent): Attributes {
         "toolrail.duration_ms": event.durationMs,
       };
     case "result":
-      return { ...callAttributes(event), "toolrail.outcome": event.outcome };
+      return {
+        ...callAttributes(event),
+        "toolrail.outcome": event.outcome,
+        "toolrail.looks_like_error": event.looksLikeError,
+      };
     case "answer":
       return {
         "toolrail.status": event.status,

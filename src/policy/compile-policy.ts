@@ -6,9 +6,9 @@ import { compileRules, wantsThinkTool } from "./compile-rules.ts";
 import { describeTools } from "./describe-tools.ts";
 import { findUnknownNames } from "./find-unknown-names.ts";
 import { listMentions, listParts, type Sections } from "./outline.ts";
-import { type Policy, publish } from "./policy.ts";
+import { type OutcomeConditions, type Policy, publish } from "./policy.ts";
 import { writePrompt } from "./prompt.ts";
-import { failureSchemas, SECTIONS, thinkSchema } from "./schema.ts";
+import { outcomeSchemas, SECTIONS, thinkSchema } from "./schema.ts";
 import { createThinkTool } from "./think-tool.ts";
 
 export interface CompileOptions {
@@ -17,7 +17,7 @@ export interface CompileOptions {
   readonly locate?: Locate;
 }
 
-const TOP_KEYS = [...Object.keys(SECTIONS), "failure", "rules"];
+const TOP_KEYS = [...Object.keys(SECTIONS), "failure", "success", "rules"];
 
 /** Checks and compiles a policy. Throws an `InputError` that lists every problem. */
 export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: CompileOptions = {}): Policy {
@@ -52,7 +52,8 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
   const sections: Sections = {
     name,
     rules: compileRules(written.rules, name, think?.tool, checker),
-    failure: compileFailure(written.failure, toolSet, checker),
+    failure: compileConditions("failure", written.failure, toolSet, checker),
+    success: compileConditions("success", written.success, toolSet, checker),
     think: think &&
       thinkTool && {
         tool: think.tool,
@@ -82,29 +83,30 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
   return policy;
 }
 
-function compileFailure(
+function compileConditions(
+  key: "failure" | "success",
   written: unknown,
   toolSet: (patterns: string[]) => ToolSet,
   checker: ShapeChecker,
-): Sections["failure"] {
+): OutcomeConditions {
   if (written === undefined) return [];
   if (isRecord(written)) {
-    const byTool = checker.check(failureSchemas.byTool, written, ["failure"]) ?? {};
-    checkOrder(Object.keys(byTool), checker);
+    const byTool = checker.check(outcomeSchemas.byTool, written, [key]) ?? {};
+    checkOrder(key, Object.keys(byTool), checker);
     return Object.entries(byTool).map(([tool, expression]) => ({ tools: toolSet([tool]), expression }));
   }
-  const expression = checker.check(failureSchemas.one, written, ["failure"]);
+  const expression = checker.check(outcomeSchemas.one, written, [key]);
   return expression ? [{ tools: undefined, expression }] : [];
 }
 
 /** An entry that never applies would let a failed lookup count as evidence. */
-function checkOrder(patterns: readonly string[], checker: ShapeChecker): void {
+function checkOrder(key: string, patterns: readonly string[], checker: ShapeChecker): void {
   const globs: string[] = [];
   for (const pattern of patterns) {
     const earlier = globs.find((glob) => matchesGlob(glob, pattern));
     if (earlier) {
       const message = `This never applies: the first match counts, and "${earlier}" stands before it. Move it up.`;
-      checker.report(["failure", pattern], message, true);
+      checker.report([key, pattern], message, true);
     }
     if (isGlob(pattern)) globs.push(pattern);
   }

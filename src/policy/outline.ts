@@ -4,19 +4,21 @@ import type { CompiledPolicy, Part } from "./policy.ts";
 /** What a policy says, before the lists that are drawn from it. */
 export type Sections = Omit<CompiledPolicy, "mentions" | "parts" | "locate">;
 
-export function listMentions({ rules, failure, priority, select, finish }: Sections): Mention[] {
+export function listMentions({ rules, failure, success, priority, select, finish }: Sections): Mention[] {
   return [
     ...rules.flatMap(({ id, kind, tools, when, mentions }): Mention[] => [
       { path: ["rules", id, "tools"], tools },
       { path: ["rules", id, "when"], expression: when, of: tools },
       ...mentions.map((mention) => ({ ...mention, path: ["rules", id, kind, ...mention.path] })),
     ]),
-    ...failure.map(({ tools, expression }) => ({
-      path: ["failure", ...(tools?.patterns ?? [])],
-      tools,
-      expression,
-      ...(tools && { of: tools }),
-    })),
+    ...Object.entries({ failure, success }).flatMap(([key, conditions]) =>
+      conditions.map(({ tools, expression }) => ({
+        path: [key, ...(tools?.patterns ?? [])],
+        tools,
+        expression,
+        ...(tools && { of: tools }),
+      })),
+    ),
     ...priority.map(({ tools }, index) => ({ path: ["priority", index, "tool"], tools })),
     ...[...(select?.groups ?? [])].map(([group, { tools }]) => ({ path: ["select", "groups", group, "tools"], tools })),
     { path: ["select", "always"], tools: select?.always },

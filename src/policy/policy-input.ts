@@ -164,7 +164,11 @@ type Rules<A extends Agent, Own, Other> = [Given<Own>] extends [never]
     }
   : { readonly [Id in keyof Given<Own>]: Rule<A, Given<Own>[Id], At<Given<Other>, Id>> };
 
-type Failure<A extends Agent, Calls> = Expression<Judged<A, Calls & Output>, boolean>;
+type OfOutput<A extends Agent, Calls> = Expression<Judged<A, Calls & Output>, boolean>;
+
+type OutcomeConditions<A extends Agent> =
+  | OfOutput<A, A["calls"]>
+  | { readonly [Tool in A["calls"]["tool"] | Glob]?: OfOutput<A, Tool extends Glob ? A["calls"] : CallsOr<A, Tool>> };
 
 interface Finish<A extends Agent> {
   /** Each of these must have succeeded in the turn. */
@@ -190,9 +194,9 @@ interface Sections<A extends Agent> {
   readonly version: 1;
   readonly name?: string;
   /** True of the output of a call that did nothing. One expression, or one for each name or glob. */
-  readonly failure?:
-    | Failure<A, A["calls"]>
-    | { readonly [Tool in A["calls"]["tool"] | Glob]?: Failure<A, Tool extends Glob ? A["calls"] : CallsOr<A, Tool>> };
+  readonly failure?: OutcomeConditions<A>;
+  /** True of the output of a call that worked. It replaces the guess from the output's shape. */
+  readonly success?: OutcomeConditions<A>;
   /** An order of preference for the prompt. It refuses nothing. */
   readonly priority?: readonly { readonly tool: Name<A> | Glob; readonly use: string }[];
   /** Narrows the tools for each turn. */

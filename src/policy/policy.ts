@@ -46,11 +46,14 @@ export interface Part {
   readonly needs: readonly Need[];
 }
 
+/** The first entry that matches applies. One with no tools matches all. */
+export type OutcomeConditions = readonly { readonly tools: ToolSet | undefined; readonly expression: Expression }[];
+
 export interface CompiledPolicy {
   readonly name: string | undefined;
   readonly rules: readonly AnyRule[];
-  /** The first entry that matches applies. One with no tools matches all. */
-  readonly failure: readonly { readonly tools: ToolSet | undefined; readonly expression: Expression }[];
+  readonly failure: OutcomeConditions;
+  readonly success: OutcomeConditions;
   readonly think: ThinkSettings | undefined;
   readonly priority: readonly { readonly tools: ToolSet; readonly use: string }[];
   readonly select: SelectSettings | undefined;

@@ -3,7 +3,7 @@ import { KINDS } from "../rules/kinds.ts";
 import { CALL_VARIABLES, expression, FINISHED_VARIABLES, text, toolPattern, toolPatterns } from "../rules/schemas.ts";
 
 const positive = z.int().min(1);
-const failureExpression = expression(FINISHED_VARIABLES, "boolean");
+const outcomeExpression = expression(FINISHED_VARIABLES, "boolean");
 
 export const RULE_ID = /^[A-Za-z][\w-]*$/;
 
@@ -49,7 +49,7 @@ const selectSchema = z.strictObject({
   max: positive.optional().describe("The most tools, or groups, that a selector may pick."),
 });
 
-export const failureSchemas = { one: failureExpression, byTool: z.record(toolPattern, failureExpression) };
+export const outcomeSchemas = { one: outcomeExpression, byTool: z.record(toolPattern, outcomeExpression) };
 
 /** The top-level keys that are checked each on its own, so that one mistake does not hide the next. */
 export const SECTIONS = {
@@ -84,9 +84,13 @@ export function policyJsonSchema(): object {
     $schema: z.string().optional(),
     ...SECTIONS,
     failure: z
-      .union([failureSchemas.one, failureSchemas.byTool])
+      .union([outcomeSchemas.one, outcomeSchemas.byTool])
       .optional()
       .describe("True of the output of a call that did nothing."),
+    success: z
+      .union([outcomeSchemas.one, outcomeSchemas.byTool])
+      .optional()
+      .describe("True of the output of a call that worked. It replaces the guess from the output's shape."),
     rules: z.record(z.string().regex(RULE_ID), rule).optional(),
   });
   return z.toJSONSchema(policy.meta({ title: "toolrail policy" }), { io: "input", target: "draft-7" });

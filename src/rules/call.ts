@@ -22,6 +22,8 @@ export type Outcome = "succeeded" | "failed" | "unknown" | "withdrawn";
 export interface EndedCall {
   readonly call: Call;
   readonly outcome: Outcome;
+  /** `flagged`: it threw, or came back marked as an error. `apparent`: its output only looks like one. */
+  readonly error?: "flagged" | "apparent" | undefined;
   /** The call with its output, or with the message it threw. Absent if it never returned, or its output is lost. */
   readonly prior: FinishedCall | undefined;
   readonly finishedAt: number;

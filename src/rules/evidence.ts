@@ -31,6 +31,7 @@ export interface Evidence {
   /** JSON text, which no checkpoint's serialiser can mistake for an object of its own. */
   readonly args: string | undefined;
   readonly text: string | undefined;
+  readonly structured?: string | undefined;
   /** For `earlierTurn`: the turn in which the wait began, and a digest of the output. */
   readonly waiting: readonly [turn: number, output: string] | undefined;
   /** Its place on the stack of keys. */
@@ -117,8 +118,8 @@ export class EvidenceTable implements Permission {
 
   priorOf(evidence: Evidence): FinishedCall {
     if (this.recent?.evidence !== evidence) {
-      const { tool, args = "{}", text = "" } = evidence;
-      this.recent = { evidence, prior: new FinishedCall(tool, JSON.parse(args), text, evidence) };
+      const { tool, args = "{}", text = "", structured } = evidence;
+      this.recent = { evidence, prior: new FinishedCall(tool, JSON.parse(args), { text, structured }, evidence) };
     }
     return this.recent.prior;
   }
@@ -128,7 +129,7 @@ export class EvidenceTable implements Permission {
     const keys = same.priorKeys(call, prior);
     if (!prior || keys instanceof Fault) return;
     const { memory } = view;
-    const output = earlierTurn ? digest(prior.text) : undefined;
+    const output = earlierTurn ? digest(prior.text + (prior.structured ?? "")) : undefined;
     const args = keeps?.args ? JSON.stringify(call.args) : undefined;
     for (const { text: key } of keys) {
       const last = memory.get(this.evidence, key);
@@ -142,6 +143,7 @@ export class EvidenceTable implements Permission {
         tool: call.tool,
         args,
         text: keeps?.text ? prior.text : undefined,
+        structured: keeps?.text ? prior.structured : undefined,
         waiting: output === undefined ? undefined : goesOn ? last.waiting : [memory.turn, output],
         slot: same.own.isKeyed ? this.list(key, last?.slot, call.step, finishedAt, view) : undefined,
       };

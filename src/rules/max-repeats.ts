@@ -40,7 +40,7 @@ function countRepeats(ended: readonly EndedCall[], view: MemoryView, thinkTool: 
   const finished = ended.flatMap(({ call, prior }) => {
     if (!prior) return [];
     const id = identity(call);
-    const withOutput = digest(id + prior.text);
+    const withOutput = digest(id + prior.text + (prior.structured ?? ""));
     return { call, id, withOutput, isRepeat: memory.get(seen, withOutput) === true };
   });
   for (const { id, withOutput, isRepeat } of finished) {

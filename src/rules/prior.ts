@@ -7,19 +7,27 @@ export class FinishedCall implements Prior {
   readonly tool: string;
   readonly args: Args;
   readonly text: string;
+  /** The JSON of `result`, where that is not the text. */
+  readonly structured: string | undefined;
   /** Where in its conversation the call stood. */
   readonly origin: Pick<Call, "step" | "serial">;
   #result: unknown;
 
-  constructor(tool: string, args: Args, text: string, origin: Pick<Call, "step" | "serial">) {
+  constructor(
+    tool: string,
+    args: Args,
+    output: { readonly text: string; readonly structured?: string | undefined },
+    origin: Pick<Call, "step" | "serial">,
+  ) {
     this.tool = tool;
     this.args = args;
-    this.text = text;
+    this.text = output.text;
+    this.structured = output.structured;
     this.origin = origin;
   }
 
   get result(): unknown {
-    this.#result ??= parseJsonOrText(this.text);
+    this.#result ??= parseJsonOrText(this.structured ?? this.text);
     return this.#result;
   }
 

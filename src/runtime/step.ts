@@ -107,7 +107,9 @@ export class Step {
   /** Records how a call that was begun came back. */
   async finish(position: number, ending: Ending): Promise<CallResult> {
     if (!isRecord(ending) || !("output" in ending || "thrown" in ending || "failed" in ending))
-      throw new UsageError("Say how the call ended: { output }, { output, failed: true } or { thrown }.");
+      throw new UsageError(
+        "Say how the call ended: { output }, { output, isError: true }, { output, failed: true } or { thrown }.",
+      );
     const { decision, tool, args, attempt, status, run: latest } = this.#entry(position);
     // A host may begin a call in one place and finish it in another.
     const own = this.#begun[position];
@@ -116,18 +118,18 @@ export class Step {
       throw new UsageError(`The call at position ${position} (${tool}) has not begun, or has finished already.`);
     const finished = run ?? { tool, args, attempt, serial: -1, at: 0, receipts: [] };
     this.#begun[position] = null;
-    const { record, outcome, text } = await this.#runner.run(
+    const { record, ended } = await this.#runner.run(
       (transaction) => finishCall(transaction, this.#record, position, finished, ending, true),
       (transaction) => finishCall(transaction, this.#record, position, finished, ending, false),
     );
     this.#record = record;
-    const ended = outcome as "succeeded" | "failed" | "unknown";
-    if ("thrown" in ending) return { status: ended, text, isError: true, error: ending.thrown, decision };
+    const value = "thrown" in ending ? { error: ending.thrown } : { output: ending.output };
+    const text = ended.prior?.text ?? "";
     return {
-      status: ended,
+      status: ended.outcome as CallResult["status"],
       text,
-      isError: Boolean(ending.failed) || ending.output instanceof Error,
-      output: ending.output,
+      isError: ended.error === "flagged",
+      ...value,
       decision,
     };
   }

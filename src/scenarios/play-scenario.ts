@@ -145,9 +145,9 @@ class Player {
   }
 }
 
-function endingOf({ result, fails, throws }: ScenarioCall): Ending {
+function endingOf({ result, fails, errors, throws }: ScenarioCall): Ending {
   if (throws) return { thrown: new Error(typeof result === "string" ? result : JSON.stringify(result ?? "error")) };
-  return { output: result === undefined ? "ok" : result, failed: fails };
+  return { output: result === undefined ? "ok" : result, failed: fails, isError: errors };
 }
 
 function asSet(items: readonly string[] = []): string[] {

@@ -18,6 +18,7 @@ const call = z.strictObject({
   args: values.optional(),
   result: z.unknown().optional(),
   fails: z.boolean().optional(),
+  errors: z.boolean().optional(),
   throws: z.boolean().optional(),
   refused: ids.optional(),
   fix: z.array(z.strictObject({ tool: text, args: values.optional() })).optional(),

@@ -14,7 +14,7 @@ function modelFor(stage: Stage) {
       .filter(({ type }) => type === "tool-result")
       .map(({ toolCallId, output }) => ({
         id: toolCallId,
-        text: output.value ?? output.reason ?? "",
+        text: output.value?.content?.[0].text ?? output.value ?? output.reason ?? "",
         isError: output.type !== "text",
       }));
     const step = await stage.model({
@@ -35,6 +35,7 @@ function toolsFor(stage: Stage) {
       execute: (args) => {
         const { kind, text } = stage.execute(name, args);
         if (kind === "returns") return text;
+        if (kind === "errors") return { content: [{ type: "text", text }], isError: true };
         throw kind === "fails" ? new ToolFailure(text) : new Error(text);
       },
     });

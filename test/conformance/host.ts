@@ -71,9 +71,9 @@ export interface ModelStep {
   malformed: boolean;
 }
 
-/** `fails`: give the framework's error result (or throw `ToolFailure`). `throws`: throw a plain `Error`. */
+/** `fails`: throw `ToolFailure`. `errors`: give the framework's error result. `throws`: throw a plain `Error`. */
 export interface ToolEnding {
-  kind: "returns" | "fails" | "throws";
+  kind: "returns" | "fails" | "errors" | "throws";
   text: string;
 }
 

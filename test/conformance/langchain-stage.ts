@@ -2,6 +2,7 @@ import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { tool } from "@langchain/core/tools";
 import { MemorySaver } from "@langchain/langgraph";
+import { ToolFailure } from "toolrail";
 import { answerApprovals, type TurnOutcome } from "toolrail/langchain";
 import { z } from "zod";
 import { ScriptedModel, type SentRequest } from "../../examples/shared/scripted-model.ts";
@@ -51,6 +52,7 @@ function toolsOf(stage: Stage) {
       (args, { toolCall }) => {
         const { kind, text } = stage.execute(name, args);
         if (kind === "throws") throw new Error(text);
+        if (kind === "fails") throw new ToolFailure(text);
         if (kind === "returns") return text;
         return new ToolMessage({ content: text, name, tool_call_id: toolCall?.id ?? "", status: "error" });
       },

@@ -1,6 +1,16 @@
+import { definePolicy } from "toolrail";
 import { accept, type ClientKind, connectThroughProxy, says } from "../support/mcp.ts";
 import { describeConformance } from "./describe-conformance.ts";
 import type { Host, ModelRequest, RunInput, Stage } from "./host.ts";
+
+const NOTHING = " Nothing happened.";
+
+/** MCP has no flag for a call that did nothing, so the policy must say which errors mean that. */
+function withDeclaredFailure({ failure = "false", ...rest }) {
+  const byTool = typeof failure === "string" ? { "*": failure } : { ...failure, "*": failure["*"] ?? "false" };
+  const entries = Object.entries(byTool).map(([tool, own]) => [tool, `text.endsWith('${NOTHING}') || (${own})`]);
+  return definePolicy({ ...rest, failure: Object.fromEntries(entries) });
+}
 
 /** A client's agent loop. A proxy has one conversation and one context, so each run starts another on the same store. */
 async function run(kind: ClientKind, stage: Stage, { conversation, context }: RunInput): Promise<never> {
@@ -8,13 +18,13 @@ async function run(kind: ClientKind, stage: Stage, { conversation, context }: Ru
   let current = { tool: "", args: {} };
   const { client, call, close } = await connectThroughProxy({
     kind,
-    policy: stage.policy,
+    policy: withDeclaredFailure(stage.policySource),
     options: { ...options, conversation, context },
     tools: stage.tools,
     execute(tool, args) {
       const ending = stage.execute(tool, args);
       if (ending.kind === "throws") throw new Error(ending.text);
-      return says(ending.text, ending.kind === "fails");
+      return says(ending.kind === "fails" ? `${ending.text}${NOTHING}` : ending.text, ending.kind !== "returns");
     },
     elicit: () => accept(stage.approve(current.tool, current.args)),
   });

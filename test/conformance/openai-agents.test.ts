@@ -39,6 +39,7 @@ function agentFor(stage: Stage) {
       execute: (args) => {
         const { kind, text } = stage.execute(name, args);
         if (kind === "returns") return text;
+        if (kind === "errors") return { content: [{ type: "text", text }], isError: true };
         throw kind === "fails" ? new ToolFailure(text) : new Error(text);
       },
       errorFunction: (_, error) => {

@@ -59,7 +59,9 @@ export class PlayedStep {
       expect(results, `the results sent to the model for call ${position}`).toHaveLength(1);
       const [{ text, isError }] = results;
       const ending = endingOf(call);
-      if (call.refused || ending.kind !== "returns") expect(isError, `call ${position} is an error`).not.toBe(false);
+      // Some frameworks pass a flagged result on as ordinary JSON.
+      if (call.refused || ending.kind === "fails" || ending.kind === "throws")
+        expect(isError, `call ${position} is an error`).not.toBe(false);
       if (call.refused) expect(text).toContain(this.decisionAt(position).message);
       else if (call.call !== this.thinkTool) expect(text).toContain(ending.text);
       for (const { tool } of call.fix ?? []) expect(text).toContain(tool);

@@ -6,6 +6,7 @@ export interface CallStep {
   args?: Record<string, unknown>;
   result?: unknown;
   fails?: boolean;
+  errors?: boolean;
   throws?: boolean;
   refused?: string[];
   fix?: { tool: string; args?: Record<string, unknown> }[];
@@ -41,9 +42,12 @@ export function callsOf(step: Step): CallStep[] {
 export const isResponse = (step: Step) => step.answer !== undefined || callsOf(step).length > 0;
 export const endsTurn = (step: Step) => step.ends !== undefined || (step.answer !== undefined && !step.retry);
 
-export function endingOf({ result, fails, throws }: CallStep): ToolEnding {
-  const kind = throws ? "throws" : fails ? "fails" : "returns";
-  const text = result === undefined ? { returns: "ok", fails: "It did not work.", throws: "It broke." }[kind] : result;
+export function endingOf({ result, fails, errors, throws }: CallStep): ToolEnding {
+  const kind = throws ? "throws" : fails ? "fails" : errors ? "errors" : "returns";
+  const text =
+    result === undefined
+      ? { returns: "ok", fails: "It did not work.", errors: "It went wrong.", throws: "It broke." }[kind]
+      : result;
   return { kind, text: typeof text === "string" ? text : JSON.stringify(text) };
 }
 

@@ -33,17 +33,30 @@ export function hasThinkTool(policy) {
   return policy.think !== undefined || rulesOf(policy).some((rule) => rule.think || rule.followedBy === THINK);
 }
 
-/** What a call's ending means: `{ output, failed }` or `{ thrown }`. */
+/** What a call's ending means: `{ output, failed, isError }` or `{ thrown }`. */
 export function outcomeOf(policy, call, ending) {
   const text = ending.thrown ?? ending.output;
   const seen = { text, result: parsed(text) };
-  const failure =
-    typeof policy.failure === "string"
-      ? policy.failure
-      : Object.entries(policy.failure ?? {}).find(([tools]) => names(tools, call.tool))?.[1];
-  const verdict = failure === undefined || call.tool === THINK ? false : evaluate(failure, { ...call, ...seen });
-  if (ending.failed || verdict === true) return { ...seen, outcome: "failed" };
-  return { ...seen, outcome: verdict === false && ending.thrown === undefined ? "succeeded" : "unknown" };
+  const verdictOf = (written, otherwise) => {
+    const condition =
+      typeof written === "string"
+        ? written
+        : Object.entries(written ?? {}).find(([tools]) => names(tools, call.tool))?.[1];
+    return condition === undefined || call.tool === THINK ? otherwise : evaluate(condition, { ...call, ...seen });
+  };
+  const failed = verdictOf(policy.failure, false);
+  if (ending.failed || failed === true) return { ...seen, outcome: "failed" };
+  if (failed !== false || ending.isError || ending.thrown !== undefined) return { ...seen, outcome: "unknown" };
+  const worked = verdictOf(policy.success, call.tool === THINK || !looksLikeError(seen));
+  return { ...seen, outcome: worked === true ? "succeeded" : "unknown" };
+}
+
+function looksLikeError({ text, result }) {
+  const { error, isError, ok, success, status } = Object(result);
+  const hasError = ![undefined, "null", "false", '""', "[]", "{}"].includes(JSON.stringify(error));
+  return (
+    text.startsWith("Error:") || hasError || isError === true || ok === false || success === false || status === "error"
+  );
 }
 
 function parsed(text) {

@@ -7,7 +7,7 @@ import { endings, runs } from "./random-runs.ts";
 
 /* The laws as they are worded, held against live conversations. The model plays no part here. */
 
-const OK = { output: '{"id":"x","ok":true}' };
+const OK = { output: '{"id":"x","fine":true}' };
 const ARGS = { id: "x", n: 1 };
 const call = (tool, ending = OK, args = tool === "think" ? { thought: "Hmm." } : ARGS) => ({
   tool,
@@ -18,7 +18,13 @@ const call = (tool, ending = OK, args = tool === "think" ? { thought: "Hmm." } :
 const step = (...calls) => ({ do: "step", calls, truncated: false, order: [0, 0, 0, 0], takes: 0 });
 const ANSWER = { do: "answer", text: "Done." };
 const pick = fc.constantFrom;
-const unsuccessful = pick({ output: "no", failed: true }, { thrown: "timed out" }, { output: "Error" });
+const unsuccessful = pick(
+  { output: "no", failed: true },
+  { thrown: "timed out" },
+  { output: "Error" },
+  { output: "no", isError: true },
+  { output: '{"error":"no"}' },
+);
 const same = pick(undefined, "id", ["id", "n"], { value: "args.id", as: "prior.args.id" });
 
 /** Steps that touch no rule: lookups of `get_b` with any ending, and restarts. */
@@ -134,14 +140,14 @@ describe("an error never unlocks", () => {
   it("when the context or a result is anything but the boolean asked for", () =>
     forAll(60, [fc.jsonValue({ maxDepth: 1 }).filter((value) => typeof value !== "boolean")], async (odd) => {
       for (const ok of [odd, true]) {
-        const looked = [step(call("get_a", { output: JSON.stringify({ ok }) })), step(call("pay"))];
+        const looked = [step(call("get_a", { output: JSON.stringify({ fine: ok }) })), step(call("pay"))];
         expect(await getsThrough({ tools: "pay", allow: "context.ok" }, looked, { ok })).toBe(ok === true);
-        expect(await getsThrough({ tools: "pay", after: { tool: "get_a", where: "prior.result.ok" } }, looked)).toBe(
+        expect(await getsThrough({ tools: "pay", after: { tool: "get_a", where: "prior.result.fine" } }, looked)).toBe(
           ok === true,
         );
       }
-      const read = (ok) => [step(call("get_a", { output: JSON.stringify({ ok }) })), step(call("pay"))];
-      const ban = { tools: "pay", notAfter: { tool: "get_a", where: "prior.result.ok" } };
+      const read = (ok) => [step(call("get_a", { output: JSON.stringify({ fine: ok }) })), step(call("pay"))];
+      const ban = { tools: "pay", notAfter: { tool: "get_a", where: "prior.result.fine" } };
       expect([await getsThrough(ban, read(odd)), await getsThrough(ban, read(false))]).toEqual([false, true]);
     }));
 });

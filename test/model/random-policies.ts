@@ -30,7 +30,7 @@ const same = sometimes(
 const after = object({
   tool: tools,
   same,
-  where: sometimes(pick("prior.result.ok", "args.n <= prior.args.n")),
+  where: sometimes(pick("prior.result.fine", "args.n <= prior.args.n")),
   scope,
   maxAge: sometimes(constant("1m"), 4),
   until: sometimes(tools),
@@ -51,7 +51,7 @@ const KINDS = {
   after: fc.oneof(oneName, after, after),
   notAfter: fc.oneof(
     oneName,
-    object({ tool: tools, same, where: sometimes(constant("prior.result.ok")), scope, until: sometimes(tools, 2) }),
+    object({ tool: tools, same, where: sometimes(constant("prior.result.fine")), scope, until: sometimes(tools, 2) }),
   ),
   first: pick("turn", "conversation"),
   allow: condition,
@@ -60,7 +60,7 @@ const KINDS = {
   think: constant(true),
   followedBy: fc.oneof(
     pick(...TOOLS, THINK),
-    object({ tool: tools, same: sometimes(constant("id")), where: sometimes(constant("result.ok")) }),
+    object({ tool: tools, same: sometimes(constant("id")), where: sometimes(constant("result.fine")) }),
   ),
   maxRepeats: pick(1, 2),
   noPii: constant(true),
@@ -97,7 +97,8 @@ export function policies(kinds = ["after", "after", "notAfter", "limit", ...Obje
   return object({
     version: constant(1),
     name: constant("random"),
-    failure: sometimes(pick("text.startsWith('Error')", { pay: "!result.ok", "*": "text.startsWith('Error')" })),
+    success: sometimes(pick("text != 'no'", { pay: "result.fine", "*": "true" })),
+    failure: sometimes(pick("text.startsWith('Error')", { pay: "!result.fine", "*": "text.startsWith('Error')" })),
     rules: fc
       .array(fc.oneof(...kinds.map(ruleOf)), { minLength: 1, maxLength: 4 })
       .map((rules) => Object.fromEntries(rules.map((rule, index) => [`r${index}`, rule]))),

@@ -17,12 +17,15 @@ const args = mostly(
   5,
 );
 
-const result = (id, ok) => ({ output: JSON.stringify({ id, ok }) });
+const result = (id, fine) => ({ output: JSON.stringify({ id, fine }) });
 
 export const endings = mostly(
   pick(result("x", true), result("x", true), result("y", true), result("x", false), result(["x", "y"], true)),
   pick(
     { output: "no", failed: true },
+    { output: "no", isError: true },
+    { output: "Error: not found" },
+    { output: '{"error":"not found"}' },
     { thrown: "timed out" },
     { output: "Error" },
     { thrown: "Error" },

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isRecord } from "../../json.ts";
+import { isTooDeep } from "../../nesting.ts";
 import { LOG_FORMAT } from "../../observe/log-format.ts";
-import { isTooDeep } from "../nesting.ts";
 import { UnreadableError } from "../recording.ts";
 
 const fields = z.custom<Record<string, unknown>>((value) => isRecord(value) && !isTooDeep(value));
@@ -38,6 +38,8 @@ const SCHEMAS = {
     type: z.literal("result"),
     outcome: z.enum(["succeeded", "failed", "unknown", "withdrawn"]),
     text: z.string().optional(),
+    structured: z.string().optional(),
+    isError: z.boolean().optional(),
     threw: z.boolean().optional(),
   }),
   answer: z.object({

@@ -125,7 +125,8 @@ function isDecline(line: LineOf<"call">, known: CallSoFar | undefined): boolean 
   return line.tool === known.judged.tool && canonicalJson(line.args) === canonicalJson(known.judged.args);
 }
 
-function resultOf({ outcome, text, threw }: LineOf<"result">): RecordedResult | undefined {
+function resultOf({ outcome, text, structured, threw, isError }: LineOf<"result">): RecordedResult | undefined {
   if (outcome === "withdrawn" || (outcome === "unknown" && text === undefined)) return undefined;
-  return { status: outcome === "failed" ? "error" : threw ? "threw" : "returned", text: text ?? "" };
+  const status = outcome === "failed" ? outcome : threw ? "threw" : isError ? "error" : "returned";
+  return { status, text: text ?? "", structured };
 }

@@ -1,5 +1,6 @@
 import type { Reason } from "../../engine/decision.ts";
 import type { Ending } from "../../engine/ending.ts";
+import { asOutput } from "../../engine/read-output.ts";
 import type { FinishedCall } from "../../rules/prior.ts";
 import type { BrokenRule, Finding, Outcome } from "../findings.ts";
 import type { RecordedCall, RecordedResult } from "../recording.ts";
@@ -30,7 +31,6 @@ export class CaseFile {
 
 export function endingOf(result: RecordedResult | undefined): Ending | undefined {
   if (!result) return undefined;
-  return result.status === "threw"
-    ? { thrown: result.text }
-    : { output: result.text, failed: result.status === "error" };
+  const { status, text, structured } = result;
+  return { output: asOutput({ text, structured, isError: status !== "returned" }), failed: status === "failed" };
 }

@@ -1,6 +1,6 @@
 import { outputText, parseJsonOrText } from "../../json.ts";
+import { isTooDeep } from "../../nesting.ts";
 import type { AuditedConversation, BrokenRule, Finding } from "../findings.ts";
-import { isTooDeep } from "../nesting.ts";
 import type { RecordedCall, StepEvent } from "../recording.ts";
 import { html, type Markup } from "./markup.ts";
 import { count, describeCall, describeChange, describePlace, shorten } from "./wording.ts";

@@ -2,7 +2,6 @@ import { jsonSchema, type Tool, type ToolSet } from "ai";
 import type { Ending } from "../../engine/ending.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
-import { endingOf } from "../../runtime/ending-of.ts";
 import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
 import type { Settings } from "./types.ts";
 
@@ -37,7 +36,7 @@ function gateTool(run: AgentRun, name: string, tool: Tool): Tool {
       const result = own?.call(tool, input, options);
       let last: unknown;
       for await (last of isStream(result) ? result : [result]) yield last;
-      ending = endingOf(last);
+      ending = { output: last };
     } catch (thrown) {
       ending = { thrown };
       throw thrown;

@@ -105,8 +105,7 @@ function recordThrow({ batch: { step }, position, call }: GatedCall, error: unkn
 
 /** Other middleware answered for the tool. Its word is no evidence, and it may have caused the side effect itself. */
 function recordStandIn({ batch: { step }, position, call }: GatedCall, result: unknown): Promise<unknown> {
-  const ending = endingOf(result, call);
-  return step.finish(position, ending.failed ? ending : { thrown: new Error(ending.output) });
+  return step.finish(position, { ...endingOf(result, call), isError: true });
 }
 
 export function isToolCall(input: unknown): input is ToolCall {

@@ -136,7 +136,7 @@ describe("calls", () => {
     expect(actual).toMatchObject({ content: expected.content, status: "error", name: "pay" });
   });
 
-  it("hands quota back after rejected arguments, an error result or a ToolFailure", async () => {
+  it("hands quota back after rejected arguments or a ToolFailure, and not after an error result", async () => {
     const run = ({ id }, { toolCallId }) => {
       if (id === "failure") throw new ToolFailure("Declined.");
       return id === "error" ? new ToolMessage({ content: "No.", tool_call_id: toolCallId, status: "error" }) : "Paid.";
@@ -145,7 +145,7 @@ describe("calls", () => {
     const script = [...[7, "failure", "error", "a", "b"].map((id) => call("pay", { id })), "Done."];
     const { agent, ran } = agentWith({ rules }, script, { tools: { pay: { run } } });
     await agent.invoke(say(), thread());
-    expect(ran).toEqual(["pay failure", "pay error", "pay a"]);
+    expect(ran).toEqual(["pay failure", "pay error"]);
   });
 
   it.each([

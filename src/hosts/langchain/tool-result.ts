@@ -1,17 +1,15 @@
 import { type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { Command, isCommand } from "@langchain/langgraph";
-import { isRecord, outputText } from "../../json.ts";
-import { textOf } from "./messages.ts";
+import type { Ending } from "../../engine/ending.ts";
+import { isRecord } from "../../json.ts";
 
 export type ToolResult = ToolMessage | Command;
 
 /** What a tool returned, as the model will read it. */
-export function endingOf(output: unknown, call: ToolCall): { output: string; failed: boolean } {
-  if (!isCommand(output) && !ToolMessage.isInstance(output)) return { output: outputText(output), failed: false };
+export function endingOf(output: unknown, call: ToolCall): Ending {
+  if (!isCommand(output) && !ToolMessage.isInstance(output)) return { output };
   const message = isCommand(output) ? resultIn(output, call) : output;
-  // LangChain leaves an array of objects that have a `type` key as it is, taking it for content blocks.
-  const text = textOf(message?.content) || (Array.isArray(message?.content) ? outputText(message.content) : "");
-  return { output: text, failed: message?.status === "error" };
+  return { output: message?.content ?? "", isError: message?.status === "error" };
 }
 
 /** Providers reject a history with an unanswered call, which is what a Command with no result leaves. */

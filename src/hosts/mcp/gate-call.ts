@@ -1,8 +1,9 @@
+import type { Ending } from "../../engine/ending.ts";
 import { errorMessage } from "../../json.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import type { Step } from "../../runtime/step.ts";
 import { askPerson } from "./ask-person.ts";
-import { type Ending, endingOf } from "./ending-of.ts";
+import { endingOf } from "./ending-of.ts";
 import type { Exchange } from "./exchanges.ts";
 import { errorReply, type Fields, fields, INVALID_REQUEST, plainJson, type Reply } from "./json-rpc.ts";
 import type { Peer } from "./peer.ts";

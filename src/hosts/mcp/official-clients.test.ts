@@ -62,13 +62,12 @@ describe.each(CLIENTS)("the proxy with %s", (kind) => {
     expect((await call("pay", { id: 1 })).text).toBe("paid");
   });
 
-  it("hands quota back for an error result, and not for a protocol error", async () => {
-    const execute = (_, { how }) => (how === "throw" ? Promise.reject(new Error("broke")) : says("no", true));
+  it.each(["fail", "throw"])("keeps quota spent when a call ends in an error: %s", async (how) => {
+    const execute = () => (how === "throw" ? Promise.reject(new Error("broke")) : says("broke", true));
     const { call, ran } = await connect(once, { execute });
-    expect(await call("pay", { how: "fail" })).toEqual({ text: "no", isError: true });
-    await expect(call("pay", { how: "throw" })).rejects.toThrow("broke");
-    await call("pay");
-    expect(ran).toHaveLength(2);
+    expect(await call("pay").then(({ text }) => text, String)).toContain("broke");
+    expect((await call("pay")).text).toContain("used up");
+    expect(ran).toHaveLength(1);
   });
 
   it("is not shut for good by a run of refusals", async () => {

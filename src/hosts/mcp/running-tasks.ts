@@ -1,4 +1,5 @@
-import { type Ending, endingOf } from "./ending-of.ts";
+import type { Ending } from "../../engine/ending.ts";
+import { endingOf } from "./ending-of.ts";
 import { type Fields, fields, type Reply } from "./json-rpc.ts";
 
 /** The requests whose replies can show how a task ended. */

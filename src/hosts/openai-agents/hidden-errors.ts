@@ -8,7 +8,6 @@ import {
 } from "@openai/agents-core";
 import type { Ending } from "../../engine/ending.ts";
 import { isRecord, outputText } from "../../json.ts";
-import { endingOf } from "../../runtime/ending-of.ts";
 
 // The SDK hands back a tool's exception, and an MCP server's error, as an ordinary output. Neither may unlock anything.
 
@@ -30,7 +29,7 @@ export async function invokeWatched(invoke: () => Promise<unknown>, signal: Abor
     const output = await withTraceContext({ trace: getCurrentTrace() ?? new NoopTrace(), span }, invoke);
     if (signal?.aborted) return { output, ending: { thrown: signal.reason } };
     if (threw) return { output, ending: { thrown: new Error(outputText(output)) } };
-    return { output, ending: endingOf(output, errorOutputs.has(Object(output))) };
+    return { output, ending: { output, isError: errorOutputs.has(Object(output)) } };
   } catch (error) {
     return { error, ending: { thrown: error } };
   }
