@@ -115,8 +115,9 @@ export function judgeEntry(
   record: StepRecord,
   position: number,
   draft: Draft,
-  approved?: boolean,
+  answer?: { readonly approved: boolean; readonly reason?: string | undefined },
 ): StepRecord {
+  const approved = answer?.approved;
   const { ruleIndex, events } = transaction;
   const started = events ? performance.now() : 0;
   const { tool, args, thoughts, attempt } = draft;
@@ -128,10 +129,11 @@ export function judgeEntry(
   const view = viewFor(transaction, record.turn, record.opening.fresh, running);
   const isOver = record.turn !== transaction.memory.turn;
   const isSpent = record.spent?.includes(position) === true;
-  const decision =
+  const judged =
     isOver || (isSpent && isGuarded(transaction, tool))
       ? refuseReplay(transaction, tool, isSpent || attempt > 0)
       : judge(ruleIndex, call, record.opening, { thoughts, approved }, view);
+  const decision = approved === false && judged.verdict === "refuse" ? withReason(judged, answer?.reason) : judged;
   if (approved === false && !ruleIndex.turnless) rememberRejection(call, view);
   const run =
     decision.verdict === "allow"
@@ -148,6 +150,11 @@ export function judgeEntry(
   const status = decision.verdict === "allow" ? "admitted" : decision.verdict === "ask" ? "waiting" : "refused";
   if (events) reportDecision(transaction, record, position, draft, decision, approved, performance.now() - started);
   return withEntry(record, position, withStatus(draft, status, decision, run), serial + 1);
+}
+
+export function withReason<Refusal extends Pick<Decision, "message">>(refusal: Refusal, reason: unknown): Refusal {
+  if (typeof reason !== "string" || reason.trim() === "") return refusal;
+  return { ...refusal, message: `${refusal.message} Their reason: ${reason.trim()}` };
 }
 
 /** Refuses a call that has not started, for a reason that is not a rule's. */

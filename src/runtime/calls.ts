@@ -43,6 +43,8 @@ export interface ApprovalRequest {
 export interface ApprovalAnswer {
   readonly id: string;
   readonly approved: boolean;
+  /** Why the person rejects the call. The model is told. */
+  readonly reason?: string | undefined;
 }
 
 export function freeze(call: ToolCall): ProposedCall {
@@ -57,12 +59,15 @@ export function freeze(call: ToolCall): ProposedCall {
   return { tool, args: faithfulText(args ?? {}), ref };
 }
 
+export function isAnswer(value: unknown): value is ApprovalAnswer {
+  return isRecord(value) && typeof value.id === "string" && typeof value.approved === "boolean";
+}
+
 /** The well-formed answers by id. Two that disagree reject. */
-export function readAnswers(answers: unknown): Map<string, boolean> {
-  const byId = new Map<string, boolean>();
-  for (const answer of [answers].flat()) {
-    if (!isRecord(answer) || typeof answer.id !== "string" || typeof answer.approved !== "boolean") continue;
-    byId.set(answer.id, answer.approved && byId.get(answer.id) !== false);
+export function readAnswers(answers: unknown): Map<string, ApprovalAnswer> {
+  const byId = new Map<string, ApprovalAnswer>();
+  for (const answer of [answers].flat().filter(isAnswer)) {
+    if (byId.get(answer.id)?.approved !== false) byId.set(answer.id, answer);
   }
   return byId;
 }

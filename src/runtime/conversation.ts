@@ -4,7 +4,7 @@ import { currentPick, recordPick } from "../engine/select.ts";
 import type { TurnEnd } from "../engine/turn.ts";
 import { UsageError } from "../errors.ts";
 import type { Context } from "../expressions/expression.ts";
-import { errorMessage } from "../json.ts";
+import { errorMessage, isRecord } from "../json.ts";
 import { claimStep, type StepOptions } from "../ledger/admission.ts";
 import { endOpenStep, openStepId } from "../ledger/end-step.ts";
 import { refuseStepOffline, UNCHECKED_ANSWER } from "../ledger/outage.ts";
@@ -14,13 +14,22 @@ import { listThoughts, type Thought } from "../ledger/thoughts.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import type { ConversationState } from "../state/state.ts";
 import type { Transaction, TransactionRunner } from "../state/transactions.ts";
-import { type ApprovalRequest, type CallResult, type Execute, freeze, type ToolCall } from "./calls.ts";
+import {
+  type ApprovalAnswer,
+  type ApprovalRequest,
+  type CallResult,
+  type Execute,
+  freeze,
+  type ToolCall,
+} from "./calls.ts";
 import type { Selector, SelectorRequest } from "./selector.ts";
 import { Step } from "./step.ts";
 
+type PersonsAnswer = boolean | Omit<ApprovalAnswer, "id">;
+
 export interface RunStepOptions extends Pick<StepOptions, "truncated"> {
   /** Asks a person. Without it, a call that needs approval is refused. */
-  readonly approve?: ((request: ApprovalRequest) => boolean | Promise<boolean>) | undefined;
+  readonly approve?: ((request: ApprovalRequest) => PersonsAnswer | Promise<PersonsAnswer>) | undefined;
 }
 
 export interface StepResult {
@@ -136,8 +145,11 @@ export class Conversation {
   ): Promise<StepResult> {
     const step = await this.step(calls, { truncated });
     for (const request of step.waiting) {
-      if (approve) await step.approve({ id: request.id, approved: (await approve(request)) === true });
-      else
+      if (approve) {
+        const answer = await approve(request);
+        const { approved, reason } = isRecord(answer) ? answer : { approved: answer, reason: undefined };
+        await step.approve({ id: request.id, approved: approved === true, reason });
+      } else
         await step.decline(
           request.position,
           `${request.tool} was not run. It needs a person's approval, and nobody can be asked here. Do not retry. Tell the user.`,

@@ -81,9 +81,9 @@ export class Step {
     const byId = readAnswers(answers);
     await this.#change((transaction, found) =>
       found.entries.reduce((record, entry, position) => {
-        const approved =
+        const answer =
           entry.status === "waiting" ? byId.get(approvalId(this.#runner.id, this.id, position, entry)) : undefined;
-        return approved === undefined ? record : judgeEntry(transaction, record, position, entry, approved);
+        return answer ? judgeEntry(transaction, record, position, entry, answer) : record;
       }, found),
     );
   }
