@@ -1,5 +1,6 @@
 import { nearest } from "../documents/nearest.ts";
 import type { Args } from "../expressions/expression.ts";
+import { MAX_NESTING } from "../nesting.ts";
 import { listed } from "../rules/words.ts";
 import { builtIn, type Finding } from "./decision.ts";
 import type { RuleIndex } from "./rule-index.ts";
@@ -16,6 +17,10 @@ export const MAX_CALLS = 1000;
 export const TOO_MANY_CALLS = builtIn("call.tooMany", {
   reason: `A response may hold at most ${MAX_CALLS} calls. Make only those that you need, a few at a time.`,
 });
+export const TOO_DEEP = builtIn("call.tooDeep", {
+  reason: `Its arguments are nested more than ${MAX_NESTING} levels deep.`,
+  remedy: "change-arguments",
+});
 export const NOT_SELECTED = builtIn("select.other", {
   reason: "It is not available for this request. Use another tool, or answer.",
 });
@@ -24,7 +29,13 @@ export const TOO_MANY_THOUGHTS = builtIn("think.maxInARow", {
 });
 
 /** These refuse alone, before any rule. */
-export const ALONE: ReadonlySet<string> = new Set(["finish.capped", "call.truncated", "call.unknown", "select.other"]);
+export const ALONE: ReadonlySet<string> = new Set([
+  "call.tooDeep",
+  "finish.capped",
+  "call.truncated",
+  "call.unknown",
+  "select.other",
+]);
 
 export function unknownTool(tool: string, available: readonly string[]): Finding {
   const guess = nearest(tool, available);

@@ -1,9 +1,18 @@
 import { Fault } from "../expressions/expression.ts";
+import { isTooDeep } from "../nesting.ts";
 import { REJECTED, wasRejected } from "../rules/approve.ts";
 import type { Call, MemoryView } from "../rules/call.ts";
 import type { AnyRule } from "../rules/kinds.ts";
 import { uncheckable } from "../rules/words.ts";
-import { CAPPED, incompleteThought, NOT_SELECTED, TOO_MANY_THOUGHTS, TRUNCATED, unknownTool } from "./built-ins.ts";
+import {
+  CAPPED,
+  incompleteThought,
+  NOT_SELECTED,
+  TOO_DEEP,
+  TOO_MANY_THOUGHTS,
+  TRUNCATED,
+  unknownTool,
+} from "./built-ins.ts";
 import { type Decision, decide, type Finding } from "./decision.ts";
 import { brokenFirsts } from "./first.ts";
 import { firstsOf, type Opening } from "./opening.ts";
@@ -26,6 +35,8 @@ export function judge(
   standing: Standing,
   view: MemoryView,
 ): Decision {
+  // In a trial too: such arguments have been cut, so they are not the ones that the model wrote.
+  if (isTooDeep(call.args)) return decide(call.tool, [TOO_DEEP], false);
   const toolRules = ruleIndex.forTool(call.tool);
   const alone = refusalBeforeRules(ruleIndex, toolRules, call, opening, view);
   if (alone) return decide(call.tool, [alone], ruleIndex.trial);

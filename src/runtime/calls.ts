@@ -4,6 +4,7 @@ import type { Args } from "../expressions/expression.ts";
 import { faithfulText } from "../expressions/json-text.ts";
 import { isRecord } from "../json.ts";
 import type { ProposedCall } from "../ledger/admission.ts";
+import { withLimitedDepth } from "../nesting.ts";
 
 export interface ToolCall {
   readonly tool: string;
@@ -56,7 +57,7 @@ export function freeze(call: ToolCall): ProposedCall {
       `The arguments of ${tool} must be an object.${typeof args === "string" ? " Parse the provider's text with JSON.parse first." : ""}`,
     );
   }
-  return { tool, args: faithfulText(args ?? {}), ref };
+  return { tool, args: faithfulText(withLimitedDepth(args ?? {})), ref };
 }
 
 export function isAnswer(value: unknown): value is ApprovalAnswer {
