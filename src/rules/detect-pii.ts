@@ -4,18 +4,29 @@ export const PII_KINDS = ["email", "phone", "card", "ssn", "iban"] as const;
 
 export type PiiKind = (typeof PII_KINDS)[number];
 
+interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface PiiMatch extends Span {
+  readonly kind: PiiKind;
+}
+
 // Every repetition in this file is bounded, so a scan is linear in the text.
 
-const EMAIL = /[\p{L}\p{N}_+"'-]@(?:[\p{L}\p{N}-]{1,63}\.){1,8}\p{L}{2}/gu;
+const EMAIL = /(?<=[\p{L}\p{N}_+"'-])@(?=((?:[\p{L}\p{N}-]{1,63}\.){1,8}\p{L}{2,63}))/gu;
+const LOCAL_PART = /(?<=([\p{L}\p{M}\p{N}_+"'.%-]{1,64}))/uy;
 /** A package at a version, an image for dense screens, a git remote. */
 const NOT_EMAIL = /(?<=@)(?:v?\d{1,9}\.\d{1,9}\.\d|\dx\.(?:png|jpe?g|webp|gif|svg|avif)\b)|(?<=(?<![\w.+-])git@)/iy;
 
-function hasEmail(text: string): boolean {
-  if (!text.includes("@")) return false;
-  return someMatch(text, EMAIL, (match) => {
-    NOT_EMAIL.lastIndex = match.index + match[0].indexOf("@") + 1;
-    return !NOT_EMAIL.test(text);
-  });
+function* emails(text: string): Generator<Span> {
+  for (const { index, 1: domain = "" } of text.matchAll(EMAIL)) {
+    NOT_EMAIL.lastIndex = index + 1;
+    LOCAL_PART.lastIndex = index;
+    if (NOT_EMAIL.test(text)) continue;
+    yield { start: index - (LOCAL_PART.exec(text)?.[1]?.length ?? 0), end: index + 1 + domain.length };
+  }
 }
 
 const INTERNATIONAL_PHONE = /(?<![A-Za-z\d])\+ ?\(?[1-9](?:(?:\)?[ ./-]?\(?| - )\d){8,14}(?!\d)/g;
@@ -34,11 +45,9 @@ const NATIONAL_PHONES: readonly RegExp[] = [
   /(?<!\d[ ./:]?|\w-)0[1-9]\d{0,2}([ .-])\d{2,3}(?:\1\d\d){2,3}(?![ .:-]?\d)/g,
 ];
 
-function hasPhone(text: string): boolean {
-  return (
-    someMatch(text, INTERNATIONAL_PHONE, ([number]) => !NOT_INTERNATIONAL.test(number)) ||
-    NATIONAL_PHONES.some((shape) => someMatch(text, shape, ([number]) => digitsOf(number).length >= 10))
-  );
+function* phones(text: string): Generator<Span> {
+  yield* spans(text, INTERNATIONAL_PHONE, (number) => !NOT_INTERNATIONAL.test(number));
+  for (const shape of NATIONAL_PHONES) yield* spans(text, shape, (number) => digitsOf(number).length >= 10);
 }
 
 /** Each shape looks ahead, so that a card is found among other numbers, such as its expiry date. */
@@ -58,13 +67,12 @@ const CARD_NETWORKS: readonly RegExp[] = [
   /^(?:35|6\d|8[12])(?:\d{14}|\d{17})$/, // JCB, Discover, UnionPay, RuPay
 ];
 
-function hasCard(text: string): boolean {
-  return CARD_SHAPES.some((shape) =>
-    someMatch(text, shape, ([, number = ""]) => {
-      const digits = digitsOf(number);
-      return CARD_NETWORKS.some((network) => network.test(digits)) && passesLuhn(digits);
-    }),
-  );
+function* cards(text: string): Generator<Span> {
+  for (const shape of CARD_SHAPES) yield* spans(text, shape, (number) => isCard(digitsOf(number)));
+}
+
+function isCard(digits: string): boolean {
+  return CARD_NETWORKS.some((network) => network.test(digits)) && passesLuhn(digits);
 }
 
 function passesLuhn(digits: string): boolean {
@@ -76,7 +84,7 @@ function passesLuhn(digits: string): boolean {
   return sum % 10 === 0;
 }
 
-const SSN = /(?<!\d-?)(?!000|666)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?!-?\d)/;
+const SSN = /(?<!\d-?)(?!000|666)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?!-?\d)/g;
 
 const IBAN_COUNTRIES_BY_LENGTH: Readonly<Record<number, string>> = {
   15: "NO",
@@ -103,38 +111,75 @@ const IBAN_SHAPES = Object.entries(IBAN_COUNTRIES_BY_LENGTH).map(
 );
 const IBAN = new RegExp(`(?=[A-Z]{2} ?\\d\\d)(?=(${IBAN_SHAPES.join("|")})(?![A-Z\\d]))`, "gi");
 
-function hasIban(text: string): boolean {
-  return someMatch(text, IBAN, ([, written = ""]) => {
-    const iban = written.replace(/[\s-]/g, "");
-    let remainder = 0;
-    for (const character of iban.slice(4) + iban.slice(0, 4)) {
-      const value = Number.parseInt(character, 36);
-      remainder = (remainder * (value > 9 ? 100 : 10) + value) % 97;
-    }
-    return remainder === 1;
-  });
+function passesIbanCheck(written: string): boolean {
+  const iban = written.replace(/[\s-]/g, "");
+  let remainder = 0;
+  for (const character of iban.slice(4) + iban.slice(0, 4)) {
+    const value = Number.parseInt(character, 36);
+    remainder = (remainder * (value > 9 ? 100 : 10) + value) % 97;
+  }
+  return remainder === 1;
 }
 
-const DETECTORS: Readonly<Record<PiiKind, (text: string) => boolean>> = {
-  email: hasEmail,
-  phone: hasPhone,
-  card: hasCard,
-  ssn: (text) => SSN.test(text),
-  iban: hasIban,
+const DETECTORS: Readonly<Record<PiiKind, (text: string) => Iterable<Span>>> = {
+  email: emails,
+  phone: phones,
+  card: cards,
+  ssn: (text) => spans(text, SSN, () => true),
+  iban: (text) => spans(text, IBAN, passesIbanCheck),
 };
 
-/** Which of `kinds` the text holds, as it stands or with the escapes of a URL undone. */
+/** Which of `kinds` the text holds, in any of its readings. */
 export function detectPii(text: string, kinds: readonly PiiKind[]): PiiKind[] {
-  const plain = plainText(text).replace(/[\u2010-\u2015\u2212]/g, "-");
-  if (!/[\d@]/.test(plain)) return [];
-  const decoded = plain.replace(/%([2-7][\dA-F])/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
-  const readings = decoded === plain ? [plain] : [plain, decoded];
-  return PII_KINDS.filter((kind) => kinds.includes(kind) && readings.some(DETECTORS[kind]));
+  const readings = readingsOf(text).filter((reading) => /[\d@]/.test(reading));
+  return PII_KINDS.filter(
+    (kind) => kinds.includes(kind) && readings.some((reading) => !matchesOf(reading, kind).next().done),
+  );
 }
 
-function someMatch(text: string, pattern: RegExp, accept: (match: RegExpExecArray) => boolean): boolean {
-  for (const match of text.matchAll(pattern)) if (accept(match)) return true;
-  return false;
+/** Every match in the text as it stands. They may overlap. */
+export function locatePii(text: string, kinds: readonly PiiKind[]): PiiMatch[] {
+  return kinds.flatMap((kind) => [...matchesOf(text, kind)]);
+}
+
+/** The text as a reader sees it, and with the escapes of a URL undone. */
+export function readingsOf(text: string): string[] {
+  const plain = plainText(text);
+  const decoded = plain.replace(/%([2-7][\dA-F])/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+  return decoded === plain ? [plain] : [plain, decoded];
+}
+
+function* matchesOf(text: string, kind: PiiKind): Generator<PiiMatch> {
+  for (const span of DETECTORS[kind](text.replace(/[\u2010-\u2015\u2212]/g, "-"))) {
+    if (kind === "email" || !isInIdentifier(text, span)) yield { kind, ...span };
+  }
+}
+
+const IDENTIFIER_BEFORE = /(?<=(\\?[\w-]{0,32}))/y;
+const IDENTIFIER_AFTER = /[\w-]{0,32}/y;
+/** What may touch a value without making it an identifier: its label, an escaped line break, an extension or an expiry. */
+const LABEL =
+  /^(?:\\[nrt])?[_-]*$|(?:card|visa|amex|iban|ssn|phone|mobile|(?:^|[_-])(?:cc|pan|tel|fax|account))[_-]?(?:no|nr|num|number)?[_-]?$/i;
+const SUFFIX = /^[_-]*$|^-?(?:x|ext|exp|cv[vc])\d{0,5}$|^-\d{2,4}$/i;
+
+/** Some UUIDs, hashes and keys hold a run of digits that passes for a card or a phone number. */
+function isInIdentifier(text: string, { start, end }: Span): boolean {
+  IDENTIFIER_BEFORE.lastIndex = start;
+  IDENTIFIER_AFTER.lastIndex = end;
+  const written = text.slice(start, end);
+  const before = /^\w/.test(written) ? (IDENTIFIER_BEFORE.exec(text)?.[1] ?? "") : "";
+  const after = IDENTIFIER_AFTER.exec(text)?.[0] ?? "";
+  // No identifier holds a space, so here a word has only lost the space beside it.
+  if (/\s/.test(written) && !/\d/.test(before + after)) return false;
+  return !(before === "\\" || LABEL.test(before)) || !SUFFIX.test(after);
+}
+
+/** A pattern that only looks ahead gives its text as the first group. */
+function* spans(text: string, pattern: RegExp, accept: (written: string) => boolean): Generator<Span> {
+  for (const match of text.matchAll(pattern)) {
+    const written = match[0] || (match[1] ?? "");
+    if (accept(written)) yield { start: match.index, end: match.index + written.length };
+  }
 }
 
 function digitsOf(text: string): string {

@@ -1,6 +1,7 @@
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { findPii, PII_KINDS } from "./find-pii.ts";
+import { findPii, maskPii, PII_KINDS } from "./find-pii.ts";
 
 const kindsIn = (text) => findPii({ text }, PII_KINDS).map(({ kind }) => kind);
 
@@ -24,6 +25,7 @@ const PERSONAL = {
     "(202) 555-0143",
     "202-555-0143",
     "202.555.0143.",
+    "202-555-0143x12",
     "1-800-555-0143",
     "202\u2011555\u20110143",
     "020 7946 0958",
@@ -42,6 +44,10 @@ const PERSONAL = {
     "4111\u00a01111  1111\n1111",
     "4 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1",
     "card4111111111111111",
+    "card_number-4111111111111111-1228",
+    "mine—4111111111111111",
+    "it is4111 1111 1111 1111",
+    "a line\\n4111111111111111",
     "5555555555554444",
     "2223003122003222",
     "3782 822463 10005",
@@ -83,6 +89,7 @@ const HARMLESS = [
   "ISBN 978-0-306-40615-7, 0-306-40615-2",
   "Boston 02134-1234",
   "550e8400-e29b-41d4-a716-446655440000",
+  "a4111111111111111f pi_4111111111111111 41111111-1111-1111-a716-446655440000 X123-45-6789",
   "000-12-3456 123-00-4567 9123-45-6789 123-45-67890",
   "GB82 WEST 1234 5698 7654 33",
 ];
@@ -109,6 +116,17 @@ describe("findPii", () => {
       fc.property(harmless, (text) => kindsIn(text).length === 0),
       { seed: 1, numRuns: 3000 },
     );
+  });
+
+  it("raises no alarm on UUIDs, hashes and ULIDs", () => {
+    const ids = Array.from({ length: 20_000 }, (_, seed) => {
+      const hash = createHash("sha256").update(String(seed)).digest();
+      const hex = hash.toString("hex");
+      const uuid = hex.replace(/^(.{8})(.{4}).(.{3})(.{4})(.{12}).*/, "$1-$2-4$3-$4-$5");
+      const ulid = `01${Array.from(hash.subarray(0, 24), (byte) => "0123456789ABCDEFGHJKMNPQRSTVWXYZ"[byte % 32]).join("")}`;
+      return `${uuid} ${hex} /orders/${uuid.toUpperCase()}?v=${hex.slice(0, 40)}, ${ulid}`;
+    });
+    expect(ids.filter((text) => kindsIn(text).length > 0)).toEqual([]);
   });
 
   it("names each argument, at any depth, in the order written", () => {
@@ -158,4 +176,35 @@ describe("findPii", () => {
     "reaches the end of a megabyte of %j",
     (unit) => expect(kindsIn(`${unit.repeat(1e6 / unit.length)}; 123-45-6789`)).toContain("ssn"),
   );
+});
+
+describe("maskPii", () => {
+  it.each(Object.values(PERSONAL).flat())("leaves nothing to find in %j, and keeps the rest", (text) => {
+    const masked = maskPii(`before; ${text} ;after`, PII_KINDS);
+    expect(kindsIn(masked)).toEqual([]);
+    expect(masked).toMatch(/^before; .*\[(email|phone|card|ssn|iban)\].* ;after$/);
+    expect(masked).not.toMatch(/@|\d{5}|1111/);
+  });
+
+  it("keeps the shape, and what was not asked for", () => {
+    const args = {
+      note: "Pay  4111 1111 1111 1111,\n\nthen tell pat.o@example.com.",
+      rows: [4111111111111111, 5, null, { ssn: "123-45-6789" }],
+      to: { "a@example.com": 1, "b@example.com": 2 },
+    };
+    const before = structuredClone(args);
+    expect(maskPii(args, ["card", "email"])).toEqual({
+      note: "Pay  [card],\n\nthen tell [email].",
+      rows: ["[card]", 5, null, { ssn: "123-45-6789" }],
+      to: { "[email]": 1, "[email]#2": 2 },
+    });
+    expect(args).toEqual(before);
+  });
+
+  it("survives cycles and any depth", () => {
+    let deep = { note: "pat@example.com" };
+    deep.self = deep;
+    for (let i = 0; i < 50_000; i++) deep = { a: deep };
+    expect(findPii(maskPii(deep, PII_KINDS), PII_KINDS)).toEqual([]);
+  });
 });

@@ -1,5 +1,6 @@
 import { detectPii, PII_KINDS, type PiiKind } from "./detect-pii.ts";
 
+export { maskPii } from "./mask-pii.ts";
 export { PII_KINDS, type PiiKind };
 
 export interface PiiFinding {
