@@ -1,7 +1,10 @@
 # Think in seven parts before every call, keep personal data out of transfers, and slow them down.
 version: 1
 name: bank
-think: { sections: true }
+think:
+  sections: true
+  hints:
+    risks: What the customer could lose. A transfer can't be undone.
 rules:
   think-before-every-call:
     tools: "*"

@@ -177,6 +177,15 @@ definePolicy({ version: 1, think: { tool: "plan" }, rules: { a: { tools: "*", fo
 // @ts-expect-error
 definePolicy({ version: 1, think: { tool: "plan" }, rules: { a: { tools: "*", followedBy: "think" } } }, { tools });
 
+// Hints name the think tool's sections.
+definePolicy({ version: 1, think: { description: "Plan.", hints: { thought: "Why." } } });
+definePolicy({ version: 1, think: { sections: true, hints: { risks: "Fraud." } } });
+definePolicy({ version: 1, think: { sections: ["why", "how"], hints: { why: "The reason." } } });
+// @ts-expect-error
+definePolicy({ version: 1, think: { sections: true, hints: { risk: "Fraud." } } });
+// @ts-expect-error
+definePolicy({ version: 1, think: { sections: ["why"], hints: { risks: "Fraud." } } });
+
 // With no tools, any name fits and values are unknown.
 definePolicy({
   version: 1,

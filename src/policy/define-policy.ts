@@ -17,8 +17,9 @@ export function definePolicy<
   const Think extends string = "think",
   const Own = Record<string, unknown>,
   const Other = Record<string, unknown>,
+  const Parts extends true | readonly string[] = true | readonly string[],
 >(
-  policy: PolicyInput<CallsOf<Given<Tools>>, Given<Context>, Think, Own, Other>,
+  policy: PolicyInput<CallsOf<Given<Tools>>, Given<Context>, Think, Own, Other, Parts>,
   { tools }: DefinePolicyOptions<Tools, Context> = {},
 ): Policy {
   return compilePolicy(policy, { tools });

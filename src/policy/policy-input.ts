@@ -1,3 +1,4 @@
+import type { SectionName } from "./think-tool.ts";
 import type { AnyCall, ArgName, Call, Covered, Glob, UnknownArgs } from "./tool-call-types.ts";
 
 type OneOrMore<Item> = Item | readonly Item[];
@@ -215,13 +216,18 @@ export interface PolicyInput<
   Think extends string = "think",
   Own = Record<string, unknown>,
   Other = Record<string, unknown>,
+  Parts extends true | readonly string[] = true | readonly string[],
 > extends Sections<Agent<Calls, Given<Think>, Context>> {
   /** Each rule by its id. A call must pass every rule that covers it. */
   readonly rules?: Rules<Agent<Calls, Given<Think>, Context>, Own, Other>;
   /** Settings of the think tool. */
   readonly think?: {
     readonly tool?: Think;
-    readonly sections?: true | readonly string[];
+    readonly sections?: Parts;
+    /** What the model is told about the tool, in place of the standard text. */
+    readonly description?: string;
+    /** What to write in each section. Without `sections`, the only one is `thought`. */
+    readonly hints?: { readonly [Section in SectionName<Given<Parts>>]?: string };
     readonly maxInARow?: number;
     readonly echo?: boolean;
   };

@@ -1,21 +1,33 @@
 import { z } from "zod";
 import { KINDS } from "../rules/kinds.ts";
 import { CALL_VARIABLES, expression, FINISHED_VARIABLES, text, toolPattern, toolPatterns } from "../rules/schemas.ts";
+import { findStrayHints } from "./think-tool.ts";
 
 const positive = z.int().min(1);
 const outcomeExpression = expression(FINISHED_VARIABLES, "boolean");
 
 export const RULE_ID = /^[A-Za-z][\w-]*$/;
 
-export const thinkSchema = z.strictObject({
-  tool: text.regex(/^[\w-]+$/, "A tool's name is made of letters, digits, - and _.").default("think"),
-  sections: z
-    .union([z.literal(true), z.array(text).min(1)])
-    .optional()
-    .describe("One string for each name. `true` means seven standard parts."),
-  maxInARow: positive.optional().describe("Thoughts in a row before the next is refused. Default: 3."),
-  echo: z.boolean().default(false).describe("Return the thought itself, not an acknowledgement."),
-});
+export const thinkSchema = z
+  .strictObject({
+    tool: text.regex(/^[\w-]+$/, "A tool's name is made of letters, digits, - and _.").default("think"),
+    sections: z
+      .union([z.literal(true), z.array(text).min(1)])
+      .optional()
+      .describe("One string for each name. `true` means seven standard parts."),
+    description: text.optional().describe("What the model is told about the tool, in place of the standard text."),
+    hints: z
+      .record(z.string(), text.optional())
+      .optional()
+      .describe("What to write in each section, by its name. Without `sections`, the only one is `thought`."),
+    maxInARow: positive.optional().describe("Thoughts in a row before the next is refused. Default: 3."),
+    echo: z.boolean().default(false).describe("Return the thought itself, not an acknowledgement."),
+  })
+  .superRefine((think, context) => {
+    for (const { section, message } of findStrayHints(think)) {
+      context.addIssue({ code: "custom", path: ["hints", section], message });
+    }
+  });
 
 const signalValue = z.string('Expected text. Put a value such as "YES", "true" or "1" in quotes.').trim().min(1);
 
