@@ -26,6 +26,18 @@ describe.each([
     expect(ran.map(({ tool }) => tool)).toEqual(["get_news", "get_prices"]);
   });
 
+  it("tells a later analyst the market and the accepted reports, and no rejected one", async () => {
+    const model = new ScriptedModel(carelessScript(moves));
+    await build({ model, policyFor: analystPolicy }).research(market);
+    const sent = model.requests
+      .at(-1)
+      .messages.map(({ text }) => text)
+      .join("\n");
+    expect(sent).toContain("The bridge failed its load test.");
+    expect(sent).toContain(market.marketId);
+    expect(sent).not.toMatch(/usually open on time|\{marketId\}|\{tool_names\}/);
+  });
+
   it("files nothing for an analyst who fails, and counts no one else's lookups for the next", async () => {
     const prices = call("get_prices", { market_id: market.marketId });
     const book = call("get_order_book", { market_id: market.marketId });

@@ -1,11 +1,12 @@
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { END, START, StateGraph, StateSchema } from "@langchain/langgraph";
+import { END, MessagesValue, START, StateGraph, StateSchema } from "@langchain/langgraph";
 import { definePolicy } from "toolrail";
 import { readOutcome, reportNode, stopOnSignal, ToolrailValue } from "toolrail/langgraph";
 import { z } from "zod";
 import { analysts, type Findings, type Market, type TeamSetup } from "./team.ts";
 
 const State = new StateSchema({
+  messages: MessagesValue,
   date: z.string(),
   marketId: z.string(),
   question: z.string(),
@@ -15,18 +16,28 @@ const State = new StateSchema({
   toolrail: ToolrailValue,
 });
 
-const prompt = `Today is {date}. Report on market {marketId}: {question}
-Your tools are {tool_names}.
+const briefing = "Today is {date}, and the market is {marketId}. Your tools are {tool_names}.";
+const prompt = `Report on this question, and build on your colleagues' reports: {question}
 
 {format_instructions}`;
 
 const noRules = () => definePolicy({ version: 1 });
 
-/** The team as three report nodes. Any of them can end the run with the stop signal. */
+/** The team as three report nodes. Each hears those before it, and any of them can end the run with the stop signal. */
 export function analystGraph({ model, policyFor = noRules, options }: TeamSetup) {
   const { team, ran } = analysts();
   const node = (analyst: (typeof team)[keyof typeof team]) =>
-    reportNode(policyFor(analyst.tools.map(({ name }) => name)), { ...options, ...analyst, model, prompt });
+    reportNode(policyFor(analyst.tools.map(({ name }) => name)), {
+      ...options,
+      ...analyst,
+      model,
+      role: `${analyst.role} ${briefing}`,
+      prompt,
+      readMessages: true,
+      appendReport: true,
+      // Two reports are better than none.
+      onFailure: "continue",
+    });
 
   const graph = new StateGraph(State)
     .addNode("news", node(team.news))

@@ -1,5 +1,6 @@
 import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { isRecord } from "../../json.ts";
+import { assistantNamed, authorOfReport, quote } from "./report-message.ts";
 
 const SOURCE = "toolrail";
 const NOT_FROM_THE_USER: unknown[] = [SOURCE, "summarization"];
@@ -37,10 +38,16 @@ export function withEveryResult(messages: readonly BaseMessage[]): BaseMessage[]
       close();
       open = (message as AIMessage).tool_calls ?? [];
     }
-    history.push(message);
+    history.push(asHeard(message));
   }
   close();
   return history;
+}
+
+/** A report node's words are not this model's, and providers reject a history that ends in an assistant's message. */
+function asHeard(message: BaseMessage): BaseMessage {
+  const author = authorOfReport(message);
+  return author === undefined ? message : feedbackMessage(quote(assistantNamed(author), textOf(message.content)));
 }
 
 /** LangGraph overwrites a message whose id comes again, and some servers repeat theirs: Ollama has only 999. */

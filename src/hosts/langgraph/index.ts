@@ -1,3 +1,4 @@
+export { TurnFailedError } from "../../errors.ts";
 export type { ApprovalAnswer } from "../../runtime/calls.ts";
 export { type ApprovalRequest, answerApprovals } from "../langchain/approvals.ts";
 export type { TurnOutcome } from "../langchain/outcome.ts";

@@ -56,8 +56,31 @@ describe("reportNode", () => {
     expect(written).toEqual(["The report."]);
   });
 
+  it("fills the role anew on each run, and leaves its other braces", async () => {
+    const rest = '{"a": {"b": 1}} {name} {{name}} {constructor} {toString} {} {a.b}';
+    const a = analyst([look, "One.", look, "Two."], { role: `On {question} use {tool_names}. {{question}} ${rest}` });
+    const graph = alone(a);
+    for (const question of ["A {first}", "B"]) await graph.invoke({ question });
+    expect(a.model.requests.map(({ system }) => system.split("\n")[0])).toEqual(
+      ["A {first}", "A {first}", "B", "B"].map((question) => `On ${question} use look, pay. {question} ${rest}`),
+    );
+    await expect(alone(analyst([], { role: "See {second}." })).invoke(input)).rejects.toThrow(
+      "The role has no value for {second}",
+    );
+  });
+
+  it("names an option that can't work", async () => {
+    expect(() => analyst([], { onFailure: "skip" })).toThrow('"throw" or "continue", not "skip"');
+    expect(() => analyst([], { reportKey: "messages" })).toThrow("appendReport: true");
+    for (const option of ["readMessages", "appendReport"]) {
+      await expect(alone(analyst([], { [option]: true })).invoke(input)).rejects.toThrow(
+        `\`${option}\` needs the state's messages`,
+      );
+    }
+  });
+
   it("writes no report when its turn fails, and says why", async () => {
-    const result = await alone(analyst(["A guess.", "VERDICT: YES"])).invoke(input);
+    const result = await alone(analyst(["A guess.", "VERDICT: YES"], { onFailure: "continue" })).invoke(input);
     expect(result).not.toHaveProperty("first");
     expect(readOutcome(result, "a")).toMatchObject({ status: "failed", reasons: ["finish.requires"] });
   });
@@ -113,7 +136,7 @@ describe("a team", () => {
     ["a signal in a rejected answer", ["VERDICT: YES", "VERDICT: YES"], "Second."],
   ])("is routed on %s", async (_, script, second) => {
     const graph = new StateGraph(State)
-      .addNode("a", analyst(script).node)
+      .addNode("a", analyst(script, { onFailure: "continue" }).node)
       .addNode("b", analyst([look, "Second."], { reportKey: "second" }).node)
       .addEdge(START, "a")
       .addConditionalEdges("a", stopOnSignal("b"), ["b", END]);
@@ -122,7 +145,7 @@ describe("a team", () => {
 
   it("is not stopped by the signal of an earlier run", async () => {
     const graph = new StateGraph(State)
-      .addNode("a", analyst([look, "VERDICT: YES", "A guess.", "A guess."]).node)
+      .addNode("a", analyst([look, "VERDICT: YES", "A guess.", "A guess."], { onFailure: "continue" }).node)
       .addNode("b", () => ({ second: "reached" }))
       .addEdge(START, "a")
       .addConditionalEdges("a", stopOnSignal("b"))
