@@ -1,14 +1,14 @@
 import { writeFile } from "node:fs/promises";
 import { ToolrailError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { TraceSource } from "../traces/input/open-sources.ts";
 import type { AuditedConversation } from "./findings.ts";
-import type { AuditSource } from "./input/open-sources.ts";
 import { type AuditReport, addEntries, type Entries, totalsOf } from "./report/entries.ts";
 import { HtmlReport } from "./report/html-report.ts";
 import { describeError } from "./report/wording.ts";
-import { type RunOptions, runAudit } from "./run-audit.ts";
+import { type ReplayOptions, runAudit } from "./run-audit.ts";
 
-export interface AuditOptions extends RunOptions {
+export interface AuditOptions extends ReplayOptions {
   /** Where to write the report as one self-contained page. */
   readonly html?: string;
 }
@@ -19,7 +19,7 @@ export interface AuditOptions extends RunOptions {
  */
 export async function audit(
   policy: Policy,
-  sources: AuditSource | readonly AuditSource[],
+  sources: TraceSource | readonly TraceSource[],
   options: AuditOptions = {},
 ): Promise<AuditReport> {
   const entries: Entries = { violations: [], refusals: [], changes: [] };

@@ -1,9 +1,10 @@
-import type { RecordedCall, Recording, StepEvent } from "./recording.ts";
+import type { RecordedCall, StepEvent } from "../traces/recorded-events.ts";
+import type { Recording } from "../traces/recording.ts";
 
 export type Outcome = "succeeded" | "failed" | "unknown";
 
 /** A decision, as far as two of them are compared. An answer that is not accepted is refused. */
-export interface Ruling {
+export interface DecisionSummary {
   readonly verdict: "allow" | "refuse" | "ask";
   /** The rules that objected, in any mode. */
   readonly rules: readonly string[];
@@ -30,7 +31,7 @@ export interface Finding {
   readonly refusal: string;
   /** False if a decision log shows that it was stopped, which is no violation. */
   readonly happened: boolean;
-  readonly change: { readonly was: Ruling; readonly now: Ruling } | undefined;
+  readonly change: { readonly was: DecisionSummary; readonly now: DecisionSummary } | undefined;
 }
 
 export interface PlacedRecording {

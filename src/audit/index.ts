@@ -1,3 +1,3 @@
+export type { TraceSource as AuditSource } from "../traces/input/open-sources.ts";
 export { type AuditOptions, audit } from "./audit.ts";
-export type { AuditSource } from "./input/open-sources.ts";
 export type { AuditReport, Violation } from "./report/entries.ts";

@@ -1,7 +1,7 @@
 import type { Policy } from "../policy/policy.ts";
+import { openSources, type TraceSource } from "../traces/input/open-sources.ts";
+import { readRecordings } from "../traces/input/read-recordings.ts";
 import type { AuditedConversation } from "./findings.ts";
-import { type AuditSource, openSources } from "./input/open-sources.ts";
-import { readRecordings } from "./input/read-recordings.ts";
 import { Auditor } from "./replay/auditor.ts";
 import type { Tally } from "./tally.ts";
 
@@ -13,7 +13,7 @@ export interface AuditProgress {
   readonly violations: number;
 }
 
-export interface RunOptions {
+export interface ReplayOptions {
   /** The application's values, for rules that read `context`. They override those in a decision log. */
   readonly context?: Readonly<Record<string, unknown>>;
   /** Called after each chunk of input. */
@@ -23,9 +23,9 @@ export interface RunOptions {
 /** Streams the sources through the policy, and hands each conversation to the reports. */
 export async function runAudit(
   policy: Policy,
-  sources: readonly AuditSource[],
+  sources: readonly TraceSource[],
   reports: readonly { add(conversation: AuditedConversation): void }[],
-  { context, onProgress }: RunOptions,
+  { context, onProgress }: ReplayOptions,
 ): Promise<Tally> {
   const auditor = new Auditor(policy, context, (conversation) => {
     for (const report of reports) report.add(conversation);

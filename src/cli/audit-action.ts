@@ -1,7 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { AuditSource } from "../audit/input/open-sources.ts";
 import { HtmlReport } from "../audit/report/html-report.ts";
 import { JsonReport } from "../audit/report/json-report.ts";
 import { TextReport } from "../audit/report/text-report.ts";
@@ -10,6 +9,7 @@ import { runAudit } from "../audit/run-audit.ts";
 import { UsageError } from "../errors.ts";
 import { loadPolicy } from "../node.ts";
 import { printable } from "../printable.ts";
+import type { TraceSource } from "../traces/input/open-sources.ts";
 import { ProgressLine } from "./audit-progress.ts";
 import { readContext } from "./read-context.ts";
 
@@ -43,7 +43,7 @@ export async function auditAction(files: readonly string[], flags: AuditFlags): 
   return tally.violations > 0 ? 1 : 0;
 }
 
-function sourcesOf(files: readonly string[]): AuditSource[] {
+function sourcesOf(files: readonly string[]): TraceSource[] {
   if (files.length === 0 && process.stdin.isTTY) {
     throw new UsageError("Name the files or folders to audit, or pipe a recording to standard input.");
   }

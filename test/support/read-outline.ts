@@ -1,6 +1,7 @@
-import { type AuditSource, openSources } from "../../src/audit/input/open-sources.ts";
-import { readRecordings } from "../../src/audit/input/read-recordings.ts";
-import type { RecordedCall, Recording } from "../../src/audit/recording.ts";
+import { openSources, type TraceSource } from "../../src/traces/input/open-sources.ts";
+import { readRecordings } from "../../src/traces/input/read-recordings.ts";
+import type { RecordedCall } from "../../src/traces/recorded-events.ts";
+import type { Recording } from "../../src/traces/recording.ts";
 
 export interface Outline {
   /** Each conversation as lines: `user: …`, `answer: …`, or a step's calls with their results. */
@@ -11,7 +12,7 @@ export interface Outline {
 }
 
 /** What the audit's readers make of a source, in a form that is easy to compare. */
-export async function readOutline(source: AuditSource): Promise<Outline> {
+export async function readOutline(source: TraceSource): Promise<Outline> {
   const outline: Outline = { conversations: [], recordings: [], indexes: [], errors: [] };
   for (const opened of await openSources([source])) {
     await readRecordings(opened, {
@@ -34,7 +35,7 @@ export async function outlineOf(data: unknown): Promise<string[] | undefined> {
 }
 
 /** Text as a stream of chunks of one size. */
-export function streamOf(text: string | Buffer, size = 65536): AuditSource {
+export function streamOf(text: string | Buffer, size = 65536): TraceSource {
   const bytes = Buffer.from(text);
   async function* stream(): AsyncIterable<Uint8Array> {
     for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);

@@ -2,22 +2,23 @@ import type { Tables } from "../../engine/local-memory.ts";
 import { Replay } from "../../engine/replay.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
+import type { Moment } from "../../traces/recorded-events.ts";
+import type { Recording } from "../../traces/recording.ts";
 import type { AuditedConversation, PlacedRecording } from "../findings.ts";
-import type { Moment, Recording } from "../recording.ts";
 import { Tally } from "../tally.ts";
 import { blindSpots, NO_ANSWERS } from "./blind-spots.ts";
-import { CaseFile } from "./case-file.ts";
+import { type CheckedPolicy, checkedPoliciesOf } from "./checked-policy.ts";
 import { InTimeOrder } from "./in-time-order.ts";
 import { playEvents } from "./play-events.ts";
 import { playLog } from "./play-log.ts";
-import { type Setting, settingsOf } from "./setting.ts";
+import { ReplayFindings } from "./replay-findings.ts";
 
 /** Plays each recording under as much of the policy as that recording can show. */
 export class Auditor {
   readonly tally: Tally;
   readonly #policy: Policy;
   readonly #onAudited: (conversation: AuditedConversation) => void;
-  readonly #settingFor: (recording: Recording) => Setting;
+  readonly #checkedFor: (recording: Recording) => CheckedPolicy;
   readonly #shared: Tables = new Map();
   readonly #queue: InTimeOrder | undefined;
   #sawAnswer = false;
@@ -25,7 +26,7 @@ export class Auditor {
   constructor(policy: Policy, context: Context | undefined, onAudited: (conversation: AuditedConversation) => void) {
     const { rules } = compiled(policy);
     this.#policy = policy;
-    this.#settingFor = settingsOf(policy, context && { ...context });
+    this.#checkedFor = checkedPoliciesOf(policy, context && { ...context });
     this.#onAudited = onAudited;
     this.tally = new Tally(compiled(policy));
     if (rules.some((rule) => rule.kind === "limit" && rule.spec.scope === "shared")) this.#queue = new InTimeOrder();
@@ -51,13 +52,13 @@ export class Auditor {
 
   *#play({ file, index, line, recording }: PlacedRecording): Generator<Moment> {
     const { events, log } = recording;
-    const setting = this.#settingFor(recording);
-    const replay = new Replay(setting.ruleIndex, { context: setting.context, shared: this.#shared });
-    const found = new CaseFile();
-    yield* log ? playLog(log, replay, setting, found) : playEvents(events, replay, setting, found);
+    const checked = this.#checkedFor(recording);
+    const replay = new Replay(checked.ruleIndex, { context: checked.context, shared: this.#shared });
+    const found = new ReplayFindings();
+    yield* log ? playLog(log, replay, checked, found) : playEvents(events, replay, checked, found);
     const audited = { file, index, line, recording, calls: found.calls, findings: found.findings };
     this.#sawAnswer ||= events.some((event) => event.type === "step" && event.calls.length === 0);
-    for (const [id, reason] of setting.skipped) this.tally.skip(id, reason);
+    for (const [id, reason] of checked.skipped) this.tally.skip(id, reason);
     this.tally.add(audited);
     this.#onAudited(audited);
   }

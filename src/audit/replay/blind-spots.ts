@@ -1,5 +1,5 @@
 import type { CompiledPolicy, Part } from "../../policy/policy.ts";
-import type { Recording } from "../recording.ts";
+import type { Recording } from "../../traces/recording.ts";
 
 /** What a recording can lack, with the words for a rule that needs it. The first that applies is given. */
 const REASONS = {

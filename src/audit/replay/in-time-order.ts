@@ -1,7 +1,7 @@
 import { deserialize, serialize } from "node:v8";
+import type { Moment } from "../../traces/recorded-events.ts";
+import { ScratchFile } from "../../traces/scratch-file.ts";
 import type { PlacedRecording } from "../findings.ts";
-import type { Moment } from "../recording.ts";
-import { ScratchFile } from "../scratch-file.ts";
 
 interface Playing {
   readonly moment: Moment;

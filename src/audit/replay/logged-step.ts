@@ -9,25 +9,25 @@ import type { Context } from "../../expressions/expression.ts";
 import { rememberRejection } from "../../rules/approve.ts";
 import type { Call, EndedCall, MemoryView } from "../../rules/call.ts";
 import { type Memory, withoutTurn } from "../../rules/memory.ts";
-import type { LineOf } from "../log/log-line.ts";
-import type { RecordedCall } from "../recording.ts";
-import { endingOf } from "./case-file.ts";
+import type { LineOf } from "../../traces/log/log-line.ts";
+import type { RecordedCall } from "../../traces/recorded-events.ts";
+import { endingOf } from "./replay-findings.ts";
 
-interface Run {
+interface AdmittedCall {
   readonly call: Call;
   readonly receipts: Receipts;
   ended: EndedCall | undefined;
   settled: boolean;
 }
 
-interface Slot {
+interface JudgedCall {
   readonly tool: string;
   readonly thoughts: number;
   readonly line: LineOf<"call">;
-  readonly run: Run | undefined;
+  readonly admitted: AdmittedCall | undefined;
 }
 
-export interface Surroundings {
+export interface ConversationState {
   readonly memory: Memory;
   /** The clocks of the steps that are not over. */
   readonly running: Set<number>;
@@ -42,31 +42,31 @@ export class LoggedStep {
   /** By serial number. */
   readonly judged: RecordedCall[] = [];
   readonly #ruleIndex: RuleIndex;
-  readonly #around: Surroundings;
+  readonly #state: ConversationState;
   readonly #turn: number;
-  readonly #slots = new Map<number, Slot>();
-  readonly #runs = new Map<RecordedCall, Run>();
+  readonly #byPosition = new Map<number, JudgedCall>();
+  readonly #admittedCalls = new Map<RecordedCall, AdmittedCall>();
   #thoughts: number;
   #context: Context;
   #now: Date;
   #isOver = false;
 
-  constructor(ruleIndex: RuleIndex, around: Surroundings, { at, truncated }: LineOf<"call">, context: Context) {
+  constructor(ruleIndex: RuleIndex, state: ConversationState, { at, truncated }: LineOf<"call">, context: Context) {
     this.#ruleIndex = ruleIndex;
-    this.#around = around;
+    this.#state = state;
     this.#context = context;
     this.#now = new Date(at);
-    this.#turn = around.memory.turn;
-    this.opening = openStep(ruleIndex, around.memory, context, this.#now, truncated, around.running);
+    this.#turn = state.memory.turn;
+    this.opening = openStep(ruleIndex, state.memory, context, this.#now, truncated, state.running);
     this.#thoughts = this.opening.thoughts;
-    around.running.add(this.opening.clock);
+    state.running.add(this.opening.clock);
   }
 
   /** `enforcing` is the same policy out of trial mode, whose decision has the words for the model. */
   judge(recorded: RecordedCall, line: LineOf<"call">, context: Context, enforcing: RuleIndex): [Decision, Decision] {
     const { tool, args, position, approved, verdict } = line;
-    const before = this.#slots.get(position);
-    if (before?.run) this.#settle(before.run);
+    const before = this.#byPosition.get(position);
+    if (before?.admitted) this.#settle(before.admitted);
     [this.#context, this.#now] = [context, new Date(line.at)];
     const serial = this.judged.push(recorded) - 1;
     const call: Call = { tool, args, context, now: this.#now, step: this.opening.clock, serial };
@@ -76,35 +76,35 @@ export class LoggedStep {
     const isSame = enforcing === this.#ruleIndex || decision.reasons.length === 0;
     const enforced = isSame ? decision : judge(enforcing, call, this.opening, standing, view);
     if (approved === false && !this.#ruleIndex.turnless) rememberRejection(call, view);
-    let run = before?.run?.ended?.outcome === "withdrawn" ? undefined : before?.run;
+    let admitted = before?.admitted?.ended?.outcome === "withdrawn" ? undefined : before?.admitted;
     if (verdict === "allow") {
-      run = { call, receipts: admit(this.#ruleIndex, call, view), ended: undefined, settled: false };
-      this.#runs.set(recorded, run);
+      admitted = { call, receipts: admit(this.#ruleIndex, call, view), ended: undefined, settled: false };
+      this.#admittedCalls.set(recorded, admitted);
     }
-    this.#slots.set(position, { tool, thoughts: standing.thoughts, line, run });
-    if (!before) this.#thoughts = countThought(this.#ruleIndex, this.#thoughts, tool, run !== undefined);
+    this.#byPosition.set(position, { tool, thoughts: standing.thoughts, line, admitted });
+    if (!before) this.#thoughts = countThought(this.#ruleIndex, this.#thoughts, tool, admitted !== undefined);
     return [decision, enforced];
   }
 
   finish(recorded: RecordedCall, { outcome, text, at }: LineOf<"result">): EndedCall | undefined {
-    const run = this.#runs.get(recorded);
-    if (!run) return undefined;
+    const admitted = this.#admittedCalls.get(recorded);
+    if (!admitted) return undefined;
     this.#now = new Date(at);
     const isKnown = outcome !== "withdrawn" && (outcome !== "unknown" || text !== undefined);
-    const ended = classify(this.#ruleIndex, run.call, isKnown ? endingOf(recorded.result) : undefined, at);
-    run.ended = outcome === "withdrawn" ? { ...ended, outcome } : ended;
+    const ended = classify(this.#ruleIndex, admitted.call, isKnown ? endingOf(recorded.result) : undefined, at);
+    admitted.ended = outcome === "withdrawn" ? { ...ended, outcome } : ended;
     // A call that was given up as unknown has come back after all.
-    if (run.settled && ended.outcome !== "unknown") run.settled = false;
-    if (outcome === "withdrawn" || this.#isOver) this.#settle(run);
-    else if (ended.outcome === "failed" || this.#runs.size > 1) this.#refundFailures();
-    return run.ended;
+    if (admitted.settled && ended.outcome !== "unknown") admitted.settled = false;
+    if (outcome === "withdrawn" || this.#isOver) this.#settle(admitted);
+    else if (ended.outcome === "failed" || this.#admittedCalls.size > 1) this.#refundFailures();
+    return admitted.ended;
   }
 
   close(): void {
     this.#isOver = true;
-    this.#around.running.delete(this.opening.clock);
-    const reports = [...this.#slots.values()].map(({ tool, line, run }): CallReport => {
-      const ended = run && this.#settle(run);
+    this.#state.running.delete(this.opening.clock);
+    const reports = [...this.#byPosition.values()].map(({ tool, line, admitted }): CallReport => {
+      const ended = admitted && this.#settle(admitted);
       const refusedBy = line.verdict === "refuse" ? line.rules : [];
       return { tool, refusedBy, ended: ended?.outcome === "withdrawn" ? undefined : ended };
     });
@@ -113,19 +113,21 @@ export class LoggedStep {
 
   /** As live, a retry finds the shares of failed calls handed back once the whole batch has finished. */
   #refundFailures(): void {
-    for (const { line, run } of this.#slots.values()) if (line.verdict !== "refuse" && !run?.ended) return;
-    for (const { run } of this.#slots.values()) if (run?.ended?.outcome === "failed") this.#settle(run);
+    for (const { line, admitted } of this.#byPosition.values())
+      if (line.verdict !== "refuse" && !admitted?.ended) return;
+    for (const { admitted } of this.#byPosition.values())
+      if (admitted?.ended?.outcome === "failed") this.#settle(admitted);
   }
 
-  #settle(run: Run): EndedCall {
-    run.ended ??= classify(this.#ruleIndex, run.call, undefined, run.call.now.getTime());
-    if (!run.settled) settle(this.#ruleIndex, run.receipts, run.ended, this.#view());
-    run.settled = true;
-    return run.ended;
+  #settle(admitted: AdmittedCall): EndedCall {
+    admitted.ended ??= classify(this.#ruleIndex, admitted.call, undefined, admitted.call.now.getTime());
+    if (!admitted.settled) settle(this.#ruleIndex, admitted.receipts, admitted.ended, this.#view());
+    admitted.settled = true;
+    return admitted.ended;
   }
 
   #view(): MemoryView {
-    const { memory, running } = this.#around;
+    const { memory, running } = this.#state;
     const others = new Set(running);
     others.delete(this.opening.clock);
     return viewOf(

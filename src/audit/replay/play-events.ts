@@ -1,8 +1,8 @@
 import type { Decision } from "../../engine/decision.ts";
 import type { OpenStep, Replay, ReplayedCall, ReplayedStep } from "../../engine/replay.ts";
-import type { Moment, RecordedCall, RecordedEvent, StepEvent } from "../recording.ts";
-import { type CaseFile, endingOf } from "./case-file.ts";
-import type { Setting } from "./setting.ts";
+import type { Moment, RecordedCall, RecordedEvent, StepEvent } from "../../traces/recorded-events.ts";
+import type { CheckedPolicy } from "./checked-policy.ts";
+import { endingOf, type ReplayFindings } from "./replay-findings.ts";
 
 /** A step whose results come after a later step has begun, as with a subagent inside a tool. */
 interface Running {
@@ -20,8 +20,8 @@ interface PlayedCall extends ReplayedCall {
 export function* playEvents(
   events: readonly RecordedEvent[],
   replay: Replay,
-  { judgesAnswers }: Setting,
-  file: CaseFile,
+  { judgesAnswers }: CheckedPolicy,
+  found: ReplayFindings,
 ): Generator<Moment> {
   let running: Map<RecordedCall, Running> | undefined;
   let now = 0;
@@ -33,24 +33,24 @@ export function* playEvents(
       const late = running?.get(event.call);
       if (!late) continue;
       (late.calls[late.event.calls.indexOf(event.call)] as PlayedCall).finishedAt = now;
-      if (--late.awaited === 0) noteOutcomes(late.event, replay.close(late.step), file);
+      if (--late.awaited === 0) noteOutcomes(late.event, replay.close(late.step), found);
     } else if (event.calls.length === 0) {
       // An answer that nothing judges only resets counts, and so does the turn that follows it.
-      if (judgesAnswers || events[index + 1]?.type === "step") playAnswer(event, replay, now, file);
+      if (judgesAnswers || events[index + 1]?.type === "step") playAnswer(event, replay, now, found);
     } else {
       yield [now, 0];
       const calls = event.calls.map(playedCall);
       const awaited = timeResults(event, calls, events, index + 1);
       const options = { truncated: event.truncated, now };
-      file.number(event.calls);
+      found.number(event.calls);
       if (awaited === 0) {
         const step = replay.step(calls, options);
-        noteDecisions(event, step.clock, step.decisions, file);
-        noteOutcomes(event, step, file);
+        noteDecisions(event, step.clock, step.decisions, found);
+        noteOutcomes(event, step, found);
         continue;
       }
       const late = { event, step: replay.open(calls, options), calls, awaited: event.calls.filter(hasResult).length };
-      noteDecisions(event, late.step.opening.clock, late.step.decisions, file);
+      noteDecisions(event, late.step.opening.clock, late.step.decisions, found);
       running ??= new Map();
       for (const call of event.calls) running.set(call, late);
     }
@@ -87,23 +87,23 @@ function timeResults(step: StepEvent, calls: PlayedCall[], events: readonly Reco
   return awaited;
 }
 
-function noteDecisions(step: StepEvent, clock: number, decisions: readonly Decision[], file: CaseFile): void {
-  file.steps[clock] = step.calls;
+function noteDecisions(step: StepEvent, clock: number, decisions: readonly Decision[], found: ReplayFindings): void {
+  found.steps[clock] = step.calls;
   for (let position = 0; position < decisions.length; position++) {
     const { reasons, message } = decisions[position] as Decision;
     if (reasons.length === 0) continue;
-    const [call, broken] = [step.calls[position], file.brokenRules(reasons)];
-    file.findings.push({ step, call, broken, refusal: message, happened: true, change: undefined });
+    const [call, broken] = [step.calls[position], found.brokenRules(reasons)];
+    found.findings.push({ step, call, broken, refusal: message, happened: true, change: undefined });
   }
 }
 
-function noteOutcomes({ calls }: StepEvent, { outcomes }: ReplayedStep, file: CaseFile): void {
-  for (let position = 0; position < calls.length; position++) file.setOutcome(calls[position], outcomes[position]);
+function noteOutcomes({ calls }: StepEvent, { outcomes }: ReplayedStep, found: ReplayFindings): void {
+  for (let position = 0; position < calls.length; position++) found.setOutcome(calls[position], outcomes[position]);
 }
 
-function playAnswer(step: StepEvent, replay: Replay, now: number, file: CaseFile): void {
+function playAnswer(step: StepEvent, replay: Replay, now: number, found: ReplayFindings): void {
   const answer = replay.answer(step.text, { truncated: step.truncated, stopped: step.stopped, now });
   if (answer.details.length === 0) return;
-  const [broken, refusal] = [file.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
-  file.findings.push({ step, call: undefined, broken, refusal, happened: true, change: undefined });
+  const [broken, refusal] = [found.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
+  found.findings.push({ step, call: undefined, broken, refusal, happened: true, change: undefined });
 }

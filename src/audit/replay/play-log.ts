@@ -1,15 +1,20 @@
 import type { Replay } from "../../engine/replay.ts";
 import type { Context } from "../../expressions/expression.ts";
-import type { Finding, Ruling } from "../findings.ts";
-import type { LogEntry, LoggedRun } from "../log/logged-run.ts";
-import type { Moment, RecordedCall, StepEvent } from "../recording.ts";
-import type { CaseFile } from "./case-file.ts";
+import type { LogEntry, LoggedConversation } from "../../traces/log/logged-conversation.ts";
+import type { Moment, RecordedCall, StepEvent } from "../../traces/recorded-events.ts";
+import type { DecisionSummary, Finding } from "../findings.ts";
+import type { CheckedPolicy } from "./checked-policy.ts";
 import { LoggedStep } from "./logged-step.ts";
-import type { Setting } from "./setting.ts";
+import type { ReplayFindings } from "./replay-findings.ts";
 
 /** Plays a decision log, and compares each decision with the live one. Yields before each entry. */
-export function* playLog(log: LoggedRun, replay: Replay, setting: Setting, file: CaseFile): Generator<Moment> {
-  const around = { memory: replay.memory, running: new Set<number>() };
+export function* playLog(
+  log: LoggedConversation,
+  replay: Replay,
+  checked: CheckedPolicy,
+  found: ReplayFindings,
+): Generator<Moment> {
+  const state = { memory: replay.memory, running: new Set<number>() };
   const steps = new Map<StepEvent, LoggedStep>();
   /** A call that is judged several times has one finding. */
   const findings = new Map<RecordedCall | StepEvent, Finding>();
@@ -19,20 +24,21 @@ export function* playLog(log: LoggedRun, replay: Replay, setting: Setting, file:
     else if (entry.type === "select") replay.select(entry.picked);
     else if (entry.type === "close") steps.get(entry.step)?.close();
     else if (entry.type === "result") {
-      file.setOutcome(entry.call, steps.get(entry.step)?.finish(entry.call, entry.line)?.outcome);
-    } else if (entry.type === "answer") findings.set(entry.step, playAnswer(entry, replay, setting, file));
+      found.setOutcome(entry.call, steps.get(entry.step)?.finish(entry.call, entry.line)?.outcome);
+    } else if (entry.type === "answer") findings.set(entry.step, playAnswer(entry, replay, checked, found));
     else {
       let step = steps.get(entry.step);
       if (!step) {
-        step = new LoggedStep(setting.ruleIndex, around, entry.line, contextOf(entry, setting));
+        step = new LoggedStep(checked.ruleIndex, state, entry.line, contextOf(entry, checked));
         steps.set(entry.step, step);
-        file.number(entry.step.calls);
-        file.steps[step.opening.clock] = step.judged;
+        found.number(entry.step.calls);
+        found.steps[step.opening.clock] = step.judged;
       }
-      findings.set(entry.call, playCall(entry, step, findings.get(entry.call), setting, file));
+      findings.set(entry.call, playCall(entry, step, findings.get(entry.call), checked, found));
     }
   }
-  for (const finding of findings.values()) if (finding.broken.length > 0 || finding.change) file.findings.push(finding);
+  for (const finding of findings.values())
+    if (finding.broken.length > 0 || finding.change) found.findings.push(finding);
 }
 
 type Entry<Type> = Extract<LogEntry, { type: Type }>;
@@ -41,52 +47,52 @@ function playCall(
   entry: Entry<"call">,
   logged: LoggedStep,
   earlier: Finding | undefined,
-  setting: Setting,
-  file: CaseFile,
+  checked: CheckedPolicy,
+  found: ReplayFindings,
 ): Finding {
   const { step, call, line } = entry;
-  const [decision, enforced] = logged.judge(call, line, contextOf(entry, setting), setting.enforcing);
+  const [decision, enforced] = logged.judge(call, line, contextOf(entry, checked), checked.enforcing);
   const happened = !call.stopped;
   if (entry.byHost) {
     const reasons = line.rules.map((rule) => ({ rule, message: line.message, fix: [] }));
-    return { step, call, broken: file.brokenRules(reasons), refusal: line.message, happened, change: earlier?.change };
+    return { step, call, broken: found.brokenRules(reasons), refusal: line.message, happened, change: earlier?.change };
   }
   const was = { verdict: line.verdict, rules: [...line.rules, ...line.warnings] };
   const now = { verdict: decision.verdict, rules: [...decision.rules, ...decision.warnings] };
-  const change = earlier?.change ?? changeOf(was, now, setting);
-  return { step, call, broken: file.brokenRules(enforced.reasons), refusal: enforced.message, happened, change };
+  const change = earlier?.change ?? changeOf(was, now, checked);
+  return { step, call, broken: found.brokenRules(enforced.reasons), refusal: enforced.message, happened, change };
 }
 
-function playAnswer(entry: Entry<"answer">, replay: Replay, setting: Setting, file: CaseFile): Finding {
+function playAnswer(entry: Entry<"answer">, replay: Replay, checked: CheckedPolicy, found: ReplayFindings): Finding {
   const { step, line } = entry;
   const happened = line.status === "final";
   if (line.reasons.includes("store.unavailable")) {
     const reason = { rule: "store.unavailable", message: "The store was unavailable.", fix: [] };
-    return { step, call: undefined, broken: file.brokenRules([reason]), refusal: "", happened, change: undefined };
+    return { step, call: undefined, broken: found.brokenRules([reason]), refusal: "", happened, change: undefined };
   }
-  replay.context = contextOf(entry, setting);
+  replay.context = contextOf(entry, checked);
   const answer = replay.answer(line.text, {
     truncated: line.truncated,
     malformed: line.malformed,
     stopped: line.stopped,
     now: line.at,
   });
-  const was: Ruling = { verdict: happened ? "allow" : "refuse", rules: [...line.reasons, ...line.warnings] };
-  const now: Ruling =
+  const was: DecisionSummary = { verdict: happened ? "allow" : "refuse", rules: [...line.reasons, ...line.warnings] };
+  const now: DecisionSummary =
     answer.status === "final"
       ? { verdict: "allow", rules: answer.warnings }
       : { verdict: "refuse", rules: [...answer.reasons, ...answer.warnings] };
-  const [broken, refusal] = [file.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
-  return { step, call: undefined, broken, refusal, happened, change: changeOf(was, now, setting) };
+  const [broken, refusal] = [found.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
+  return { step, call: undefined, broken, refusal, happened, change: changeOf(was, now, checked) };
 }
 
-function contextOf({ line }: Entry<"call" | "answer">, { context }: Setting): Context {
+function contextOf({ line }: Entry<"call" | "answer">, { context }: CheckedPolicy): Context {
   return context ? { ...line.context, ...context } : line.context;
 }
 
 /** A rule that was not checked may or may not object as it did, so that is no change. */
-function changeOf(was: Ruling, now: Ruling, { skipped }: Setting): Finding["change"] {
-  const checked = was.rules.filter((id) => !skipped.has(id));
-  const sameRules = checked.length === now.rules.length && checked.every((id) => now.rules.includes(id));
-  return sameRules && (was.verdict === now.verdict || checked.length < was.rules.length) ? undefined : { was, now };
+function changeOf(was: DecisionSummary, now: DecisionSummary, { skipped }: CheckedPolicy): Finding["change"] {
+  const kept = was.rules.filter((id) => !skipped.has(id));
+  const sameRules = kept.length === now.rules.length && kept.every((id) => now.rules.includes(id));
+  return sameRules && (was.verdict === now.verdict || kept.length < was.rules.length) ? undefined : { was, now };
 }

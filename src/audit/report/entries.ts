@@ -1,4 +1,4 @@
-import type { AuditError, AuditedConversation, Outcome, Ruling } from "../findings.ts";
+import type { AuditError, AuditedConversation, DecisionSummary, Outcome } from "../findings.ts";
 import type { Tally } from "../tally.ts";
 
 interface Place {
@@ -27,8 +27,8 @@ export interface Refusal extends Place {
 
 /** A decision that comes out otherwise than in a decision log. */
 export interface Change extends Place {
-  readonly was: Ruling;
-  readonly now: Ruling;
+  readonly was: DecisionSummary;
+  readonly now: DecisionSummary;
 }
 
 export interface AuditReport {

@@ -11,7 +11,7 @@ import { count, describeError, headline, IDLE, logSummary, whyNotChecked } from 
 const MAX_ERRORS_SHOWN = 50;
 
 /** Room on the page for one kind of conversation. A browser can't open what a large audit reads. */
-interface Shelf {
+interface PageBudget {
   conversations: number;
   bytes: number;
   leftOut: number;
@@ -21,23 +21,23 @@ interface Shelf {
 export class HtmlReport implements Report {
   readonly #title: string;
   readonly #sections: Buffer[] = [];
-  readonly #flagged: Shelf = { conversations: 2000, bytes: 24e6, leftOut: 0 };
-  readonly #clean: Shelf = { conversations: 500, bytes: 8e6, leftOut: 0 };
+  readonly #flagged: PageBudget = { conversations: 2000, bytes: 24e6, leftOut: 0 };
+  readonly #clean: PageBudget = { conversations: 500, bytes: 8e6, leftOut: 0 };
 
   constructor(policyName: string | undefined) {
     this.#title = policyName === undefined ? "Audit" : `Audit: ${policyName}`;
   }
 
   add(conversation: AuditedConversation): void {
-    const shelf = conversation.findings.length > 0 ? this.#flagged : this.#clean;
-    if (shelf.conversations === 0 || shelf.bytes <= 0) {
-      shelf.leftOut++;
+    const budget = conversation.findings.length > 0 ? this.#flagged : this.#clean;
+    if (budget.conversations === 0 || budget.bytes <= 0) {
+      budget.leftOut++;
       return;
     }
     const section = Buffer.from(timeline(conversation, `c${this.#sections.length}`).source);
     this.#sections.push(section);
-    shelf.conversations--;
-    shelf.bytes -= section.length;
+    budget.conversations--;
+    budget.bytes -= section.length;
   }
 
   *render(tally: Tally): Iterable<string | Uint8Array> {

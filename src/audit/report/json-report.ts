@@ -1,6 +1,6 @@
 import { outputText } from "../../json.ts";
+import { ScratchFile } from "../../traces/scratch-file.ts";
 import type { AuditedConversation } from "../findings.ts";
-import { ScratchFile } from "../scratch-file.ts";
 import type { Tally } from "../tally.ts";
 import { addEntries, type Entries, totalsOf } from "./entries.ts";
 import type { Report } from "./report.ts";

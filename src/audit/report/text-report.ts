@@ -1,6 +1,6 @@
 import { printable } from "../../printable.ts";
+import { ScratchFile } from "../../traces/scratch-file.ts";
 import type { AuditedConversation, Finding } from "../findings.ts";
-import { ScratchFile } from "../scratch-file.ts";
 import type { Tally } from "../tally.ts";
 import type { Report } from "./report.ts";
 import {

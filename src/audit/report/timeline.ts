@@ -1,7 +1,7 @@
 import { outputText, parseJsonOrText } from "../../json.ts";
 import { isTooDeep } from "../../nesting.ts";
+import type { RecordedCall, StepEvent } from "../../traces/recorded-events.ts";
 import type { AuditedConversation, BrokenRule, Finding } from "../findings.ts";
-import type { RecordedCall, StepEvent } from "../recording.ts";
 import { html, type Markup } from "./markup.ts";
 import { count, describeCall, describeChange, describePlace, shorten } from "./wording.ts";
 

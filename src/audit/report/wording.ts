@@ -1,6 +1,6 @@
 import { outputText } from "../../json.ts";
-import type { AuditError, PlacedRecording, Ruling } from "../findings.ts";
-import type { RecordedCall } from "../recording.ts";
+import type { RecordedCall } from "../../traces/recorded-events.ts";
+import type { AuditError, DecisionSummary, PlacedRecording } from "../findings.ts";
 import type { Tally, Unchecked } from "../tally.ts";
 
 export const IDLE = "its tools were never called";
@@ -53,11 +53,11 @@ export function describeCall({ tool, args }: RecordedCall, length: number): stri
   return `${shorten(tool, length)}(${shorten(outputText(args), length)})`;
 }
 
-export function describeChange({ was, now }: { was: Ruling; now: Ruling }): string {
-  return `was ${describeRuling(was)}, and is now ${describeRuling(now)}`;
+export function describeChange({ was, now }: { was: DecisionSummary; now: DecisionSummary }): string {
+  return `was ${describeDecision(was)}, and is now ${describeDecision(now)}`;
 }
 
-function describeRuling({ verdict, rules }: Ruling): string {
+function describeDecision({ verdict, rules }: DecisionSummary): string {
   const names = rules.join(", ");
   if (verdict === "allow") return names ? `allowed with a warning (${names})` : "allowed";
   return `${verdict === "ask" ? "held for approval" : "refused"}${names && ` (${names})`}`;

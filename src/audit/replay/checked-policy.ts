@@ -1,11 +1,11 @@
 import { RuleIndex } from "../../engine/rule-index.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
-import type { Recording } from "../recording.ts";
+import type { Recording } from "../../traces/recording.ts";
 import { blindSpots, type Gap, gapsOf } from "./blind-spots.ts";
 
 /** As much of the policy as one kind of recording can show. */
-export interface Setting {
+export interface CheckedPolicy {
   readonly ruleIndex: RuleIndex;
   /** The same, out of trial mode. */
   readonly enforcing: RuleIndex;
@@ -16,17 +16,20 @@ export interface Setting {
   readonly context: Context | undefined;
 }
 
-/** Returns a function that finds the setting for a recording, and makes each setting once. */
-export function settingsOf(policy: Policy, context: Context | undefined): (recording: Recording) => Setting {
-  const known: { gaps: readonly Gap[]; trial: boolean | undefined; setting: Setting }[] = [];
+/** Returns a function that finds the part of the policy that a recording can show, and makes each once. */
+export function checkedPoliciesOf(
+  policy: Policy,
+  context: Context | undefined,
+): (recording: Recording) => CheckedPolicy {
+  const known: { gaps: readonly Gap[]; trial: boolean | undefined; checked: CheckedPolicy }[] = [];
   return (recording) => {
     const gaps = gapsOf(recording, context !== undefined);
     const trial = recording.log?.trial;
     const found = known.find((other) => other.trial === trial && areSame(other.gaps, gaps));
-    if (found) return found.setting;
-    const setting = createSetting(policy, context, gaps, recording);
-    known.push({ gaps, trial, setting });
-    return setting;
+    if (found) return found.checked;
+    const checked = createCheckedPolicy(policy, context, gaps, recording);
+    known.push({ gaps, trial, checked });
+    return checked;
   };
 }
 
@@ -34,7 +37,12 @@ function areSame(one: readonly Gap[], other: readonly Gap[]): boolean {
   return one.length === other.length && one.every((gap, index) => gap === other[index]);
 }
 
-function createSetting(policy: Policy, context: Context | undefined, gaps: Gap[], { log }: Recording): Setting {
+function createCheckedPolicy(
+  policy: Policy,
+  context: Context | undefined,
+  gaps: Gap[],
+  { log }: Recording,
+): CheckedPolicy {
   const skipped = blindSpots(compiled(policy), gaps);
   // The built-in defaults applied to a live run, so its replay needs them.
   const options = { skip: [...skipped.keys()], defaults: log !== undefined, turnless: log?.turnless };

@@ -1,5 +1,5 @@
 import { isRecord } from "../../json.ts";
-import type { RecordedResult } from "../recording.ts";
+import type { RecordedResult } from "../recorded-events.ts";
 import type { Transcript } from "../transcript.ts";
 import { type Fields, resultText, textOfPart } from "./message-format.ts";
 

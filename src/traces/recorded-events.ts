@@ -1,5 +1,3 @@
-import type { LoggedRun } from "./log/logged-run.ts";
-
 /** What came back from a call. `error` is an error flag. Only a decision log knows that a call `failed`. */
 export interface RecordedResult {
   readonly status: "returned" | "error" | "threw" | "failed";
@@ -44,23 +42,6 @@ export interface ResultEvent extends Timed {
 }
 
 export type RecordedEvent = UserEvent | StepEvent | ResultEvent;
-
-/** One conversation, in the shape that every format is read into. */
-export interface Recording {
-  /** The recording's own name for it: a task, thread or trace id. */
-  readonly label: string | undefined;
-  readonly events: readonly RecordedEvent[];
-  /** Spans that name the tools, with no arguments, results or answers. */
-  readonly lacksContent?: boolean;
-  /** What a decision log knows beyond the events. */
-  readonly log?: LoggedRun;
-}
-
-/** Input that can't be audited. Whoever catches it adds the file and the line. */
-export class UnreadableError extends Error {}
-
-export const MAX_CONVERSATION_BYTES: number = 32 * 1024 * 1024;
-export const TOO_LARGE = "is over the limit of 32 MB for one conversation";
 
 /** A place in the order of all conversations: a time, then a line of its file. */
 export type Moment = readonly [at: number, line: number];

@@ -1,11 +1,6 @@
 import { Groups } from "../input/groups.ts";
-import {
-  MAX_CONVERSATION_BYTES,
-  type RecordedEvent,
-  type Recording,
-  TOO_LARGE,
-  UnreadableError,
-} from "../recording.ts";
+import type { RecordedEvent } from "../recorded-events.ts";
+import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
 import { nameOf } from "../transcript.ts";
 import { eventsOfTraces } from "./events-of-traces.ts";
 import { reduceSpan } from "./reduce-span.ts";

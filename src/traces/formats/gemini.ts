@@ -1,5 +1,5 @@
 import { isRecord } from "../../json.ts";
-import type { RecordedResult } from "../recording.ts";
+import type { RecordedResult } from "../recorded-events.ts";
 import { type PartReader, resultText } from "./message-format.ts";
 
 /** The REST API writes camel case, and the Python SDK snake case with every other field null. */

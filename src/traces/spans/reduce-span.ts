@@ -2,7 +2,8 @@ import { readAiSdkSpan } from "../formats/ai-sdk-spans.ts";
 import { readOpenInferenceSpan } from "../formats/openinference.ts";
 import { readGenAiSpan } from "../formats/otel-genai.ts";
 import { readMessages } from "../formats/read-messages.ts";
-import { type RecordedResult, UnreadableError } from "../recording.ts";
+import type { RecordedResult } from "../recorded-events.ts";
+import { UnreadableError } from "../recording.ts";
 import { argumentsOf, nameOf, Transcript } from "../transcript.ts";
 import type { RawSpan, Span } from "./span.ts";
 

@@ -1,9 +1,9 @@
-import type { RawSpan, SpanMeaning } from "../spans/span.ts";
+import type { RawSpan, SpanContent } from "../spans/span.ts";
 import { toolOutput } from "../spans/tool-output.ts";
 import { unflatten } from "../spans/unflatten.ts";
 import type { Fields } from "./message-format.ts";
 
-export function readOpenInferenceSpan({ attributes, name }: RawSpan): SpanMeaning | undefined {
+export function readOpenInferenceSpan({ attributes, name }: RawSpan): SpanContent | undefined {
   switch (String(attributes["openinference.span.kind"]).toUpperCase()) {
     case "AGENT":
       return { kind: "agent" };

@@ -2,11 +2,11 @@ import type { Reason } from "../../engine/decision.ts";
 import type { Ending } from "../../engine/ending.ts";
 import { asOutput } from "../../engine/read-output.ts";
 import type { FinishedCall } from "../../rules/prior.ts";
+import type { RecordedCall, RecordedResult } from "../../traces/recorded-events.ts";
 import type { BrokenRule, Finding, Outcome } from "../findings.ts";
-import type { RecordedCall, RecordedResult } from "../recording.ts";
 
 /** What the replay of one conversation finds. */
-export class CaseFile {
+export class ReplayFindings {
   readonly calls: Map<RecordedCall, { readonly number: number; outcome: Outcome }> = new Map();
   readonly findings: Finding[] = [];
   /** The calls of each step by their serial numbers, under the engine's clock at that step. */

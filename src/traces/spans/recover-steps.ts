@@ -1,17 +1,17 @@
 import { canonicalJson } from "../../json.ts";
-import type { RecordedCall } from "../recording.ts";
+import type { RecordedCall } from "../recorded-events.ts";
 import type { ModelSpan, Span, ToolSpan } from "./span.ts";
 import { endOf, type SpanTree, startOf } from "./span-tree.ts";
 
 /** A call as the model asked for it, as it ran, or both. */
-export interface Slot {
+export interface StepCall {
   readonly asked?: RecordedCall;
   ran?: ToolSpan;
 }
 
 export interface Batch {
   readonly model?: ModelSpan;
-  readonly slots: Slot[];
+  readonly stepCalls: StepCall[];
 }
 
 /**
@@ -20,7 +20,7 @@ export interface Batch {
  */
 export function recoverSteps(tree: SpanTree): Batch[] {
   const batches: Batch[] = [];
-  const open: Slot[][] = [];
+  const open: StepCall[][] = [];
   const lastOfOwner = new Map<Span | undefined, Batch>();
   const spans = [...tree.models, ...tree.tools].sort((a, b) => startOf(a) - startOf(b));
   const begin = (batch: Batch, owner: Span | undefined): void => {
@@ -30,38 +30,38 @@ export function recoverSteps(tree: SpanTree): Batch[] {
   for (const span of spans) {
     const owner = tree.ownerOf(span);
     if (span.kind === "model") {
-      const slots = (span.response?.calls ?? []).map((asked) => ({ asked }));
-      begin({ model: span, slots }, owner);
-      if (slots.length > 0) open.push(slots);
+      const stepCalls = (span.response?.calls ?? []).map((asked) => ({ asked }));
+      begin({ model: span, stepCalls }, owner);
+      if (stepCalls.length > 0) open.push(stepCalls);
       continue;
     }
     const last = lastOfOwner.get(owner);
-    const slot = findSlot(last ? [last.slots] : [], span) ?? findSlot(open, span);
-    if (slot) slot.ran = span;
-    else if (last && belongsWith(last, span)) last.slots.push({ ran: span });
-    else begin({ slots: [{ ran: span }] }, owner);
+    const stepCall = findRequest(last ? [last.stepCalls] : [], span) ?? findRequest(open, span);
+    if (stepCall) stepCall.ran = span;
+    else if (last && belongsWith(last, span)) last.stepCalls.push({ ran: span });
+    else begin({ stepCalls: [{ ran: span }] }, owner);
   }
   return batches;
 }
 
-function belongsWith({ model, slots }: Batch, span: ToolSpan): boolean {
-  if (model) return model.response?.calls.length === 0 ? false : !model.response || overlaps(slots, span);
-  return overlaps(slots, span);
+function belongsWith({ model, stepCalls }: Batch, span: ToolSpan): boolean {
+  if (model) return model.response?.calls.length === 0 ? false : !model.response || overlaps(stepCalls, span);
+  return overlaps(stepCalls, span);
 }
 
-function overlaps(slots: readonly Slot[], span: ToolSpan): boolean {
-  return slots.some(({ ran }) => ran && startOf(span) < endOf(ran));
+function overlaps(stepCalls: readonly StepCall[], span: ToolSpan): boolean {
+  return stepCalls.some(({ ran }) => ran && startOf(span) < endOf(ran));
 }
 
 /** The latest request that the span can be the run of: by id, else by name and arguments, else by name. */
-function findSlot(requests: readonly Slot[][], span: ToolSpan): Slot | undefined {
+function findRequest(requests: readonly StepCall[][], span: ToolSpan): StepCall | undefined {
   for (let index = requests.length - 1; index >= 0; index--) {
     const waiting = (requests[index] ?? []).filter(({ asked, ran }) => asked && !ran);
     const byId = span.callId === undefined ? [] : waiting.filter(({ asked }) => asked?.id === span.callId);
     const named = (byId.length > 0 ? byId : waiting).filter(({ asked }) => asked?.tool === span.tool);
     const args = named.length > 1 ? canonicalJson(span.args) : undefined;
-    const slot = named.find(({ asked }) => args && canonicalJson(asked?.args) === args) ?? named[0] ?? byId[0];
-    if (slot) return slot;
+    const stepCall = named.find(({ asked }) => args && canonicalJson(asked?.args) === args) ?? named[0] ?? byId[0];
+    if (stepCall) return stepCall;
   }
   return undefined;
 }

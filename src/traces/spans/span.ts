@@ -1,5 +1,5 @@
 import type { Fields } from "../formats/message-format.ts";
-import type { RecordedCall, RecordedEvent, RecordedResult } from "../recording.ts";
+import type { RecordedCall, RecordedEvent, RecordedResult } from "../recorded-events.ts";
 import type { LooseResult } from "../transcript.ts";
 
 /** A span from any exporter, with flat attributes. */
@@ -17,7 +17,7 @@ export interface RawSpan {
 }
 
 /** What a convention says that a span is. Messages are in any format that `readMessages` knows. */
-export type SpanMeaning =
+export type SpanContent =
   | { readonly kind: "agent" }
   | { readonly kind: "model"; readonly input: unknown[]; readonly output: unknown[] }
   | {

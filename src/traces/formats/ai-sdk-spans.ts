@@ -1,10 +1,10 @@
 import { outputText } from "../../json.ts";
-import type { RawSpan, SpanMeaning } from "../spans/span.ts";
+import type { RawSpan, SpanContent } from "../spans/span.ts";
 import { structured } from "../spans/tool-output.ts";
 import { fieldsOf } from "./message-format.ts";
 
 /** The `ai.*` attributes that the AI SDK's telemetry writes beside a few of the GenAI ones. */
-export function readAiSdkSpan({ attributes }: RawSpan): SpanMeaning | undefined {
+export function readAiSdkSpan({ attributes }: RawSpan): SpanContent | undefined {
   if (attributes["ai.toolCall.name"]) {
     return {
       kind: "tool",

@@ -1,5 +1,5 @@
-import type { RecordedCall, RecordedEvent, StepEvent } from "../recording.ts";
-import { type Batch, recoverSteps, type Slot } from "./recover-steps.ts";
+import type { RecordedCall, RecordedEvent, StepEvent } from "../recorded-events.ts";
+import { type Batch, recoverSteps, type StepCall } from "./recover-steps.ts";
 import type { ModelSpan, Span } from "./span.ts";
 import { endOf, SpanTree, startOf } from "./span-tree.ts";
 
@@ -29,18 +29,18 @@ function eventsOfTrace(tree: SpanTree): RecordedEvent[] {
   }
   let answered = false;
   for (const batch of batches) {
-    const { model, slots } = batch;
+    const { model, stepCalls } = batch;
     const speaksToUser = model !== undefined && !tree.isInsideTool(model);
     if (speaksToUser && answered && model.user !== undefined)
       events.push({ type: "user", text: model.user, at: model.start });
-    if (speaksToUser) answered = slots.length === 0 && model.response !== undefined;
-    if (slots.length > 0 || (speaksToUser && answered)) events.push(...eventsOfBatch(batch, tree.models));
+    if (speaksToUser) answered = stepCalls.length === 0 && model.response !== undefined;
+    if (stepCalls.length > 0 || (speaksToUser && answered)) events.push(...eventsOfBatch(batch, tree.models));
   }
   return events;
 }
 
-function eventsOfBatch({ model, slots }: Batch, models: readonly ModelSpan[]): RecordedEvent[] {
-  const starts = slots.flatMap(({ ran }) => ran?.start ?? []);
+function eventsOfBatch({ model, stepCalls }: Batch, models: readonly ModelSpan[]): RecordedEvent[] {
+  const starts = stepCalls.flatMap(({ ran }) => ran?.start ?? []);
   const at = starts.length > 0 ? starts.reduce((a, b) => Math.min(a, b)) : model?.end;
   const step: StepEvent = {
     type: "step",
@@ -50,8 +50,8 @@ function eventsOfBatch({ model, slots }: Batch, models: readonly ModelSpan[]): R
     at,
   };
   const events: RecordedEvent[] = [step];
-  for (const [position, slot] of slots.entries()) {
-    const { call, finished } = callOf(slot, model && resultSeen(slot, position, model, models));
+  for (const [position, stepCall] of stepCalls.entries()) {
+    const { call, finished } = callOf(stepCall, model && resultSeen(stepCall, position, model, models));
     step.calls.push(call);
     if (call.result)
       events.push({ type: "result", call, at: finished === undefined ? at : Math.max(finished, at ?? 0) });
@@ -63,7 +63,7 @@ type Seen = { readonly result: ModelSpan["results"][number]; readonly at: number
 
 /** The result as a later prompt shows it. */
 function resultSeen(
-  { asked, ran }: Slot,
+  { asked, ran }: StepCall,
   position: number,
   model: ModelSpan,
   models: readonly ModelSpan[],
@@ -82,7 +82,10 @@ function resultSeen(
 }
 
 /** The tool span knows what ran and how it ended. The prompts fill in what it did not capture. */
-function callOf({ asked, ran }: Slot, seen: Seen | undefined): { call: RecordedCall; finished: number | undefined } {
+function callOf(
+  { asked, ran }: StepCall,
+  seen: Seen | undefined,
+): { call: RecordedCall; finished: number | undefined } {
   const spanHasOutput = ran && (ran.result.text !== "" || ran.result.status !== "returned");
   const ranArgs = ran?.args && Object.keys(ran.args).length > 0 ? ran.args : undefined;
   const call = {

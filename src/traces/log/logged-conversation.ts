@@ -1,4 +1,4 @@
-import type { Moment, RecordedCall, StepEvent } from "../recording.ts";
+import type { Moment, RecordedCall, StepEvent } from "../recorded-events.ts";
 import type { LineOf } from "./log-line.ts";
 
 interface OfCall {
@@ -18,7 +18,7 @@ export type LogEntry = { readonly moment: Moment } & (
 );
 
 /** One conversation of a decision log, with every judgement in the order in which it was made. */
-export interface LoggedRun {
+export interface LoggedConversation {
   readonly entries: readonly LogEntry[];
   /** It ran with the whole policy in `warn` mode. */
   readonly trial: boolean;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { UsageError } from "../../errors.ts";
 
 /** A file or folder by its path, a stream of JSON text, or recordings that are already parsed. */
-export type AuditSource =
+export type TraceSource =
   | string
   | { readonly name: string; readonly stream: AsyncIterable<Uint8Array | string> }
   | { readonly name: string; readonly data: unknown };
@@ -20,7 +20,7 @@ const CHUNK_BYTES = 1024 * 1024;
 /** Rotated and packed files too: one that is read, or refused aloud, beats one that is passed over. */
 const TRACE_FILE = /\.(?:json|jsonl|ndjson)(?:\.\d+)?(?:\.gz)?$/i;
 
-export async function openSources(sources: readonly AuditSource[]): Promise<OpenSource[]> {
+export async function openSources(sources: readonly TraceSource[]): Promise<OpenSource[]> {
   const opened: OpenSource[][] = [];
   for (const source of sources) {
     if (typeof source === "string") opened.push(await openPath(source));

@@ -1,6 +1,6 @@
 import { isRecord } from "../../json.ts";
-import type { RecordedResult } from "../recording.ts";
-import type { RawSpan, SpanMeaning } from "../spans/span.ts";
+import type { RecordedResult } from "../recorded-events.ts";
+import type { RawSpan, SpanContent } from "../spans/span.ts";
 import { structured, toolOutput } from "../spans/tool-output.ts";
 import { unflatten } from "../spans/unflatten.ts";
 import { argumentsOf } from "../transcript.ts";
@@ -11,7 +11,7 @@ const MODEL_OPERATIONS = new Set<unknown>(["chat", "generate_content", "text_com
 const MESSAGE_EVENT = /^gen_ai\.(user|assistant|tool)\.message$/;
 
 /** The GenAI conventions: today's attributes, the events before them, and the variants of OpenLLMetry, ADK and Strands. */
-export function readGenAiSpan(span: RawSpan): SpanMeaning | undefined {
+export function readGenAiSpan(span: RawSpan): SpanContent | undefined {
   const { attributes } = span;
   const operation =
     attributes["gen_ai.operation.name"] ?? attributes["traceloop.span.kind"] ?? attributes["llm.request.type"];
@@ -23,7 +23,7 @@ export function readGenAiSpan(span: RawSpan): SpanMeaning | undefined {
   return { kind: "model", input: inputOf(span), output: outputOf(span) };
 }
 
-function readTool(span: RawSpan): SpanMeaning | undefined {
+function readTool(span: RawSpan): SpanContent | undefined {
   const { attributes } = span;
   const tool =
     attributes["gen_ai.tool.name"] ?? attributes["traceloop.entity.name"] ?? span.name.replace(/^execute_tool /, "");

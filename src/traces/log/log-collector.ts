@@ -1,7 +1,8 @@
 import { Groups } from "../input/groups.ts";
-import { MAX_CONVERSATION_BYTES, type Moment, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
+import type { Moment } from "../recorded-events.ts";
+import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
+import { ConversationBuilder } from "./conversation-builder.ts";
 import { type Line, readLogLine } from "./log-line.ts";
-import { RunBuilder } from "./run-builder.ts";
 
 /** Sorts the lines of a decision log, where conversations interleave, into conversations. */
 export class LogCollector {
@@ -26,7 +27,7 @@ export class LogCollector {
       yield () => {
         const lines = this.#lines.read([label], MAX_CONVERSATION_BYTES)?.[0];
         if (!lines) throw new UnreadableError(`${label} ${TOO_LARGE}`);
-        const builder = new RunBuilder();
+        const builder = new ConversationBuilder();
         for (const [line, moment] of lines) builder.add(line, moment);
         return builder.finish(label);
       };

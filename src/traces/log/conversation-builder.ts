@@ -1,7 +1,8 @@
 import { canonicalJson } from "../../json.ts";
-import type { Moment, RecordedCall, RecordedEvent, RecordedResult, Recording, StepEvent } from "../recording.ts";
+import type { Moment, RecordedCall, RecordedEvent, RecordedResult, StepEvent } from "../recorded-events.ts";
+import type { Recording } from "../recording.ts";
 import type { Line, LineOf } from "./log-line.ts";
-import type { LogEntry } from "./logged-run.ts";
+import type { LogEntry } from "./logged-conversation.ts";
 
 /** Refusals that come from the state of the host or the store, which no policy changes and no log can redo. */
 const HOST_REASONS = new Set(["call.unknown", "call.declined", "call.replayed", "call.tooMany", "store.unavailable"]);
@@ -21,7 +22,7 @@ interface StepSoFar {
 }
 
 /** Rebuilds one conversation from its lines. A call may be judged several times: asked about, approved, changed. */
-export class RunBuilder {
+export class ConversationBuilder {
   readonly #events: RecordedEvent[] = [];
   readonly #entries: LogEntry[] = [];
   readonly #steps: StepSoFar[] = [];

@@ -1,7 +1,7 @@
 import { isRecord, parseJsonOrText } from "../../json.ts";
 import { fromLangChain, isLangChainMessage } from "../formats/langchain.ts";
 import { resultText } from "../formats/message-format.ts";
-import type { RecordedResult } from "../recording.ts";
+import type { RecordedResult } from "../recorded-events.ts";
 
 /** The output on a tool span. Instrumentations often record the LangChain message or the MCP result around it. */
 export function toolOutput(output: unknown): RecordedResult {
