@@ -1,5 +1,5 @@
 import type { Policy } from "../policy/policy.ts";
-import type { EnforceOptions } from "../runtime/bound-policy.ts";
+import type { EnforceOptions } from "../runtime/options.ts";
 import type { Tokens } from "./report.ts";
 
 /** What the agent is built from, for one run of one case. */

@@ -75,3 +75,8 @@ export function compiled(policy: Policy): CompiledPolicy {
   if (inner) return inner;
   throw new UsageError("Expected a policy from definePolicy(object), parsePolicy(text) or loadPolicy(path).");
 }
+
+/** Whether any part of the policy names the tool, or matches it with a glob. */
+export function namesTool(policy: Policy, tool: string): boolean {
+  return compiled(policy).mentions.some(({ tools }) => tools?.has(tool));
+}

@@ -6,7 +6,7 @@ import { compiled, type Policy } from "../policy/policy.ts";
 import { Batch, type Call, type ModelCall, type Started } from "./batch.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
-import type { GuardOptions } from "./guard-options.ts";
+import type { GuardOptions } from "./options.ts";
 import { modelSelector } from "./selector.ts";
 import type { Step } from "./step.ts";
 

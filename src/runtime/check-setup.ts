@@ -6,7 +6,7 @@ import { findUnknownNames } from "../policy/find-unknown-names.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import type { Need } from "../rules/rule.ts";
 import { listed } from "../rules/words.ts";
-import type { HostOptions } from "./bound-policy.ts";
+import type { HostOptions } from "./options.ts";
 
 const MISSING: Record<Need, string> = {
   context: "context",
@@ -28,9 +28,8 @@ export function checkSetup(policy: Policy, tools: readonly ToolInfo[] | undefine
     problems.push("`store` is not a store. Call the function that makes one, and await it if it returns a promise.");
 
   const ids = parts.map((part) => part.id);
-  const isListed = (id: string): boolean => unenforced.some((entry) => id === entry || id.startsWith(`${entry}.`));
   for (const entry of unenforced) {
-    if (ids.some((id) => id === entry || id.startsWith(`${entry}.`))) continue;
+    if (ids.some((id) => isListed(id, [entry]))) continue;
     problems.push(`\`unenforced\` lists "${entry}", which is not in the policy. ${suggest(entry, ids)}`);
   }
   const skipped: string[] = [];
@@ -38,7 +37,7 @@ export function checkSetup(policy: Policy, tools: readonly ToolInfo[] | undefine
     const missing = needs.filter((need) => lacks.includes(need));
     const lacksSelector = id === "select" && select && !options.selector && !options.hostSelects;
     if (missing.length === 0 && !lacksSelector) continue;
-    if (isListed(id)) skipped.push(id);
+    if (isListed(id, unenforced)) skipped.push(id);
     else if (missing.length === 0)
       problems.push(
         'The policy has `select`. Pass a `selector`, or list "select" in `unenforced` to offer every tool.',
@@ -59,6 +58,33 @@ export function checkSetup(policy: Policy, tools: readonly ToolInfo[] | undefine
       `"${rule.id}" counts across conversations, so it needs a \`store\`: one from toolrail/sqlite or toolrail/postgres, or memoryStore() for a single process.`,
     );
   }
+  const think = policy.thinkTool?.name;
+  if (options.addsThinkTool && tools?.some(({ name }) => name === think)) {
+    problems.push(
+      `The policy adds a tool named "${think}", and the agent has one of its own. Remove that one and word the policy's with \`think.description\`, or name the policy's otherwise with \`think.tool\`.`,
+    );
+  }
+  if (mode !== "warn") problems.push(...findOutOfReach(policy, options));
   if (problems.length > 0) throw new SetupError(problems.join("\n"));
   return skipped;
+}
+
+/** The rules that depend on a tool that runs where no gate stands. */
+function findOutOfReach(policy: Policy, { outside = new Map(), unenforced = [] }: HostOptions): Set<string> {
+  const problems = new Set<string>();
+  for (const { path, tools } of outside.size > 0 ? compiled(policy).mentions : []) {
+    if (path[0] !== "rules" && path[0] !== "finish") continue;
+    const id = path[0] === "rules" ? String(path[1]) : `finish.${String(path[1])}`;
+    for (const [tool, reason] of isListed(id, unenforced) ? [] : outside) {
+      if (!tools?.has(tool)) continue;
+      problems.add(
+        `"${id}" can't be enforced on ${tool}, which ${reason}. Leave that tool out of "${id}", or list "${id}" in \`unenforced\` to enforce it on the other tools only.`,
+      );
+    }
+  }
+  return problems;
+}
+
+function isListed(id: string, unenforced: readonly string[]): boolean {
+  return unenforced.some((entry) => id === entry || id.startsWith(`${entry}.`));
 }

@@ -8,9 +8,8 @@ import { AgentRun } from "./agent-run.ts";
 import { BoundPolicy } from "./bound-policy.ts";
 import type { ApprovalRequest } from "./calls.ts";
 import type { Conversation } from "./conversation.ts";
-import type { GuardOptions } from "./guard-options.ts";
 import { checkHasId } from "./open-conversation.ts";
-import { checkReach } from "./reach.ts";
+import type { GuardOptions } from "./options.ts";
 import { checkVisibility } from "./steering.ts";
 
 /** Only `final` has a report. `unfinished`: the run is under way, or something other than the policy stopped it. */
@@ -67,15 +66,8 @@ export abstract class GuardedConversation {
   /** @internal Each run may bring other tools, so each binds the policy anew. */
   protected startRun({ tools, outside, message, hasHistory, context }: RunSetup): AgentRun {
     const [policy, options] = [this.#policy, this.#options];
-    const think = policy.thinkTool?.name;
-    if (tools.some(({ name }) => name === think)) {
-      throw new SetupError(`The policy adds a tool named "${think}". Remove the agent's own, or set \`think.tool\`.`);
-    }
-    const boundPolicy = new BoundPolicy(policy, { ...options, tools, hostSelects: true });
-    if (options.mode !== "warn") {
-      checkReach(policy, outside, options.unenforced ?? []);
-      if (hasHistory) this.#checkRemembered(boundPolicy, message === undefined);
-    }
+    const boundPolicy = new BoundPolicy(policy, { ...options, tools, outside, hostSelects: true, addsThinkTool: true });
+    if (hasHistory && options.mode !== "warn") this.#checkRemembered(boundPolicy, message === undefined);
     const isInStore = options.store !== undefined && options.state === undefined;
     const state = isInStore ? undefined : this.snapshot();
     this.#conversation = boundPolicy.open({ id: this.#conversation.id, state });

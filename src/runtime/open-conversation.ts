@@ -1,8 +1,9 @@
 import { SetupError } from "../errors.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { AgentTools } from "../policy/tool-call-types.ts";
-import { BoundPolicy, type EnforceOptions, type OpenOptions } from "./bound-policy.ts";
+import { BoundPolicy } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
+import type { EnforceOptions, OpenOptions } from "./options.ts";
 
 export interface ConversationOptions extends EnforceOptions, OpenOptions {
   /** The agent's tools: their names, or their definitions in any provider's form. */

@@ -1,8 +1,8 @@
 import { RuleIndex } from "../engine/rule-index.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import { type CompiledPolicy, compiled, type Policy } from "../policy/policy.ts";
-import type { HostOptions } from "./bound-policy.ts";
 import { checkSetup } from "./check-setup.ts";
+import type { HostOptions } from "./options.ts";
 
 export interface CheckedRuleIndex {
   readonly ruleIndex: RuleIndex;
@@ -19,7 +19,7 @@ export function ruleIndexFor(
   tools: readonly ToolInfo[] | undefined,
   options: HostOptions,
 ): CheckedRuleIndex {
-  const { partialTools, mode, unenforced, lacks, hostSelects, selector, store } = options;
+  const { partialTools, mode, unenforced, lacks, hostSelects, addsThinkTool, outside, selector, store } = options;
   const toolsKey = tools?.map(({ name, args }) => [name, args]);
   const key = JSON.stringify([
     toolsKey,
@@ -28,6 +28,8 @@ export function ruleIndexFor(
     unenforced,
     lacks,
     hostSelects,
+    addsThinkTool,
+    outside && [...outside],
     !selector,
     !store,
     typeof store?.transact,

@@ -1,8 +1,8 @@
 import { generateText, isStepCount, streamText, ToolLoopAgent } from "ai";
 import { UsageError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
-import type { GuardOptions } from "../../runtime/guard-options.ts";
 import { GuardedConversation } from "../../runtime/guarded-conversation.ts";
+import type { GuardOptions } from "../../runtime/options.ts";
 import { guardSettings, readSetup } from "./guard-settings.ts";
 import type { Settings } from "./types.ts";
 

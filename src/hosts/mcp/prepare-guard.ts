@@ -3,8 +3,9 @@ import { SetupError } from "../../errors.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { printable } from "../../printable.ts";
-import { BoundPolicy, type EnforceOptions } from "../../runtime/bound-policy.ts";
+import { BoundPolicy } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
+import type { EnforceOptions } from "../../runtime/options.ts";
 import { memoryStore } from "../../state/memory-store.ts";
 import type { Fields } from "./json-rpc.ts";
 
@@ -31,24 +32,19 @@ export function prepareGuard(
   }
   const id = conversation ?? `mcp-${randomUUID()}`;
   const lacks = ["turns", "answers", "selector"] as const;
-  const settings = { ...options, host: "toolrail mcp", lacks, fallbackStore: memoryStore() };
+  const settings = { ...options, host: "toolrail mcp", lacks, addsThinkTool: true, fallbackStore: memoryStore() };
   const { prompt } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
   // A tool that the server takes away is no misspelling, and must not stop the others.
   const known = new Map<unknown, Fields | string>(otherTools.map((name) => [name, name]));
 
   function bind(tools: readonly Fields[]): Guard {
     for (const tool of tools) known.set(tool.name, tool);
-    const think = policy.thinkTool?.name;
-    if (tools.some(({ name }) => name === think)) {
-      throw misfit(`The server has a tool named "${think}". Rename the policy's with \`think: { tool: NAME }\`.`);
-    }
     try {
       const boundPolicy = new BoundPolicy(policy, { ...settings, tools: [...known.values()] });
       return { boundPolicy, conversation: boundPolicy.open({ id, context }) };
     } catch (error) {
-      throw misfit(
-        `${errorMessage(error)}\nIf a tool is another server's, or is added later, list it in --other-tools.`,
-      );
+      const hint = "\nIf a tool is another server's, or is added later, list it in --other-tools.";
+      throw misfit(errorMessage(error) + (tools.some(({ name }) => name === policy.thinkTool?.name) ? "" : hint));
     }
   }
   return { prompt, bind };

@@ -1,5 +1,5 @@
 import { getTransferMessage, type Handoff, type HandoffInputData } from "@openai/agents-core";
-import { namesTool } from "../../runtime/reach.ts";
+import { namesTool } from "../../policy/policy.ts";
 import type { AnyAgent, Team } from "./team.ts";
 
 /** The handoff to the guarded agent. The SDK can't refuse one, so a refused handoff leads back to its source. */

@@ -9,8 +9,8 @@ import {
 import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
-import type { GuardOptions as SharedOptions } from "../../runtime/guard-options.ts";
 import { GuardedConversation, type RunSetup } from "../../runtime/guarded-conversation.ts";
+import type { GuardOptions as SharedOptions } from "../../runtime/options.ts";
 import { stepOf, tieToStep } from "./saved-step.ts";
 import { type AnyAgent, Team } from "./team.ts";
 

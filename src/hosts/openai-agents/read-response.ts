@@ -2,9 +2,9 @@ import type { AgentOutputItem, ModelRequest, protocol, Tool } from "@openai/agen
 import { getToolCallDisplayName } from "@openai/agents-core/utils";
 import { isRecord, parseJsonOrText } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
+import { namesTool } from "../../policy/policy.ts";
 import type { ModelCall } from "../../runtime/batch.ts";
 import type { Reading } from "../../runtime/model-turn.ts";
-import { namesTool } from "../../runtime/reach.ts";
 import { parseArgs, toolName } from "./gate-tool.ts";
 
 export interface ReadResponse extends Omit<Reading, "isShown"> {

@@ -9,9 +9,9 @@ import {
 import { SetupError } from "../../errors.ts";
 import { describeTools, type ToolInfo } from "../../policy/describe-tools.ts";
 import type { Policy } from "../../policy/policy.ts";
+import { namesTool } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
-import { namesTool } from "../../runtime/reach.ts";
 import { gateHandoff } from "./gate-handoff.ts";
 import { gateTool, thinkTool, toolName } from "./gate-tool.ts";
 import { guardModel } from "./guard-model.ts";
