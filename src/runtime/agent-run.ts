@@ -1,14 +1,17 @@
-import type { Plan } from "../engine/plan.ts";
 import type { TurnEnd } from "../engine/turn.ts";
-import { UsageError } from "../errors.ts";
+import { TurnFailedError, UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
-import { compiled, type Policy } from "../policy/policy.ts";
 import { Batch, type Call, type ModelCall, type Started } from "./batch.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
+import type { ModelPort, ModelResponse } from "./model-port.ts";
+import { askModel } from "./model-turn.ts";
 import type { GuardOptions } from "./options.ts";
-import { modelSelector } from "./selector.ts";
 import type { Step } from "./step.ts";
+
+export interface ResponseWithCalls extends ModelResponse {
+  readonly calls: readonly ModelCall[];
+}
 
 /** One run of a framework's loop: a turn, or the part of one that follows an approval. */
 export class AgentRun {
@@ -21,20 +24,17 @@ export class AgentRun {
   /** The batch is an earlier run's, and its calls come back from the application. */
   isResumed = false;
   ended: TurnEnd | undefined;
-  private readonly policy: Policy;
   private readonly opened: Conversation;
   private message: string | undefined;
   private isSuperseded = false;
 
   constructor(
-    policy: Policy,
     boundPolicy: BoundPolicy,
     conversation: Conversation,
     options: GuardOptions,
     message: string | undefined,
     context: unknown,
   ) {
-    this.policy = policy;
     this.boundPolicy = boundPolicy;
     this.opened = conversation;
     this.options = options;
@@ -64,30 +64,25 @@ export class AgentRun {
     await this.batch.answer(answers);
   }
 
-  /** Starts the turn at its first step. `ask` puts a question to the agent's model, the default selector. */
-  async plan(ask: (prompt: string) => Promise<string>): Promise<Plan> {
-    const { conversation, message } = this;
+  /** One step of the model, with its calls judged. Gives the response to keep, or a terminal tool's report. */
+  async *respond<Chunk, Response extends ResponseWithCalls>(
+    port: ModelPort<Chunk, Response>,
+  ): AsyncGenerator<Chunk, Response | string> {
+    const { boundPolicy, conversation, options, message } = this;
     this.message = undefined;
-    if (message !== undefined) {
-      await conversation.startTurn();
-      await conversation.select(message, this.options.selector ?? modelSelector(ask));
-    }
-    const plan = await conversation.plan();
     this.batch = this.batchOf(undefined);
     this.isResumed = false;
-    this.ended = plan.ended;
-    return plan;
-  }
-
-  holds({ mayFinish }: Plan): boolean {
-    const { holdAnswers, mode } = this.options;
-    const checksAnswers = compiled(this.policy).parts.some(({ id }) => id.startsWith("finish."));
-    return holdAnswers ?? (mode !== "warn" && (!mayFinish || checksAnswers));
-  }
-
-  async judge(calls: readonly ModelCall[], truncated: boolean): Promise<void> {
-    const proposed = calls.map(({ id, tool, args }) => ({ tool, args, ref: id }));
-    this.batch = this.batchOf(await this.conversation.step(proposed, { truncated }));
+    this.ended = undefined;
+    const { ended, response } = yield* askModel({ boundPolicy, conversation, options, message }, port);
+    this.checkCurrent();
+    this.ended = ended;
+    if (ended?.status === "failed") throw new TurnFailedError(ended);
+    if (ended) return response ?? ended.report;
+    if (response.calls.length > 0) {
+      const proposed = response.calls.map(({ id, tool, args }) => ({ tool, args, ref: id }));
+      this.batch = this.batchOf(await this.conversation.step(proposed, { truncated: response.stop === "length" }));
+    }
+    return response;
   }
 
   /** Judges a call again that the framework has changed since, as by mending it. */

@@ -17,6 +17,8 @@ export class BoundPolicy {
   readonly thinkTool: ThinkTool | undefined;
   /** The ids of the prohibitions that forgetting earlier turns would weaken. */
   readonly outlivesTurn: readonly string[];
+  /** An answer may be rejected for what its text says. */
+  readonly judgesText: boolean;
   private readonly ruleIndex: RuleIndex;
   private readonly settings: ConversationSettings;
   private readonly options: HostOptions;
@@ -42,6 +44,7 @@ export class BoundPolicy {
       skip.length === 0
         ? policy.prompt
         : writePrompt({ ...ruleIndex.policy, rules: ruleIndex.rules, finish: answerless });
+    this.judgesText = ruleIndex.policy.parts.some(({ id }) => id.startsWith("finish."));
     this.outlivesTurn = ruleIndex.rules
       .filter((rule) => rule.outlivesTurn && rule.mode === "enforce" && !ruleIndex.trial)
       .map((rule) => rule.id);

@@ -73,7 +73,7 @@ export abstract class GuardedConversation {
     this.#conversation = boundPolicy.open({ id: this.#conversation.id, state });
     // The earlier run holds a copy of the state, from which it could spend the same quota again.
     this.#run?.supersede();
-    this.#run = new AgentRun(policy, boundPolicy, this.#conversation, options, message, context);
+    this.#run = new AgentRun(boundPolicy, this.#conversation, options, message, context);
     return this.#run;
   }
 

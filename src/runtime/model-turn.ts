@@ -1,132 +1,129 @@
 import type { Plan } from "../engine/plan.ts";
-import { TurnFailedError } from "../errors.ts";
-import type { AgentRun } from "./agent-run.ts";
-import type { ModelCall } from "./batch.ts";
-import { type Provider, rejectsToolChoice, type Steering, steer } from "./steering.ts";
+import type { TurnEnd } from "../engine/turn.ts";
+import { errorMessage } from "../json.ts";
+import type { BoundPolicy } from "./bound-policy.ts";
+import type { Conversation } from "./conversation.ts";
+import type { ModelPort, ModelResponse, Note, SteeredRequest } from "./model-port.ts";
+import type { EnforceOptions, SteeringOptions } from "./options.ts";
+import { modelSelector } from "./selector.ts";
+import { rejectsToolChoice, steer } from "./steering.ts";
 
-/** A message to add to the end of one request. It is not kept in the history. */
-export interface Note {
-  readonly role: "user" | "assistant";
-  readonly text: string;
+export interface ModelTurn {
+  readonly boundPolicy: BoundPolicy;
+  readonly conversation: Conversation;
+  readonly options: SteeringOptions & Pick<EnforceOptions, "mode" | "selector">;
+  /** The user's message, if a turn starts here. */
+  readonly message?: string | undefined;
 }
 
-export interface Attempt {
-  readonly steering: Steering;
-  readonly blocked: ReadonlySet<string>;
-  readonly notes: readonly Note[];
-  /** An answer to this request has been rejected. */
-  readonly isRetry: boolean;
-  /** Stream nothing of the response: it may be rejected. */
-  readonly hold: boolean;
-}
+/** With no `ended` the turn goes on: the response has calls for the host to judge, or is the framework's business. */
+export type ModelStep<Response> =
+  | { readonly ended?: undefined; readonly response: Response }
+  /** There is a response only if it is the accepted answer. */
+  | { readonly ended: TurnEnd; readonly response?: Response };
 
-/** What the policy needs to know of a response. */
-export interface Reading {
-  readonly text: string;
-  readonly calls: readonly ModelCall[];
-  readonly truncated: boolean;
-  /** With no `calls`, it is still no answer: an error, or work that the framework goes on with. */
-  readonly isNoAnswer: boolean;
-  /** Some of its text or calls have been streamed, and can't be taken back. */
-  readonly isShown: boolean;
-}
+const ALREADY_SHOWN =
+  "The answer was not accepted, and had been streamed. Set `holdAnswers` to have such answers retried.";
 
-/** One framework's way to call its model for one step. */
-export interface ModelPort<Event, Response extends Reading> {
-  readonly provider: Provider;
-  /** The function tools in the request. */
-  readonly tools: readonly string[];
-  readonly canMask: boolean;
-  /** The request has other tools, or a format for the answer, which a mask or the choice "none" could shut out. */
-  readonly hasOtherTools: boolean;
-  /** The application mends calls that don't parse. */
-  readonly repairs: boolean;
-  /** A plain question, for the selector. */
-  ask(prompt: string): Promise<string>;
-  /** Yields what may be streamed at once. */
-  send(attempt: Attempt): AsyncGenerator<Event, Response>;
-}
+const rejectingModels = new WeakSet<object>();
 
-/**
- * Asks the model until it calls tools, which are then judged, or gives an answer that the policy accepts.
- * Returns the response to keep or, if a terminal tool has ended the turn, its report.
- */
-export async function* respond<Event, Response extends Reading>(
-  run: AgentRun,
-  port: ModelPort<Event, Response>,
-): AsyncGenerator<Event, Response | string> {
+/** Asks the model until it calls tools, gives an answer that the policy accepts, or runs out of retries. */
+export async function* askModel<Chunk, Response extends ModelResponse>(
+  turn: ModelTurn,
+  port: ModelPort<Chunk, Response>,
+): AsyncGenerator<Chunk, ModelStep<Response>> {
+  const { conversation, options, message } = turn;
+  if (message !== undefined) {
+    await conversation.startTurn();
+    await conversation.select(message, options.selector ?? modelSelector((prompt) => port.ask(prompt)));
+  }
   const rejected: Note[] = [];
   for (;;) {
-    const plan = await run.plan((prompt) => port.ask(prompt));
-    if (plan.ended?.status === "failed") throw new TurnFailedError(plan.ended);
-    if (plan.ended) return plan.ended.report;
+    const plan = await conversation.plan();
+    if (plan.ended) return { ended: plan.ended };
 
-    const response = yield* sendSteered(run, port, plan, rejected);
-    const { text, calls, truncated, isShown } = response;
-    const canRetry = !isShown && !port.repairs && !response.isNoAnswer && run.options.mode !== "warn";
+    const response = yield* sendSteered(turn, port, plan, rejected);
+    const { text, calls, stop, isShown, isNoAnswer } = response;
+    const canRetry = !isShown && !port.repairs && !isNoAnswer && options.mode !== "warn";
     const malformed = canRetry && calls.length > 0 && calls.every((call) => call.malformed);
-    if (calls.length > 0 && !malformed) {
-      await run.judge(calls, truncated);
-      return response;
-    }
-    if (response.isNoAnswer) return response;
+    if ((calls.length > 0 && !malformed) || isNoAnswer) return { response };
 
-    const verdict = await run.conversation.answer(text, { truncated, malformed });
-    if (verdict.status === "retry" && !isShown) {
-      if (text.trim() !== "") rejected.push({ role: "assistant", text });
-      rejected.push({ role: "user", text: verdict.feedback });
-      continue;
-    }
-    const message =
-      "The answer was not accepted, and had been streamed. Set `holdAnswers` to have such answers retried.";
-    run.ended =
-      verdict.status === "retry"
-        ? { status: "failed", reasons: verdict.reasons, warnings: verdict.warnings, message }
-        : verdict;
-    if (run.ended.status === "failed") throw new TurnFailedError(run.ended);
-    return response;
-  }
-}
-
-/** If the provider rejects the steering, the request is sent again without. */
-async function* sendSteered<Event, Response extends Reading>(
-  run: AgentRun,
-  port: ModelPort<Event, Response>,
-  plan: Plan,
-  rejected: readonly Note[],
-): AsyncGenerator<Event, Response> {
-  const notes = plan.notice ? [...rejected, { role: "user", text: plan.notice } as const] : [...rejected];
-  const blocked = new Set(plan.blocked.map(({ tool }) => tool));
-  const attempt = (canChoose: boolean): Attempt => {
-    const canMask = canChoose && port.canMask && !port.hasOtherTools;
-    const steering = steer(plan, {
-      tools: port.tools,
-      provider: port.provider,
-      visibility: run.options.visibility ?? (port.provider === "openai" && !canMask ? "remove" : undefined),
-      canForce: canChoose && (plan.forced !== null || !port.hasOtherTools),
-      canMask,
+    const verdict = await conversation.answer(text, {
+      truncated: stop === "length",
+      malformed: malformed || stop === "malformed",
     });
-    return { steering, notes, blocked, isRetry: rejected.length > 0, hold: run.holds(plan) };
-  };
-  const first = attempt(true);
-  let events = port.send(first);
-  // A rejection comes before the first event.
-  const opening = await events.next().catch((error: unknown) => {
-    const isSteered = first.steering.choice !== "auto" || first.steering.allowed !== undefined;
-    if (!isSteered || !rejectsToolChoice(error)) throw error;
-    events = port.send(attempt(false));
-    return events.next();
-  });
-  if (opening.done) return opening.value;
-  try {
-    yield opening.value;
-    return yield* events;
-  } finally {
-    await events.return(undefined as never);
+    if (verdict.status === "final") return { ended: verdict, response };
+    if (verdict.status === "failed") return { ended: verdict };
+    const { reasons, warnings, feedback } = verdict;
+    if (isShown) return { ended: { status: "failed", reasons, warnings, message: ALREADY_SHOWN } };
+    // Only the text goes back: a call that did not parse would stand unanswered, and providers reject that.
+    if (text.trim() !== "") rejected.push({ role: "assistant", text });
+    rejected.push({ role: "user", text: feedback });
   }
 }
 
 /** The result of a generator that has nothing to stream. */
-export async function resultOf<Result>(generator: AsyncGenerator<never, Result>): Promise<Result> {
+export async function unstreamed<Result>(generator: AsyncGenerator<never, Result>): Promise<Result> {
   return (await generator.next()).value;
+}
+
+/** If the provider rejects the steering, the request is sent again without. */
+async function* sendSteered<Chunk, Response extends ModelResponse>(
+  turn: ModelTurn,
+  port: ModelPort<Chunk, Response>,
+  plan: Plan,
+  rejected: readonly Note[],
+): AsyncGenerator<Chunk, Response> {
+  const open = async (request: SteeredRequest): Promise<Opened<Chunk, Response>> => {
+    const sent = port.send(request);
+    return "next" in sent ? { first: await sent.next(), rest: sent } : { first: { done: true, value: await sent } };
+  };
+  const request = steeredRequest(turn, port, plan, rejected, !rejectingModels.has(port.model));
+  // A rejection comes before the first chunk.
+  const { first, rest } = await open(request).catch(async (error: unknown) => {
+    const { choice, allowed } = request.steering;
+    if ((choice === "auto" && !allowed) || !rejectsToolChoice(error)) throw error;
+    const opened = await open(steeredRequest(turn, port, plan, rejected, false));
+    // A bad request that the same one without a choice cures may have been bad for another reason, and only once.
+    if (/tool.?choice/i.test(errorMessage(error))) rejectingModels.add(port.model);
+    return opened;
+  });
+  if (first.done) return first.value;
+  const chunks = rest as AsyncGenerator<Chunk, Response>;
+  try {
+    yield first.value;
+    return yield* chunks;
+  } finally {
+    await chunks.return(undefined as never);
+  }
+}
+
+interface Opened<Chunk, Response> {
+  readonly first: IteratorResult<Chunk, Response>;
+  readonly rest?: AsyncGenerator<Chunk, Response>;
+}
+
+function steeredRequest(
+  { boundPolicy, options }: ModelTurn,
+  { provider, tools, hasOtherTools, canForce = true, canMask: takesMask }: ModelPort<unknown, ModelResponse>,
+  plan: Plan,
+  rejected: readonly Note[],
+  canChoose: boolean,
+): SteeredRequest {
+  const canMask = canChoose && takesMask && !hasOtherTools;
+  return {
+    prompt: boundPolicy.prompt,
+    describe: (tool, description) => boundPolicy.describe(tool, description),
+    steering: steer(plan, {
+      tools,
+      provider,
+      visibility: options.visibility ?? (provider === "openai" && !canMask ? "remove" : undefined),
+      canForce: canChoose && (plan.forced === null ? !hasOtherTools : canForce),
+      canMask,
+    }),
+    blocked: new Set(plan.blocked.map(({ tool }) => tool)),
+    notes: plan.notice ? [...rejected, { role: "user", text: plan.notice }] : [...rejected],
+    isRetry: rejected.length > 0,
+    hold: options.holdAnswers ?? (options.mode !== "warn" && (!plan.mayFinish || boundPolicy.judgesText)),
+  };
 }

@@ -1,6 +1,8 @@
 import type { LanguageModelMiddleware } from "ai";
-import type { AgentRun } from "../../runtime/agent-run.ts";
-import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../../runtime/model-turn.ts";
+import type { AgentRun, ResponseWithCalls } from "../../runtime/agent-run.ts";
+import type { ModelPort, SteeredRequest } from "../../runtime/model-port.ts";
+import { unstreamed } from "../../runtime/model-turn.ts";
+import { readStop } from "../../runtime/stop-reason.ts";
 import { markWaiting } from "./approvals.ts";
 import { isOwnCall, readCall, withUniqueIds } from "./read-calls.ts";
 import { inspectRequest, steerRequest } from "./steer-request.ts";
@@ -20,16 +22,17 @@ export function modelMiddleware(run: AgentRun, settings: Settings): LanguageMode
 
 async function generate(run: AgentRun, settings: Settings, model: Model, request: Request): Promise<Generated> {
   let usage = NO_USAGE;
-  // biome-ignore lint/correctness/useYield: nothing is streamed
-  async function* send(attempt: Attempt): AsyncGenerator<never, Reading & { result: Generated }> {
-    const generated = await model.doGenerate(steerRequest(request, attempt, run.boundPolicy));
+  async function send(steered: SteeredRequest): Promise<ResponseWithCalls & { result: Generated }> {
+    const generated = await model.doGenerate(steerRequest(request, steered));
     usage = addUsage(usage, generated.usage);
-    const content = withUniqueIds(withoutBrokenText(generated.content, attempt, generated.finishReason));
+    const content = withUniqueIds(withoutBrokenText(generated.content, steered, generated.finishReason));
     const text = generated.structuredOutputText ?? textOf(content);
     const reading = await read(settings, text, content, generated.finishReason);
-    return { ...reading, isShown: false, result: { ...generated, content, usage } };
+    return { ...reading, result: { ...generated, content, usage } };
   }
-  const response = await resultOf(respond(run, { ...portOf(settings, model, request), send }));
+  const response = await unstreamed(
+    run.respond<never, ResponseWithCalls & { result: Generated }>({ ...portOf(settings, model, request), send }),
+  );
   if (typeof response !== "string") return { ...response.result, content: markWaiting(run, response.result.content) };
   return { content: [{ type: "text", text: response }], finishReason: STOP, usage, warnings: [] };
 }
@@ -40,8 +43,10 @@ async function stream(run: AgentRun, settings: Settings, model: Model, request: 
   let hasStarted = false;
 
   /** Yields nothing once the model has answered the request, then the parts that need not wait. */
-  async function* send(attempt: Attempt): AsyncGenerator<StreamPart | undefined, Reading & { held: StreamPart[] }> {
-    opened = await model.doStream(steerRequest(request, attempt, run.boundPolicy));
+  async function* send(
+    steered: SteeredRequest,
+  ): AsyncGenerator<StreamPart | undefined, ResponseWithCalls & { held: StreamPart[] }> {
+    opened = await model.doStream(steerRequest(request, steered));
     yield undefined;
     const held: StreamPart[] = [];
     let [text, isShown, finish]: [string, boolean, Finish?] = ["", false];
@@ -55,7 +60,7 @@ async function stream(run: AgentRun, settings: Settings, model: Model, request: 
         if (!hasStarted) yield part;
         hasStarted = true;
       } else if (part.type === "ping") yield part;
-      else if (attempt.hold || held.length > 0 || isOwnCall(part) || part.type === "finish") held.push(part);
+      else if (steered.hold || held.length > 0 || isOwnCall(part) || part.type === "finish") held.push(part);
       else {
         isShown ||= text.trim() !== "" || part.type === "tool-input-start";
         yield part;
@@ -63,11 +68,11 @@ async function stream(run: AgentRun, settings: Settings, model: Model, request: 
     }
     const parts = withUniqueIds(held);
     const reading = await read(settings, text, parts, finish);
-    return { ...reading, isShown, held: withoutBrokenText(parts, attempt, finish) };
+    return { ...reading, isShown, held: withoutBrokenText(parts, steered, finish) };
   }
 
   async function* parts(): AsyncGenerator<StreamPart | undefined> {
-    const response = yield* respond(run, { ...portOf(settings, model, request), send });
+    const response = yield* run.respond({ ...portOf(settings, model, request), send });
     yield* typeof response === "string" ? reportParts(response) : markWaiting(run, response.held);
   }
   const source = parts();
@@ -93,14 +98,14 @@ async function stream(run: AgentRun, settings: Settings, model: Model, request: 
   return { ...opened, stream: output };
 }
 
-function portOf(settings: Settings, model: Model, request: Request): Omit<ModelPort<never, Reading>, "send"> {
+function portOf(settings: Settings, model: Model, request: Request): Omit<ModelPort<never, ResponseWithCalls>, "send"> {
   const ask = async (text: string): Promise<string> => {
     const { abortSignal, headers } = request;
     const prompt: Request["prompt"] = [{ role: "user", content: [{ type: "text", text }] }];
     return textOf((await model.doGenerate({ prompt, abortSignal, headers })).content);
   };
   const repairs = Boolean(settings.repairToolCall ?? settings.experimental_repairToolCall);
-  return { ...inspectRequest(model, request), repairs, ask };
+  return { ...inspectRequest(model, request), model, repairs, ask };
 }
 
 async function read(
@@ -108,7 +113,7 @@ async function read(
   text: string,
   parts: readonly { type: string }[],
   finish: Finish | undefined,
-): Promise<Omit<Reading, "isShown">> {
+): Promise<ResponseWithCalls> {
   const calls = await Promise.all(parts.filter(isOwnCall).map((call) => readCall(call, settings)));
   const reason = finish?.unified ?? "error";
   const isNoAnswer =
@@ -118,13 +123,13 @@ async function read(
     // The provider's own tools are still at work, or wait for approval.
     (reason === "tool-calls" && calls.length === 0 && text === "") ||
     parts.some(({ type }) => type === "tool-approval-request");
-  return { text, calls, truncated: reason === "length", isNoAnswer };
+  return { text, calls, stop: readStop(finish), isNoAnswer };
 }
 
 /** The text of a response that broke off has not been accepted. */
 function withoutBrokenText<Part extends { type: string }>(
   parts: Part[],
-  { hold }: Attempt,
+  { hold }: SteeredRequest,
   finish: Finish | undefined,
 ): Part[] {
   const isBroken = !finish || finish.unified === "error" || finish.unified === "interrupted";

@@ -1,14 +1,11 @@
-import type { BoundPolicy } from "../../runtime/bound-policy.ts";
-import type { Attempt, ModelPort, Reading } from "../../runtime/model-turn.ts";
+import type { ModelAbilities, SteeredRequest } from "../../runtime/model-port.ts";
 import type { Provider } from "../../runtime/steering.ts";
 import type { Model, Request } from "./types.ts";
-
-type Facts = Pick<ModelPort<never, Reading>, "provider" | "tools" | "canMask" | "hasOtherTools">;
 
 export function inspectRequest(
   model: Model,
   { tools = [], toolChoice, responseFormat, providerOptions }: Request,
-): Facts {
+): ModelAbilities {
   const names = tools.flatMap((tool) => (tool.type === "function" ? [tool.name] : []));
   const hostChooses = (toolChoice?.type ?? "auto") !== "auto" || providerOptions?.openai?.allowedTools !== undefined;
   return {
@@ -33,21 +30,20 @@ function providerOf({ provider, modelId }: Model): Provider {
 /** The request with the policy's text, the plan's tools and choice, and any feedback. */
 export function steerRequest(
   request: Request,
-  { steering, blocked, notes }: Attempt,
-  boundPolicy: BoundPolicy,
+  { steering, blocked, notes, prompt, describe }: SteeredRequest,
 ): Request {
   const tools = (request.tools ?? []).flatMap((tool): NonNullable<Request["tools"]> => {
     // Leaving it out is the only way to stop a tool that the provider runs.
     if (tool.type !== "function") return blocked.has(tool.name) ? [] : [tool];
     if (!steering.tools.includes(tool.name)) return [];
-    return [{ ...tool, description: boundPolicy.describe(tool.name, tool.description) || tool.description }];
+    return [{ ...tool, description: describe(tool.name, tool.description) || tool.description }];
   });
   const mask = steering.allowed && { allowedTools: { toolNames: [...steering.allowed], mode: "auto" } };
   const options = request.providerOptions;
   return {
     ...request,
     prompt: [
-      ...withRules(request.prompt, boundPolicy.prompt),
+      ...withRules(request.prompt, prompt),
       ...notes.map(({ role, text }) => ({ role, content: [{ type: "text" as const, text }] })),
     ],
     tools: tools.length > 0 ? tools : undefined,
@@ -58,7 +54,7 @@ export function steerRequest(
 
 function choiceOf(
   { toolChoice }: Request,
-  { steering: { choice }, blocked }: Pick<Attempt, "steering" | "blocked">,
+  { steering: { choice }, blocked }: Pick<SteeredRequest, "steering" | "blocked">,
 ): Request["toolChoice"] {
   // The SDK throws at any call after the application's "none".
   if (toolChoice?.type === "none") return toolChoice;

@@ -4,10 +4,13 @@ import { SetupError } from "../../errors.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
+import type { ModelTurn } from "../../runtime/model-turn.ts";
 import type { EnforceOptions } from "../../runtime/options.ts";
+import { modelSelector } from "../../runtime/selector.ts";
 import { checkVisibility } from "../../runtime/steering.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";
 import type { Store } from "../../state/store.ts";
+import { askPlainly } from "./ask-model.ts";
 import { isInsideCall } from "./guarded.ts";
 import { hasEarlierTurns } from "./messages.ts";
 import type { ToolrailOptions } from "./options.ts";
@@ -52,6 +55,7 @@ export class LangChainAgent {
   readonly policy: Policy;
   readonly options: ToolrailOptions;
   readonly thinkTool: StructuredToolInterface | undefined;
+  readonly turnOptions: ModelTurn["options"];
   private readonly host: string;
   private readonly policyKey: string;
   private readonly boundPolicies = new WeakMap<Store, Map<string, BoundPolicy>>();
@@ -61,6 +65,11 @@ export class LangChainAgent {
     this.policy = policy;
     this.options = options;
     this.host = host;
+    const { selector } = options;
+    this.turnOptions = {
+      ...options,
+      selector: typeof selector === "object" ? modelSelector((prompt) => askPlainly(selector, prompt)) : selector,
+    };
     // What can be checked without the agent fails now, not on the first request.
     const { thinkTool } = this.bindPolicy(options.tools, besideCheckpointStore());
     this.thinkTool = thinkTool && toLangChainTool(thinkTool);

@@ -1,9 +1,10 @@
-import type { AIMessage, BaseMessage } from "@langchain/core/messages";
-import type { Plan } from "../../engine/plan.ts";
-import { errorMessage, isRecord } from "../../json.ts";
-import type { BoundPolicy } from "../../runtime/bound-policy.ts";
-import { rejectsToolChoice, type Steering, steer, type Visibility } from "../../runtime/steering.ts";
-import { inspectModel, toolChoiceFor } from "./provider.ts";
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { AIMessage, type BaseMessage } from "@langchain/core/messages";
+import { isRecord, outputText } from "../../json.ts";
+import type { ModelPort, ModelResponse, SteeredRequest } from "../../runtime/model-port.ts";
+import { feedbackMessage, stopOf, textOf } from "./messages.ts";
+import { watchModel } from "./node-config.ts";
+import { inspectModel, type ModelFacts, toolChoiceFor } from "./provider.ts";
 import { isTool, type Tool } from "./tools.ts";
 
 /** What `createAgent` makes of an answer when it has a `responseFormat`. */
@@ -12,7 +13,7 @@ export interface StructuredAnswer {
   readonly messages: readonly BaseMessage[];
 }
 
-export type ModelResponse = AIMessage | StructuredAnswer;
+export type ModelOutput = AIMessage | StructuredAnswer;
 
 export interface ModelRequest {
   readonly messages: BaseMessage[];
@@ -23,7 +24,7 @@ export interface ModelRequest {
   readonly settings: Record<string, unknown> | undefined;
 }
 
-export type CallModel<Response extends ModelResponse> = (request: ModelRequest) => Promise<Response>;
+export type CallModel<Output extends ModelOutput> = (request: ModelRequest) => Promise<Output>;
 
 /** What the host would have sent with no policy. */
 export interface ModelSetup {
@@ -36,71 +37,78 @@ export interface ModelSetup {
   readonly structured?: boolean;
 }
 
-interface Question extends ModelSetup {
-  readonly boundPolicy: BoundPolicy;
-  readonly plan: Plan;
-  readonly messages: BaseMessage[];
-  readonly visibility: Visibility | undefined;
-}
-
-const rejectingModels = new WeakSet<object>();
-
-/** One request, steered by the plan. If the provider rejects the steering, it is sent again without. */
-export async function askModel<Response extends ModelResponse>(
-  question: Question,
-  call: CallModel<Response>,
-): Promise<Response> {
-  const { boundPolicy, plan, messages, structured } = question;
-  const model = await inspectModel(question.model);
-  const names = question.tools.filter(isTool).map(({ name }) => name);
-  const hostChooses = question.toolChoice !== undefined && question.toolChoice !== "auto";
-  const hasOtherTools = structured === true || names.length < question.tools.length;
-
-  const steered = (canChoose: boolean): Steering =>
-    steer(plan, {
-      tools: names,
-      provider: model.provider,
-      visibility: question.visibility ?? (!canChoose && model.provider === "openai" ? "remove" : undefined),
-      canForce: canChoose && (plan.forced === null ? !hasOtherTools : model.canForce),
-      canMask: canChoose && !hasOtherTools && !hostChooses,
-    });
-  const send = (steering: Steering): Promise<Response> => {
-    const sent = new Set(steering.tools);
-    const tools = question.tools.flatMap((tool) => {
-      if (!isTool(tool)) return [tool];
-      return sent.has(tool.name) ? [described(tool, boundPolicy)] : [];
-    });
-    const isBare = tools.length === 0 && !structured;
-    const hostChoice = isBare || isBlocked(question.toolChoice, plan) ? undefined : question.toolChoice;
-    return call({
-      messages,
-      prompt: boundPolicy.prompt,
-      tools,
-      toolChoice: toolChoiceFor(steering, model, question.settings) ?? hostChoice,
-      settings: isBare ? { ...question.settings, parallel_tool_calls: undefined } : question.settings,
-    });
+export async function modelPort<Output extends ModelOutput>(
+  setup: ModelSetup,
+  history: readonly BaseMessage[],
+  call: CallModel<Output>,
+): Promise<ModelPort<never, ModelResponse & { readonly output: Output }>> {
+  const model = await inspectModel(setup.model);
+  const tools = setup.tools.filter(isTool).map(({ name }) => name);
+  return {
+    model: model.instance,
+    provider: model.provider,
+    tools,
+    canForce: model.canForce,
+    canMask: setup.toolChoice === undefined || setup.toolChoice === "auto",
+    hasOtherTools: setup.structured === true || tools.length < setup.tools.length,
+    ask: (prompt) => askPlainly(setup.model as BaseChatModel, prompt),
+    async send(request) {
+      const output = await watchModel(request.hold, () => call(steerRequest(setup, model, history, request)));
+      return { ...readResponse(output), output };
+    },
   };
-
-  const steering = steered(!rejectingModels.has(model.instance));
-  try {
-    return await send(steering);
-  } catch (error) {
-    if ((steering.choice === "auto" && !steering.allowed) || !rejectsToolChoice(error)) throw error;
-    const response = await send(steered(false));
-    // A bad request that the same one without a choice cures may have been bad for another reason, and only once.
-    if (/tool.?choice/i.test(errorMessage(error))) rejectingModels.add(model.instance);
-    return response;
-  }
 }
 
-function isBlocked(choice: unknown, plan: Plan): boolean {
-  const name = isRecord(choice) && isRecord(choice.function) ? choice.function.name : choice;
-  return plan.blocked.some(({ tool }) => tool === name);
+/** A question with no tools, whose reply is not streamed. */
+export function askPlainly(model: BaseChatModel, prompt: string): Promise<string> {
+  return watchModel(true, async () => textOf((await model.invoke(prompt)).content));
+}
+
+function steerRequest(
+  setup: ModelSetup,
+  model: ModelFacts,
+  history: readonly BaseMessage[],
+  request: SteeredRequest,
+): ModelRequest {
+  const { steering, blocked, notes, prompt } = request;
+  const tools = setup.tools.flatMap((tool) => {
+    if (!isTool(tool)) return [tool];
+    return steering.tools.includes(tool.name) ? [described(tool, request)] : [];
+  });
+  const isBare = tools.length === 0 && !setup.structured;
+  const ownChoice = isBare || blocked.has(nameIn(setup.toolChoice)) ? undefined : setup.toolChoice;
+  return {
+    messages: [
+      ...history,
+      ...notes.map(({ role, text }) => (role === "user" ? feedbackMessage(text) : new AIMessage(text))),
+    ],
+    prompt,
+    tools,
+    toolChoice: toolChoiceFor(steering, model, setup.settings) ?? ownChoice,
+    settings: isBare ? { ...setup.settings, parallel_tool_calls: undefined } : setup.settings,
+  };
+}
+
+function nameIn(choice: unknown): string {
+  return String(isRecord(choice) && isRecord(choice.function) ? choice.function.name : choice);
 }
 
 /** LangChain forbids replacing a tool in a request, but takes a plain definition in its place. */
-function described(tool: Tool, boundPolicy: BoundPolicy): object {
+function described(tool: Tool, request: SteeredRequest): object {
   const { name, schema, extras } = tool;
-  const description = boundPolicy.describe(name, tool.description ?? "");
+  const description = request.describe(name, tool.description);
   return description === (tool.description ?? "") ? tool : { name, description, schema, extras };
+}
+
+function readResponse(output: ModelOutput): ModelResponse {
+  const isPlain = AIMessage.isInstance(output);
+  const message = isPlain ? output : output.messages.find(AIMessage.isInstance);
+  const calls = (isPlain ? (output.tool_calls ?? []) : []).map(() => ({ malformed: false }));
+  // LangChain runs no call that did not parse, so a response with only such calls is a broken answer.
+  const isMalformed = calls.length === 0 && Boolean(message?.invalid_tool_calls?.length);
+  return {
+    text: isPlain ? textOf(output.content) : outputText(output.structuredResponse),
+    stop: isMalformed ? "malformed" : message ? stopOf(message) : "done",
+    calls,
+  };
 }

@@ -1,11 +1,11 @@
 import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { isRecord } from "../../json.ts";
+import { readStop, type Stop } from "../../runtime/stop-reason.ts";
 import { assistantNamed, authorOfReport, quote } from "./report-message.ts";
 
 const SOURCE = "toolrail";
 const NOT_FROM_THE_USER: unknown[] = [SOURCE, "summarization"];
 const ABANDONED = "This call has no result: the run moved on without it. It may or may not have taken effect.";
-const TOKEN_LIMIT = /^(length|max_tokens|max_output_tokens|model_length|model_context_window_exceeded)$/i;
 
 /** Words for the model. They take the user's role, the only one that every provider accepts at the end of a history. */
 export function feedbackMessage(text: string): HumanMessage {
@@ -65,19 +65,12 @@ export function openCalls(messages: readonly BaseMessage[]): { message?: AIMessa
   return { message, calls };
 }
 
-/** Whether the response hit the token limit, in any provider's words. */
-export function isTruncated({ response_metadata, additional_kwargs }: AIMessage): boolean {
-  const metadata: Record<string, unknown> = { ...additional_kwargs, ...response_metadata };
-  const reasons = [
-    metadata.finish_reason,
-    metadata.finishReason,
-    metadata.stop_reason,
-    metadata.stopReason,
-    metadata.done_reason,
-    isRecord(metadata.incomplete_details) && metadata.incomplete_details.reason,
-    isRecord(metadata.messageStop) && metadata.messageStop.stopReason,
-  ];
-  return reasons.some((reason) => typeof reason === "string" && TOKEN_LIMIT.test(reason));
+export function stopOf({ response_metadata, additional_kwargs }: AIMessage): Stop {
+  return readStop(additional_kwargs, response_metadata);
+}
+
+export function isTruncated(message: AIMessage): boolean {
+  return stopOf(message) === "length";
 }
 
 /** The text blocks of a message's content. Reasoning is not text, even where Gemini labels it so. */

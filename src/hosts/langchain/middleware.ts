@@ -5,7 +5,7 @@ import { z } from "zod";
 import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { LangChainAgent, type RunConfig } from "./agent.ts";
-import type { ModelResponse } from "./ask-model.ts";
+import type { ModelOutput } from "./ask-model.ts";
 import { modelStep } from "./model-step.ts";
 import type { ToolrailOptions } from "./options.ts";
 import { type Summary, summaryField } from "./outcome.ts";
@@ -37,8 +37,8 @@ export function toolrailMiddleware(
 
     async wrapModelCall(request, handler) {
       const { state, runtime, model, tools, toolChoice, modelSettings, responseFormat } = request;
-      let last: ModelResponse | undefined;
-      const { response, saved, summary } = await modelStep<ModelResponse>(
+      let last: ModelOutput | undefined;
+      const { response, saved, summary } = await modelStep<ModelOutput>(
         agent,
         {
           saved: state._toolrail,

@@ -7,12 +7,13 @@ import {
   type Tool,
   Usage,
 } from "@openai/agents-core";
-import { type Attempt, type ModelPort, type Reading, respond, resultOf } from "../../runtime/model-turn.ts";
-import { type ReadResponse, readResponse, saysCutOff, textOf } from "./read-response.ts";
+import type { ModelPort } from "../../runtime/model-port.ts";
+import { unstreamed } from "../../runtime/model-turn.ts";
+import type { Stop } from "../../runtime/stop-reason.ts";
+import { type ReadResponse, readResponse, stopIn, textOf } from "./read-response.ts";
 import { inspectRequest, resolveModel, steerRequest } from "./steer-request.ts";
 import type { AnyAgent, Team } from "./team.ts";
 
-type Read = ReadResponse & Reading;
 type Done = Extract<StreamEvent, { type: "response_done" }>;
 
 /** Stands between the runner and an agent's model: steers each request, judges calls, and retries answers. */
@@ -20,19 +21,23 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
   let lastModel: Model | undefined;
 
   /** `call` makes one steered request. The result is the response to keep, or a terminal tool's report. */
-  async function* step<Event, Response extends Read>(
+  async function* step<Event, Response extends ReadResponse>(
     given: ModelRequest,
-    call: (model: Model, request: ModelRequest, hold: boolean, read: Reader) => AsyncGenerator<Event, Response>,
+    call: (model: Model, request: ModelRequest, hold: boolean, read: Reader) => Sent<Event, Response>,
   ): AsyncGenerator<Event, Response | string> {
     const { run, runner } = team.bound;
     await team.settle();
     const [model, request] = await resolveModel(agent, runner, given);
     lastModel = model;
-    const read: Reader = (output, cutOff) =>
-      readResponse(output, cutOff, { policy: team.policy, tools: offered(), request });
-    const send = (attempt: Attempt): AsyncGenerator<Event, Response> =>
-      call(model, steerRequest(request, attempt, run.boundPolicy), attempt.hold, read);
-    const response = yield* respond(run, { ...portOf(model, request), send });
+    const read: Reader = (output, stop) =>
+      readResponse(output, stop, { policy: team.policy, tools: offered(), request });
+    const response = yield* run.respond<Event, Response>({
+      ...inspectRequest(model, request),
+      // A model that is given by name is made anew for each request.
+      model: typeof agent.model === "string" ? agent : model,
+      ask: (prompt) => askPlainly(model, request, prompt),
+      send: (steered) => call(model, steerRequest(request, steered), steered.hold, read),
+    });
     if (typeof response === "string") return response;
     for (const [id, fault] of response.faults) await run.batch.decline(id, fault);
     for (const { tool } of run.batch.waiting) {
@@ -48,13 +53,12 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
 
     async getResponse(given) {
       const usages: Usage[] = [];
-      // biome-ignore lint/correctness/useYield: nothing is streamed
-      const steps = step<never, Read & { raw: ModelResponse }>(given, async function* (model, request, _hold, read) {
+      const steps = step<never, ReadResponse & { raw: ModelResponse }>(given, async (model, request, _hold, read) => {
         const raw = await model.getResponse(request);
         usages.push(raw.usage);
-        return { ...read(raw.output, saysCutOff(raw.providerData)), isShown: false, raw };
+        return { ...read(raw.output, stopIn(raw.providerData)), raw };
       });
-      const response = await resultOf(steps);
+      const response = await unstreamed(steps);
       if (typeof response === "string") return { output: [assistant(response)], usage: new Usage() };
       return { ...response.raw, output: response.output, usage: total(usages) };
     },
@@ -63,9 +67,9 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
       const usages: Usage[] = [];
       const response = yield* step(given, async function* (model, request, hold, read) {
         const held: StreamEvent[] = [];
-        let [isShown, cutOff, done]: [boolean, boolean, Done?] = [false, false];
+        let [isShown, stop, done]: [boolean, Stop, Done?] = [false, "done"];
         for await (const event of model.getStreamedResponse(request)) {
-          if (event.type === "model") cutOff ||= saysCutOff(event.event);
+          if (event.type === "model" && stop === "done") stop = stopIn(event.event);
           if (event.type === "response_done") done = event;
           if (hold || done) held.push(event);
           else {
@@ -75,7 +79,11 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
         }
         if (!done) throw new Error("The model's stream ended without a response.");
         usages.push(new Usage(done.response.usage));
-        return { ...read(done.response.output, cutOff || saysCutOff(done.response.providerData)), isShown, held };
+        return {
+          ...read(done.response.output, stop === "done" ? stopIn(done.response.providerData) : stop),
+          isShown,
+          held,
+        };
       });
       if (typeof response === "string") return yield* reportEvents(response);
       const kept = { output: response.output, ...(usages.length > 1 && { usage: total(usages) }) };
@@ -86,27 +94,16 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
   };
 }
 
-type Reader = (output: ModelResponse["output"], cutOff: boolean) => ReadResponse;
+type Reader = (output: ModelResponse["output"], stop: Stop) => ReadResponse;
+type Sent<Event, Response extends ReadResponse> = ReturnType<ModelPort<Event, Response>["send"]>;
 
-function portOf(model: Model, request: ModelRequest): Omit<ModelPort<never, Reading>, "send"> {
-  const ask = async (input: string): Promise<string> => {
-    const {
-      tracing,
-      signal,
-      modelSettings: { store },
-    } = request;
-    const plain = {
-      input,
-      tracing,
-      signal,
-      modelSettings: { store },
-      tools: [],
-      handoffs: [],
-      outputType: "text" as const,
-    };
-    return textOf((await model.getResponse(plain)).output);
-  };
-  return { ...inspectRequest(model, request), repairs: false, ask };
+async function askPlainly(
+  model: Model,
+  { tracing, signal, modelSettings }: ModelRequest,
+  input: string,
+): Promise<string> {
+  const plain = { input, tracing, signal, tools: [], handoffs: [], modelSettings: { store: modelSettings.store } };
+  return textOf((await model.getResponse({ ...plain, outputType: "text" })).output);
 }
 
 /** A rejected answer is paid for too. */

@@ -3,11 +3,12 @@ import { getToolCallDisplayName } from "@openai/agents-core/utils";
 import { isRecord, parseJsonOrText } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { namesTool } from "../../policy/policy.ts";
+import type { ResponseWithCalls } from "../../runtime/agent-run.ts";
 import type { ModelCall } from "../../runtime/batch.ts";
-import type { Reading } from "../../runtime/model-turn.ts";
+import { readStop, type Stop } from "../../runtime/stop-reason.ts";
 import { parseArgs, toolName } from "./gate-tool.ts";
 
-export interface ReadResponse extends Omit<Reading, "isShown"> {
+export interface ReadResponse extends ResponseWithCalls {
   readonly output: AgentOutputItem[];
   /** Calls that can't run whatever the policy says, with the reason, by id. */
   readonly faults: ReadonlyMap<string, string>;
@@ -19,7 +20,7 @@ export interface Offer {
   readonly request: ModelRequest;
 }
 
-export function readResponse(output: readonly AgentOutputItem[], wasCutOff: boolean, offer: Offer): ReadResponse {
+export function readResponse(output: readonly AgentOutputItem[], stop: Stop, offer: Offer): ReadResponse {
   const faults = new Map<string, string>();
   const calls = new Map<string, ModelCall>();
   const handoffs = new Set(offer.request.handoffs.map(({ toolName }) => toolName));
@@ -48,8 +49,7 @@ export function readResponse(output: readonly AgentOutputItem[], wasCutOff: bool
   return {
     text,
     calls: [...calls.values()],
-    truncated:
-      wasCutOff || output.some((item) => "status" in item && item.status === "incomplete" && isModelWritten(item)),
+    stop: stop === "done" && output.some((item) => isModelWritten(item) && isIncomplete(item)) ? "length" : stop,
     isNoAnswer: handsOff || hasWorkLeft(output, text),
     output: mended,
     faults,
@@ -62,11 +62,14 @@ export function textOf(output: readonly AgentOutputItem[]): string {
     .join("");
 }
 
-/** Reads the finish reason from a provider's whole response, or from one of its stream's chunks. */
-export function saysCutOff(raw: unknown): boolean {
-  const { choices, finishReason, status } = Object(raw);
-  const reason = choices?.[0]?.finish_reason ?? finishReason?.unified ?? finishReason;
-  return reason === "length" || status === "incomplete";
+/** Reads a provider's whole response, or one of its stream's chunks. */
+export function stopIn(raw: unknown): Stop {
+  const stop = readStop(raw, Object(raw).response);
+  return stop === "done" && isIncomplete(raw) ? "length" : stop;
+}
+
+function isIncomplete(value: unknown): boolean {
+  return Object(value).status === "incomplete";
 }
 
 function contentOf(output: readonly AgentOutputItem[]): protocol.AssistantContent[] {

@@ -8,18 +8,15 @@ import {
   type SerializedTool,
   user,
 } from "@openai/agents-core";
-import type { BoundPolicy } from "../../runtime/bound-policy.ts";
-import type { Attempt, ModelPort, Reading } from "../../runtime/model-turn.ts";
+import type { ModelAbilities, SteeredRequest } from "../../runtime/model-port.ts";
 import type { Provider } from "../../runtime/steering.ts";
 import type { AnyAgent } from "./team.ts";
-
-type Facts = Pick<ModelPort<never, Reading>, "provider" | "tools" | "canMask" | "hasOtherTools">;
 
 function nameOf(tool: SerializedTool): string {
   return tool.type === "function" && tool.namespace ? `${tool.namespace}.${tool.name}` : tool.name;
 }
 
-export function inspectRequest(model: Model, { tools, handoffs, modelSettings, prompt }: ModelRequest): Facts {
+export function inspectRequest(model: Model, { tools, handoffs, modelSettings, prompt }: ModelRequest): ModelAbilities {
   const functions = tools.filter((tool) => tool.type === "function");
   const provider = providerOf(model);
   const hostChooses = (modelSettings.toolChoice ?? modelSettings.providerData?.tool_choice ?? "auto") !== "auto";
@@ -40,24 +37,22 @@ function providerOf(model: Model): Provider {
 }
 
 /** The request with the policy's text, the plan's tools and choice, and any feedback. */
-export function steerRequest(request: ModelRequest, attempt: Attempt, boundPolicy: BoundPolicy): ModelRequest {
-  const { steering, blocked } = attempt;
+export function steerRequest(request: ModelRequest, steered: SteeredRequest): ModelRequest {
+  const { steering, blocked, prompt, describe } = steered;
   const sent = new Set(steering.tools);
   const tools = request.tools.flatMap((tool): SerializedTool[] => {
     // Leaving it out is the only way to stop a tool that is not a function.
     if (tool.type !== "function") return blocked.has(tool.name) ? [] : [tool];
-    return sent.has(nameOf(tool))
-      ? [{ ...tool, description: boundPolicy.describe(nameOf(tool), tool.description) }]
-      : [];
+    return sent.has(nameOf(tool)) ? [{ ...tool, description: describe(nameOf(tool), tool.description) }] : [];
   });
   const handoffs = request.handoffs
     .filter(({ toolName }) => sent.has(toolName))
     .map((handoff) => ({
       ...handoff,
-      toolDescription: boundPolicy.describe(handoff.toolName, handoff.toolDescription),
+      toolDescription: describe(handoff.toolName, handoff.toolDescription),
     }));
   const isBare = tools.length + handoffs.length === 0 && request.tools.length + request.handoffs.length > 0;
-  const modelSettings = { ...request.modelSettings, toolChoice: isBare ? undefined : choiceOf(request, attempt) };
+  const modelSettings = { ...request.modelSettings, toolChoice: isBare ? undefined : choiceOf(request, steered) };
   if (steering.allowed) {
     const mask = {
       type: "allowed_tools",
@@ -67,13 +62,13 @@ export function steerRequest(request: ModelRequest, attempt: Attempt, boundPolic
     modelSettings.providerData = { ...modelSettings.providerData, tool_choice: mask };
   }
   const systemInstructions =
-    [request.systemInstructions, boundPolicy.prompt].filter(Boolean).join("\n\n") || request.systemInstructions;
-  return { ...request, systemInstructions, input: inputOf(request, attempt), tools, handoffs, modelSettings };
+    [request.systemInstructions, prompt].filter(Boolean).join("\n\n") || request.systemInstructions;
+  return { ...request, systemInstructions, input: inputOf(request, steered), tools, handoffs, modelSettings };
 }
 
 function choiceOf(
   { modelSettings: { toolChoice }, tools }: ModelRequest,
-  { steering: { choice }, blocked }: Attempt,
+  { steering: { choice }, blocked }: SteeredRequest,
 ): string | undefined {
   if (typeof choice === "object") {
     // The SDK throws rather than force a tool that has not been loaded.
@@ -86,7 +81,7 @@ function choiceOf(
   return toolChoice !== undefined && blocked.has(toolChoice) ? undefined : toolChoice;
 }
 
-function inputOf({ input, conversationId }: ModelRequest, { notes, isRetry }: Attempt): ModelRequest["input"] {
+function inputOf({ input, conversationId }: ModelRequest, { notes, isRetry }: SteeredRequest): ModelRequest["input"] {
   if (notes.length === 0) return input;
   const items = notes.map(({ role, text }): AgentInputItem => (role === "user" ? user(text) : assistant(text)));
   // OpenAI's copy of such a conversation already holds the input and the rejected answer.
