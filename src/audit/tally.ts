@@ -35,7 +35,7 @@ export class Tally {
   constructor({ parts, rules }: CompiledPolicy) {
     const ids = parts.map(({ id }) => id).filter((id) => !REPORTED_AS_OTHERS.has(id));
     this.#byRule = new Map(ids.map((id) => [id, { violations: 0, refusals: 0 }]));
-    this.#idle = new Map(rules.flatMap(({ id, kind, tools }) => (kind === "first" ? [] : [[id, tools] as const])));
+    this.#idle = new Map(rules.flatMap(({ id, demands, tools }) => (demands.precedence ? [] : [[id, tools] as const])));
   }
 
   add({ calls, findings, recording }: AuditedConversation): void {

@@ -1,3 +1,4 @@
+import { hasPrecedence } from "../rules/rule.ts";
 import { counted, listed } from "../rules/words.ts";
 import type { Source } from "./constraint.ts";
 import { requiredSource, type Subject } from "./policy-constraints.ts";
@@ -9,13 +10,14 @@ export function findQuotasThatRunOut({ policy, tools, rules }: Subject): CheckFi
   return policy.finish.requires.flatMap((patterns, index) => {
     const required = among(tools, patterns);
     return rules.flatMap((rule): CheckFinding[] => {
-      if (rule.kind !== "limit" || !isPlainCount(rule) || rule.spec.scope === "turn" || rule.spec.max < 1) return [];
+      const { quota } = rule.demands;
+      if (!quota || !isPlainCount(quota) || quota.scope === "turn" || quota.max < 1) return [];
       if (required.size === 0 || without(required, alwaysCovered(rule, tools)).size > 0) return [];
-      const sources: Source[] = [requiredSource(required, index), limitSource(rule)];
+      const sources: Source[] = [requiredSource(required, index), limitSource(rule, quota)];
       return [
         {
           code: "runs-out",
-          message: `At most ${counted(Math.floor(rule.spec.max), "turn")} can finish. If the limit is for each turn, add \`scope: turn\`.`,
+          message: `At most ${counted(Math.floor(quota.max), "turn")} can finish. If the limit is for each turn, add \`scope: turn\`.`,
           tools: [...required],
           ...policy.locate(["rules", rule.id], true),
           chain: sources.map(({ id, path, says }) => ({
@@ -35,7 +37,7 @@ export function findToolsNeverPicked({ policy, tools }: Subject): CheckFinding[]
   if (!select || select.groups.size === 0) return [];
   const roots = [
     ...[...select.groups.values()].map((group) => group.tools),
-    ...rules.filter(({ kind }) => kind === "first").map((rule) => rule.tools),
+    ...rules.filter(hasPrecedence).map((rule) => rule.tools),
     ...finish.requires,
     select.always,
     finish.terminal,
@@ -43,7 +45,7 @@ export function findToolsNeverPicked({ policy, tools }: Subject): CheckFinding[]
   const offered = new Set([...roots.flatMap((set) => [...among(tools, set)]), ...(think ? [think.tool] : [])]);
   for (const tool of offered) {
     for (const { companions } of rules.filter((rule) => rule.tools.has(tool))) {
-      for (const companion of among(tools, companions)) offered.add(companion);
+      for (const companion of companions.flatMap((set) => [...among(tools, set)])) offered.add(companion);
     }
   }
   const left = tools.filter((tool) => !offered.has(tool));

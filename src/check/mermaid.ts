@@ -1,5 +1,5 @@
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { AnyRule } from "../rules/kinds.ts";
+import type { Rule } from "../rules/rule.ts";
 import { ANSWER } from "./constraint.ts";
 import type { Subject } from "./policy-constraints.ts";
 
@@ -22,19 +22,17 @@ export function mermaid({ policy, tools }: Subject, dead: readonly string[]): st
 
   for (const rule of policy.rules) {
     const [own, name] = [members(rule.tools), nameOf(rule)];
-    if (rule.kind === "after") {
-      join(members(rule.spec.tool), "-->", name, own);
-      join(members(rule.spec.until), "--x", `${name} voids`, own);
-    } else if (rule.kind === "notAfter") {
-      join(members(rule.spec.tool), "--x", `${name} bans`, own);
-      join(members(rule.spec.until), "-->", `${name} lifts`, own);
-    } else if (rule.kind === "followedBy") join(own, "-.->", `${name} owes`, members(rule.spec.tool));
-    else if (rule.kind === "think") join(policy.think ? [policy.think.tool] : [], "-->", name, own);
-    else {
-      for (const tool of own) {
-        node(tool);
-        notes.get(tool)?.push(`${name}: ${rule.kind === "limit" ? `limit ${rule.spec.max}` : rule.kind}`);
-      }
+    const { prerequisite, ban, debt, thought } = rule.demands;
+    join(rule.prerequisites.flatMap(members), "-->", name, own);
+    join(members(prerequisite?.until), "--x", `${name} voids`, own);
+    join(members(ban?.tool), "--x", `${name} bans`, own);
+    join(members(ban?.until), "-->", `${name} lifts`, own);
+    join(own, "-.->", `${name} owes`, members(debt?.tool));
+    if (thought !== undefined) join([thought], "-->", name, own);
+    if (prerequisite || ban || debt || thought !== undefined) continue;
+    for (const tool of own) {
+      node(tool);
+      notes.get(tool)?.push(`${name}: ${rule.label}`);
     }
   }
   join(policy.finish.requires.flatMap(members), "-->", "finish.requires", [ANSWER]);
@@ -49,7 +47,7 @@ export function mermaid({ policy, tools }: Subject, dead: readonly string[]): st
   return ["flowchart LR", ...[...nodes, ...edges, ...marks].map((line) => `  ${line}`)].join("\n");
 }
 
-function nameOf({ id, when, mode }: AnyRule): string {
+function nameOf({ id, when, mode }: Rule): string {
   const marks = [when && "when", mode === "warn" && "warn"].filter(Boolean);
   return marks.length > 0 ? `${id} (${marks.join(", ")})` : id;
 }

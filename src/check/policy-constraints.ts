@@ -1,17 +1,17 @@
 import type { CompiledPolicy } from "../policy/policy.ts";
-import type { FirstRule } from "../rules/first.ts";
-import type { AnyRule } from "../rules/kinds.ts";
+import type { Rule, RuleWithPrecedence } from "../rules/rule.ts";
+import { hasPrecedence } from "../rules/rule.ts";
 import { counted } from "../rules/words.ts";
 import { ANSWER, type Constraint, cap, first, need, type Source, type Tools, thought } from "./constraint.ts";
 import {
-  afterConstraints,
-  allowConstraints,
   alwaysCovered,
   among,
   any,
   banConstraints,
+  conditionConstraints,
   debtConstraints,
   limitConstraints,
+  prerequisiteConstraints,
   sourceOf,
   without,
 } from "./rule-constraints.ts";
@@ -22,7 +22,7 @@ export interface Subject {
   /** With the think tool. */
   readonly tools: readonly string[];
   /** Without the rules that only warn. */
-  readonly rules: readonly AnyRule[];
+  readonly rules: readonly Rule[];
 }
 
 /**
@@ -32,37 +32,32 @@ export interface Subject {
 export function constraintsOf(subject: Subject, { lapses }: { lapses: boolean }): Constraint[] {
   const { policy, tools, rules } = subject;
   const terminal = among(tools, policy.finish.terminal);
-  const ofRule = (rule: AnyRule): Constraint[] => {
-    switch (rule.kind) {
-      case "allow":
-        return allowConstraints(rule, tools);
-      case "after":
-        return afterConstraints(rule, tools);
-      case "notAfter":
-        return banConstraints(rule, tools, rules);
-      case "limit":
-        return limitConstraints(rule, tools);
-      case "followedBy":
-        return debtConstraints(rule, tools, terminal);
-      case "think": {
-        const source = sourceOf(rule, (guarded) => `${guarded} needs a thought in the step before`);
-        const helpers = new Set([policy.think?.tool ?? "think"]);
-        return [thought({ guards: alwaysCovered(rule, tools), helpers, sources: [source] })];
-      }
-      default:
-        // A person may approve, an output may change, and arguments may be clean. `first` rules are taken together.
-        return [];
-    }
+  // Nothing else constrains: a person may approve, an output may change, and arguments may be clean.
+  const ofRule = (rule: Rule): Constraint[] => {
+    const { condition, prerequisite, ban, quota, debt, thought } = rule.demands;
+    return [
+      condition && conditionConstraints(rule, condition, tools),
+      prerequisite && prerequisiteConstraints(rule, prerequisite, tools),
+      ban && banConstraints(rule, ban, tools, rules),
+      quota && limitConstraints(rule, quota, tools),
+      debt && debtConstraints(rule, debt, tools, terminal),
+      thought === undefined ? [] : thoughtConstraint(rule, thought, tools),
+    ].flatMap((constraints) => constraints ?? []);
   };
   const all = [...rules.flatMap(ofRule), ...firstConstraints(subject, lapses), ...finishConstraints(subject, terminal)];
   return all.filter(({ guards }) => guards.size > 0);
 }
 
+function thoughtConstraint(rule: Rule, thinkTool: string, tools: readonly string[]): Constraint {
+  const source = sourceOf(rule, (guarded) => `${guarded} needs a thought in the step before`);
+  return thought({ guards: alwaysCovered(rule, tools), helpers: new Set([thinkTool]), sources: [source] });
+}
+
 function firstConstraints(subject: Subject, lapses: boolean): Constraint[] {
   const { policy, tools, rules } = subject;
-  const firsts = rules.filter((rule) => rule.kind === "first");
+  const firsts = rules.filter(hasPrecedence);
   const mayBeBlocked = (tool: string): boolean =>
-    rules.some((rule) => ["allow", "limit", "notAfter"].includes(rule.kind) && rule.tools.has(tool));
+    rules.some(({ demands, tools }) => (demands.condition || demands.quota || demands.ban) && tools.has(tool));
   const constraints: Constraint[] = [];
   for (const [index, rule] of firsts.entries()) {
     const helpers = alwaysCovered(rule, tools);
@@ -70,20 +65,21 @@ function firstConstraints(subject: Subject, lapses: boolean): Constraint[] {
     // They apply one at a time. A proof can't tell how long an earlier one stays pending, so it exempts that one's tools.
     const exempt = withPrerequisites(subject, lapses ? firsts.slice(0, index + 1) : [rule]);
     const guards = new Set([ANSWER, ...tools.filter((tool) => !exempt.has(tool) && tool !== policy.think?.tool)]);
-    const sources = [sourceOf(rule, () => `${any(helpers)} comes first in each ${rule.spec}`)];
-    const constraint = first({ guards, helpers, perTurn: rule.spec === "turn", sources }, lapses);
+    const { scope } = rule.demands.precedence;
+    const sources = [sourceOf(rule, () => `${any(helpers)} comes first in each ${scope}`)];
+    const constraint = first({ guards, helpers, perTurn: scope === "turn", sources }, lapses);
     constraints.push(lapses ? constraint : { ...constraint, waitsFor: [...constraints] });
   }
   return constraints;
 }
 
-/** The tools of some rules, and all that they need through `after`. */
-function withPrerequisites({ tools, rules }: Subject, firsts: readonly FirstRule[]): Tools {
+/** The tools of some rules, and their prerequisites, direct or not. */
+function withPrerequisites({ tools, rules }: Subject, firsts: readonly RuleWithPrecedence[]): Tools {
   const found = new Set(firsts.flatMap((rule) => [...among(tools, rule.tools)]));
   for (const tool of found) {
     for (const rule of rules) {
-      if (rule.kind !== "after" || !rule.tools.has(tool)) continue;
-      for (const needed of among(tools, rule.spec.tool)) found.add(needed);
+      if (!rule.tools.has(tool)) continue;
+      for (const needed of rule.prerequisites.flatMap((set) => [...among(tools, set)])) found.add(needed);
     }
   }
   return found;

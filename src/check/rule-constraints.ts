@@ -1,11 +1,8 @@
 import type { Expression } from "../expressions/expression.ts";
 import type { KeyReader } from "../expressions/keys.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { AfterRule } from "../rules/after.ts";
-import type { FollowedByRule } from "../rules/followed-by.ts";
-import type { AnyRule } from "../rules/kinds.ts";
-import type { LimitRule } from "../rules/limit.ts";
-import type { NotAfterRule } from "../rules/not-after.ts";
+import type { Ban, Debt, Prerequisite, Quota } from "../rules/demands.ts";
+import type { Rule } from "../rules/rule.ts";
 import { counted, forSame, listed } from "../rules/words.ts";
 import { ANSWER, burden, type Constraint, NONE, need, off, quota, type Source, type Tools } from "./constraint.ts";
 
@@ -25,22 +22,27 @@ function valueFor(expression: Expression, tool: string): unknown {
 }
 
 /** The tools whose every call a rule covers. */
-export function alwaysCovered(rule: AnyRule, tools: readonly string[]): Tools {
+export function alwaysCovered(rule: Rule, tools: readonly string[]): Tools {
   return new Set([...among(tools, rule.tools)].filter((tool) => !rule.when || valueFor(rule.when, tool) === true));
 }
 
-export function sourceOf({ id }: AnyRule, says: (guarded: string) => string): Source {
+export function sourceOf({ id }: Rule, says: (guarded: string) => string): Source {
   return { id, path: ["rules", id], says: (guarded) => says(any(guarded)) };
 }
 
-export function allowConstraints(rule: Extract<AnyRule, { kind: "allow" }>, tools: readonly string[]): Constraint[] {
-  const isShut = (tool: string): boolean => ![true, undefined].includes(valueFor(rule.spec, tool) as boolean);
+export function conditionConstraints(rule: Rule, condition: Expression, tools: readonly string[]): Constraint[] {
+  const isShut = (tool: string): boolean => ![true, undefined].includes(valueFor(condition, tool) as boolean);
   const guards = new Set([...alwaysCovered(rule, tools)].filter(isShut));
   return [off({ guards, sources: [sourceOf(rule, (guarded) => `allows no call of ${guarded}`)] })];
 }
 
-function afterSource(rule: AfterRule, tools: readonly string[], voiders: Tools = NONE): Source {
-  const { tool, same, scope, earlierTurn, consume } = rule.spec;
+function prerequisiteSource(
+  rule: Rule,
+  prerequisite: Prerequisite,
+  tools: readonly string[],
+  voiders: Tools = NONE,
+): Source {
+  const { tool, same, scope, earlierTurn, consume } = prerequisite;
   const when = earlierTurn ? "in an earlier turn" : scope === "turn" ? "earlier in the same turn" : "first";
   const voided = voiders.size > 0 ? `, and ${any(voiders)} voids that` : "";
   const used = consume && !same.own.isKeyed ? ", anew for each call" : "";
@@ -48,25 +50,29 @@ function afterSource(rule: AfterRule, tools: readonly string[], voiders: Tools =
   return sourceOf(rule, (guarded) => `${guarded} needs ${needed} ${when}${used}${voided}`);
 }
 
-export function afterConstraints(rule: AfterRule, tools: readonly string[]): Constraint[] {
-  const { tool, same, scope, until, consume, earlierTurn } = rule.spec;
+export function prerequisiteConstraints(
+  rule: Rule,
+  prerequisite: Prerequisite,
+  tools: readonly string[],
+): Constraint[] {
+  const { tool, same, scope, until, consume, earlierTurn } = prerequisite;
   const [guards, lookups, voiders] = [alwaysCovered(rule, tools), among(tools, tool), among(tools, until)];
   // A name that the agent lacks is reported as that, and not again as a dead end.
   if (lookups.size === 0) return [];
   // With a key, what voids or consumes may be about another entity, unless it is the lookup itself.
   const selfVoiding = same.own.names ? both(lookups, voiders) : NONE;
   const parts = same.own.isKeyed
-    ? { helpers: without(lookups, selfVoiding), sources: [afterSource(rule, tools, selfVoiding)] }
+    ? { helpers: without(lookups, selfVoiding), sources: [prerequisiteSource(rule, prerequisite, tools, selfVoiding)] }
     : {
         helpers: lookups,
         harmers: new Set([...voiders, ...(consume ? guards : [])]),
-        sources: [afterSource(rule, tools, voiders)],
+        sources: [prerequisiteSource(rule, prerequisite, tools, voiders)],
       };
   return [need({ ...parts, guards, perTurn: scope === "turn" }, earlierTurn)];
 }
 
-export function banConstraints(rule: NotAfterRule, tools: readonly string[], rules: readonly AnyRule[]): Constraint[] {
-  const { tool, same, where, scope, until } = rule.spec;
+export function banConstraints(rule: Rule, ban: Ban, tools: readonly string[], rules: readonly Rule[]): Constraint[] {
+  const { tool, same, where, scope, until } = ban;
   const [guards, harmers, helpers] = [alwaysCovered(rule, tools), among(tools, tool), among(tools, until)];
   if (where || (until && helpers.size === 0)) return [];
   const span = `${scope === "turn" ? " for the rest of the turn" : ""}${until ? `, until ${any(helpers)}` : ""}`;
@@ -76,14 +82,15 @@ export function banConstraints(rule: NotAfterRule, tools: readonly string[], rul
 
   // A ban on one entity can't be avoided only where a prerequisite is about that very entity.
   return rules.flatMap((other) => {
-    if (other.kind !== "after" || (perTurn && other.spec.scope !== "turn")) return [];
-    if (!readAlike(same.own, other.spec.same.own) || !readAlike(same.prior, other.spec.same.prior)) return [];
-    const lookups = among(tools, other.spec.tool);
+    const { prerequisite } = other.demands;
+    if (!prerequisite || (perTurn && prerequisite.scope !== "turn")) return [];
+    if (!readAlike(same.own, prerequisite.same.own) || !readAlike(same.prior, prerequisite.same.prior)) return [];
+    const lookups = among(tools, prerequisite.tool);
     if (both(lookups, harmers).size === 0) return [];
     return need({
       guards: both(guards, alwaysCovered(other, tools)),
       helpers: new Set([...without(lookups, harmers), ...helpers]),
-      sources: [afterSource(other, tools), source],
+      sources: [prerequisiteSource(other, prerequisite, tools), source],
     });
   });
 }
@@ -95,27 +102,26 @@ function readAlike(one: KeyReader, other: KeyReader): boolean {
 }
 
 /** Whether a limit counts calls, in one total that only a new turn or conversation can refill. */
-export function isPlainCount({ spec }: LimitRule): boolean {
-  return !spec.sum && !spec.per.isKeyed && spec.within === undefined;
+export function isPlainCount({ sum, per, within }: Quota): boolean {
+  return !sum && !per.isKeyed && within === undefined;
 }
 
-export function limitSource(rule: LimitRule): Source {
-  const { max, scope } = rule.spec;
+export function limitSource(rule: Rule, { max, scope }: Quota): Source {
   const span = { turn: "a turn", conversation: "a conversation", shared: "all conversations together" }[scope];
   return sourceOf(rule, (guarded) =>
     max < 1 ? `allows no call of ${guarded}` : `allows ${counted(Math.floor(max), "call")} of ${guarded} in ${span}`,
   );
 }
 
-export function limitConstraints(rule: LimitRule, tools: readonly string[]): Constraint[] {
-  const { max, sum, scope } = rule.spec;
-  const parts = { guards: alwaysCovered(rule, tools), sources: [limitSource(rule)], perTurn: scope === "turn" };
+export function limitConstraints(rule: Rule, limit: Quota, tools: readonly string[]): Constraint[] {
+  const { max, sum, scope } = limit;
+  const parts = { guards: alwaysCovered(rule, tools), sources: [limitSource(rule, limit)], perTurn: scope === "turn" };
   if (!sum && max < 1) return [off(parts)];
-  return isPlainCount(rule) ? [quota(parts, max)] : [];
+  return isPlainCount(limit) ? [quota(parts, max)] : [];
 }
 
-export function debtConstraints(rule: FollowedByRule, tools: readonly string[], terminal: Tools): Constraint[] {
-  const [harmers, helpers] = [alwaysCovered(rule, tools), among(tools, rule.spec.tool)];
+export function debtConstraints(rule: Rule, debt: Debt, tools: readonly string[], terminal: Tools): Constraint[] {
+  const [harmers, helpers] = [alwaysCovered(rule, tools), among(tools, debt.tool)];
   if (helpers.size === 0) return [];
   const circular = both(helpers, harmers).size > 0 ? `, and so must ${any(both(helpers, harmers))} itself` : "";
   const debtors = without(harmers, helpers).size > 0 ? `${any(without(harmers, helpers))} must` : undefined;

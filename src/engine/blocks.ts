@@ -1,9 +1,9 @@
 import { Fault, NEEDS_ARGS } from "../expressions/expression.ts";
 import type { MemoryView, Objection, PlannedCall } from "../rules/call.ts";
-import type { AnyRule } from "../rules/kinds.ts";
+import type { Rule } from "../rules/rule.ts";
 
 /** Whether a rule keeps a tool from being called with any arguments. */
-export function blockOf(rule: AnyRule, planned: PlannedCall, view: MemoryView): Objection | undefined {
+export function blockOf(rule: Rule, planned: PlannedCall, view: MemoryView): Objection | undefined {
   if (rule.mode === "warn") return undefined;
   const covers = rule.when?.testWithoutArgs(planned) ?? true;
   if (covers === false || covers === NEEDS_ARGS) return undefined;

@@ -1,6 +1,6 @@
 import type { Context } from "../expressions/expression.ts";
 import type { EndedCall, MemoryView } from "../rules/call.ts";
-import type { FirstRule } from "../rules/first.ts";
+import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { ALONE } from "./built-ins.ts";
 import { isOnRoute, pendingFirsts } from "./first.ts";
 import { countThought, firstsOf, type Opening } from "./opening.ts";
@@ -53,7 +53,7 @@ export function closeStep(
       view,
     );
   for (const rule of firstsOf(ruleIndex, opening)) {
-    if (reports.some((report) => isMiss(ruleIndex, rule, report))) rule.countMiss(memory);
+    if (reports.some((report) => isMiss(ruleIndex, rule, report))) rule.demands.precedence.countMiss(memory);
   }
 
   const { maxSteps, maxRefusals, retries } = ruleIndex.finish;
@@ -74,7 +74,7 @@ export function closeStep(
   return ended;
 }
 
-function isMiss(ruleIndex: RuleIndex, rule: FirstRule, { tool, ended, refusedBy }: CallReport): boolean {
+function isMiss(ruleIndex: RuleIndex, rule: RuleWithPrecedence, { tool, ended, refusedBy }: CallReport): boolean {
   if (!isOnRoute(ruleIndex, rule, tool)) return false;
   if (ended) return ended.outcome !== "succeeded";
   // A refusal that says nothing about the first tool must not let the rule lapse.

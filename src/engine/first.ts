@@ -1,12 +1,12 @@
 import type { Context } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { MemoryView } from "../rules/call.ts";
-import type { FirstRule } from "../rules/first.ts";
+import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { blockOf } from "./blocks.ts";
 import type { RuleIndex } from "./rule-index.ts";
 
-const NONE: readonly FirstRule[] = [];
-const routes = new WeakMap<RuleIndex, Map<FirstRule, readonly ToolSet[]>>();
+const NONE: readonly RuleWithPrecedence[] = [];
+const routes = new WeakMap<RuleIndex, Map<RuleWithPrecedence, readonly ToolSet[]>>();
 
 /** The `first` rules that are neither met nor lapsed, in the order written. */
 export function pendingFirsts(
@@ -14,37 +14,41 @@ export function pendingFirsts(
   view: MemoryView,
   context: Context,
   now: Date,
-): readonly FirstRule[] {
+): readonly RuleWithPrecedence[] {
   if (ruleIndex.firstRules.length === 0) return NONE;
   const isShut = (tool: string): boolean =>
     ruleIndex.forTool(tool).rules.some((rule) => {
-      const block = rule.kind === "after" ? undefined : blockOf(rule, { tool, context, now }, view);
+      // A lookup would lift that block.
+      const block = rule.demands.prerequisite ? undefined : blockOf(rule, { tool, context, now }, view);
       return block !== undefined && block.error === undefined;
     });
   return ruleIndex.firstRules.filter(
     (rule) =>
-      rule.isOpen(view.memory) &&
+      rule.demands.precedence.isOpen(view.memory) &&
       rule.when?.test({ context }) !== false &&
       !rule.tools.list(ruleIndex.tools).every(isShut),
   );
 }
 
 /** The pending rules that a call of this tool breaks. They take turns, and a `warn` rule never delays an enforced one. */
-export function brokenFirsts(ruleIndex: RuleIndex, pending: readonly FirstRule[], tool: string): readonly FirstRule[] {
+export function brokenFirsts(
+  ruleIndex: RuleIndex,
+  pending: readonly RuleWithPrecedence[],
+  tool: string,
+): readonly RuleWithPrecedence[] {
   if (pending.length === 0 || tool === ruleIndex.thinkTool) return NONE;
   const enforced = pending.find((rule) => rule.mode === "enforce");
   return pending.filter((rule, index) => (index === 0 || rule === enforced) && !isOnRoute(ruleIndex, rule, tool));
 }
 
-/** Whether a tool is one of the rule's, or is needed by one through `after`. */
-export function isOnRoute(ruleIndex: RuleIndex, rule: FirstRule, tool: string): boolean {
-  const known = routes.get(ruleIndex) ?? new Map<FirstRule, readonly ToolSet[]>();
+/** Whether a tool is one of the rule's, or a prerequisite of one. */
+export function isOnRoute(ruleIndex: RuleIndex, rule: RuleWithPrecedence, tool: string): boolean {
+  const known = routes.get(ruleIndex) ?? new Map<RuleWithPrecedence, readonly ToolSet[]>();
   let route = known.get(rule);
   if (!route) {
-    const prerequisites = ruleIndex.rules.filter(
-      ({ kind, mode }) => kind === "after" && (mode === "enforce" || rule.mode === "warn"),
+    route = ruleIndex.withNeeded([rule.tools], ({ prerequisites, mode }) =>
+      mode === "enforce" || rule.mode === "warn" ? prerequisites : [],
     );
-    route = ruleIndex.withCompanions([rule.tools], prerequisites);
     routes.set(ruleIndex, known.set(rule, route));
   }
   return route.some((tools) => tools.has(tool));

@@ -2,7 +2,7 @@ import { Fault } from "../expressions/expression.ts";
 import { isTooDeep } from "../nesting.ts";
 import { REJECTED, wasRejected } from "../rules/approve.ts";
 import type { Call, MemoryView } from "../rules/call.ts";
-import type { AnyRule } from "../rules/kinds.ts";
+import type { Rule } from "../rules/rule.ts";
 import { uncheckable } from "../rules/words.ts";
 import {
   CAPPED,
@@ -42,7 +42,7 @@ export function judge(
   if (alone) return decide(call.tool, [alone], ruleIndex.trial);
 
   const findings: Finding[] = [];
-  let uncovered: AnyRule | undefined;
+  let uncovered: Rule | undefined;
   for (const rule of toolRules.rules) {
     const covers = rule.when ? rule.when.test(call) : true;
     if (covers === false && isApproval(rule)) uncovered ??= rule;
@@ -56,15 +56,15 @@ export function judge(
   }
   // A person's no stands, though the context, the time or the policy has changed since they were asked.
   const isRejected = standing.approved === false || (uncovered && wasRejected(call, view));
-  if (isRejected && !findings.some(({ by }) => isApproval(by as AnyRule))) {
+  if (isRejected && !findings.some(({ by }) => isApproval(by))) {
     findings.push({ by: uncovered ?? { id: "call.declined" }, objection: REJECTED });
   }
   if (opening.first.length > 0 || toolRules.isTerminal) {
     const pending = firstsOf(ruleIndex, opening);
     const owed = toolRules.isTerminal ? findOwed(ruleIndex, view, pending, call) : [];
     const broken = brokenFirsts(ruleIndex, pending, call.tool).filter((rule) => !owed.some(({ by }) => by === rule));
-    findings.push(...broken.map((rule) => ({ by: rule, objection: rule.objection(view) })), ...owed);
-    const place = ({ by }: Finding): number => ruleIndex.rules.indexOf(by as AnyRule) >>> 0;
+    findings.push(...broken.map((rule) => ({ by: rule, objection: rule.demands.precedence.objection(view) })), ...owed);
+    const place = ({ by }: Finding): number => ruleIndex.rules.indexOf(by as Rule) >>> 0;
     findings.sort((a, b) => place(a) - place(b));
   }
   if (toolRules.isThink) {
@@ -75,8 +75,8 @@ export function judge(
   return decide(call.tool, findings, ruleIndex.trial);
 }
 
-function isApproval({ kind, mode }: AnyRule): boolean {
-  return kind === "approve" && mode === "enforce";
+function isApproval({ demands, mode }: Partial<Rule>): boolean {
+  return demands?.approval === true && mode === "enforce";
 }
 
 function refusalBeforeRules(

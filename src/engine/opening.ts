@@ -1,7 +1,7 @@
 import type { Context } from "../expressions/expression.ts";
 import type { MemoryView } from "../rules/call.ts";
-import type { FirstRule } from "../rules/first.ts";
 import type { Memory } from "../rules/memory.ts";
+import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { pendingFirsts } from "./first.ts";
 import type { RuleIndex } from "./rule-index.ts";
 import { readTurn } from "./turn.ts";
@@ -41,7 +41,7 @@ export function openStep(
   return { clock: memory.tick(), capped, fresh, thoughts, truncated, first };
 }
 
-export function firstsOf(ruleIndex: RuleIndex, { first }: Opening): readonly FirstRule[] {
+export function firstsOf(ruleIndex: RuleIndex, { first }: Opening): readonly RuleWithPrecedence[] {
   return first.length === 0
     ? (first as readonly never[])
     : ruleIndex.firstRules.filter((rule) => first.includes(rule.id));

@@ -1,6 +1,7 @@
 import type { Call, MemoryView } from "../rules/call.ts";
-import type { FirstRule } from "../rules/first.ts";
 import { fixesFor } from "../rules/fixes.ts";
+import type { RuleWithPrecedence } from "../rules/rule.ts";
+import { hasPrecedence } from "../rules/rule.ts";
 import { anyOf, listed } from "../rules/words.ts";
 import { builtIn, type Finding } from "./decision.ts";
 import type { RuleIndex } from "./rule-index.ts";
@@ -10,13 +11,13 @@ import { metRequirements } from "./turn.ts";
 export function findOwed(
   ruleIndex: RuleIndex,
   view: MemoryView,
-  pending: readonly FirstRule[],
+  pending: readonly RuleWithPrecedence[],
   payer?: Call,
 ): Finding[] {
   const findings: Finding[] = [];
   for (const rule of ruleIndex.answerRules) {
-    const isUnmetFirst = rule.kind === "first" && pending.includes(rule) && !(payer && rule.tools.has(payer.tool));
-    const objection = isUnmetFirst ? rule.objection(view) : rule.owed?.(view, payer);
+    const isUnmetFirst = hasPrecedence(rule) && pending.includes(rule) && !(payer && rule.tools.has(payer.tool));
+    const objection = isUnmetFirst ? rule.demands.precedence.objection(view) : rule.owed?.(view, payer);
     if (objection) findings.push({ by: rule, objection });
   }
   const unmet = ruleIndex.finish.requires.filter(

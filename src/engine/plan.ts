@@ -1,8 +1,8 @@
 import type { Context } from "../expressions/expression.ts";
 import { isGlob } from "../expressions/tool-set.ts";
 import type { MemoryView, PlannedCall } from "../rules/call.ts";
-import type { FirstRule } from "../rules/first.ts";
 import type { Memory } from "../rules/memory.ts";
+import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { blockOf } from "./blocks.ts";
 import { CAPPED, CAPPED_NOTICE, NOT_SELECTED, TOO_MANY_THOUGHTS } from "./built-ins.ts";
 import { explain, type Finding, idsOf } from "./decision.ts";
@@ -75,7 +75,7 @@ function findBlocks(
   ruleIndex: RuleIndex,
   planned: PlannedCall,
   turn: TurnState,
-  pending: readonly FirstRule[],
+  pending: readonly RuleWithPrecedence[],
   view: MemoryView,
 ): Finding[] {
   const { tool } = planned;
@@ -84,7 +84,7 @@ function findBlocks(
   const toolRules = ruleIndex.forTool(tool);
   const findings: Finding[] = brokenFirsts(ruleIndex, pending, tool).map((rule) => ({
     by: rule,
-    objection: rule.objection(view),
+    objection: rule.demands.precedence.objection(view),
   }));
   for (const rule of toolRules.rules) {
     const objection = blockOf(rule, planned, view);
@@ -99,7 +99,8 @@ function awaitsThought(ruleIndex: RuleIndex, planned: PlannedCall, { fresh }: Tu
   return (
     !fresh &&
     rules.some(
-      ({ kind, mode, when }) => kind === "think" && mode === "enforce" && when?.testWithoutArgs(planned) !== false,
+      ({ demands, mode, when }) =>
+        demands.thought !== undefined && mode === "enforce" && when?.testWithoutArgs(planned) !== false,
     )
   );
 }

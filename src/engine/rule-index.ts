@@ -8,9 +8,8 @@ import {
   type Policy,
   type SelectSettings,
 } from "../policy/policy.ts";
-import type { FirstRule } from "../rules/first.ts";
-import type { AnyRule } from "../rules/kinds.ts";
-import type { Permission, Prohibition, Rule } from "../rules/rule.ts";
+import type { RuleWithPrecedence } from "../rules/rule.ts";
+import { hasPrecedence, type Permission, type Prohibition, type Rule } from "../rules/rule.ts";
 
 export interface RuleIndexOptions {
   /** The agent's tools. Without them no call is unknown. */
@@ -32,7 +31,7 @@ export interface ToolRules {
   readonly isKnown: boolean;
   readonly isThink: boolean;
   readonly isTerminal: boolean;
-  readonly rules: readonly AnyRule[];
+  readonly rules: readonly Rule[];
   readonly prohibitions: readonly Prohibition[];
   readonly permissions: readonly Permission[];
   readonly failure: Expression | undefined;
@@ -49,10 +48,10 @@ export class RuleIndex {
   readonly policy: CompiledPolicy;
   /** With the think tool. */
   readonly tools: readonly string[] | undefined;
-  readonly rules: readonly AnyRule[];
-  readonly firstRules: readonly FirstRule[];
+  readonly rules: readonly Rule[];
+  readonly firstRules: readonly RuleWithPrecedence[];
   /** The rules that an answer can leave unmet, in the order written. */
-  readonly answerRules: readonly AnyRule[];
+  readonly answerRules: readonly Rule[];
   readonly stepWatchers: readonly NonNullable<Rule["afterStep"]>[];
   readonly select: SelectSettings | undefined;
   readonly finish: FinishSettings & {
@@ -86,13 +85,13 @@ export class RuleIndex {
     this.tools = tools && [...new Set(think ? [...tools, think.tool] : tools)];
     this.known = partialTools ? undefined : this.tools && new Set(this.tools);
     this.rules = rules.filter((rule) => !skipped.has(rule.id));
-    this.firstRules = this.rules.filter((rule) => rule.kind === "first");
-    this.answerRules = this.rules.filter((rule) => rule.kind === "first" || rule.owed);
+    this.firstRules = this.rules.filter(hasPrecedence);
+    this.answerRules = this.rules.filter((rule) => hasPrecedence(rule) || rule.owed);
     this.stepWatchers = [...new Set(this.rules.flatMap((rule) => rule.afterStep ?? []))];
     this.prohibitions = new Map(
       this.rules.flatMap((rule) => rule.prohibitions).map((watcher) => [watcher.id, watcher]),
     );
-    const late = lateExpressions(this.policy);
+    const late = this.policy.mentions.flatMap(({ expression, isLate }) => (isLate && expression) || []);
     this.lateContextPaths = late
       .flatMap(({ paths }) => paths)
       .flatMap(([root, ...path]) => (root === "context" ? [path] : []));
@@ -126,7 +125,7 @@ export class RuleIndex {
       isKnown: this.known?.has(tool) ?? true,
       isThink,
       isTerminal: this.finish.terminal?.has(tool) ?? false,
-      rules: this.rules.filter((rule) => rule.kind !== "first" && rule.tools.has(tool)),
+      rules: this.rules.filter((rule) => !hasPrecedence(rule) && rule.tools.has(tool)),
       prohibitions: [...this.prohibitions.values()].filter((watcher) => watcher.tools.has(tool)),
       permissions: [...new Set(this.rules.flatMap((rule) => rule.permissions))].filter((watcher) =>
         watcher.tools.has(tool),
@@ -138,13 +137,13 @@ export class RuleIndex {
     return toolRules;
   }
 
-  /** These tools, and the companions of every rule among `rules` that covers one of them, directly or not. */
-  withCompanions(seeds: readonly ToolSet[], rules: readonly AnyRule[]): ToolSet[] {
+  /** These tools, and those that `neededBy` gives for each rule that covers one of them, directly or not. */
+  withNeeded(seeds: readonly ToolSet[], neededBy: (rule: Rule) => readonly ToolSet[]): ToolSet[] {
     const reached = new Set(seeds);
     for (const tools of reached) {
-      for (const rule of rules) {
-        if (rule.companions && !reached.has(rule.companions) && this.overlap(tools, rule.tools))
-          reached.add(rule.companions);
+      for (const rule of this.rules) {
+        for (const needed of neededBy(rule))
+          if (!reached.has(needed) && this.overlap(tools, rule.tools)) reached.add(needed);
       }
     }
     return [...reached];
@@ -153,11 +152,4 @@ export class RuleIndex {
   private overlap(one: ToolSet, other: ToolSet): boolean {
     return one.list(this.tools).some((tool) => other.has(tool)) || other.list(this.tools).some((tool) => one.has(tool));
   }
-}
-
-function lateExpressions({ mentions }: CompiledPolicy): Expression[] {
-  // The `same.value` of a ban is also the key of the call that lifts it.
-  const isLate = (path: string): boolean =>
-    /^failure|^success|\.same\.as$|\.notAfter\.same\.value$|\.(notAfter|followedBy)\.where$/.test(path);
-  return mentions.flatMap(({ path, expression }) => (expression && isLate(path.join(".")) ? expression : []));
 }

@@ -42,8 +42,8 @@ function offered(ruleIndex: RuleIndex, pick: readonly string[]): ToolSet[] {
     ...finish.requires,
     finish.terminal,
   ];
-  return ruleIndex.withCompanions(
+  return ruleIndex.withNeeded(
     seeds.filter((tools) => tools !== undefined),
-    ruleIndex.rules,
+    (rule) => rule.companions,
   );
 }

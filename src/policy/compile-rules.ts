@@ -3,9 +3,9 @@ import type { ShapeChecker } from "../documents/check-shape.ts";
 import { nearest } from "../documents/nearest.ts";
 import { ToolSet } from "../expressions/tool-set.ts";
 import { isRecord } from "../json.ts";
-import { type AnyRule, KINDS, type Kind } from "../rules/kinds.ts";
-import type { RuleBuilder, RuleHead } from "../rules/rule.ts";
-import { FIRST_WHEN, RULE_HEAD, RULE_ID } from "./schema.ts";
+import { KINDS, type Kind } from "../rules/kinds.ts";
+import type { Rule, RuleBuilder, RuleHead } from "../rules/rule.ts";
+import { RULE_HEAD, RULE_ID } from "./schema.ts";
 
 const KIND_NAMES = Object.keys(KINDS) as Kind[];
 const RULE_KEYS = [...Object.keys(RULE_HEAD), ...KIND_NAMES];
@@ -13,14 +13,9 @@ const MAX_RULES = 5000;
 
 interface RuleClass {
   readonly schema: z.ZodType;
-  new (head: RuleHead, written: never, builder: RuleBuilder): AnyRule;
-}
-
-/** Whether a rule, as written, calls for the think tool. */
-export function wantsThinkTool(rule: unknown): boolean {
-  if (!isRecord(rule)) return false;
-  const follower = isRecord(rule.followedBy) ? rule.followedBy.tool : rule.followedBy;
-  return rule.think !== undefined || [follower].flat().includes("think");
+  /** Where `when` sees less than it does in other rules. */
+  readonly when?: typeof RULE_HEAD.when;
+  new (head: RuleHead, written: never, builder: RuleBuilder): Rule;
 }
 
 /** Builds the rules that are sound, and reports the rest. */
@@ -29,7 +24,7 @@ export function compileRules(
   policyName: string | undefined,
   thinkTool: string | undefined,
   checker: ShapeChecker,
-): AnyRule[] {
+): Rule[] {
   if (written === undefined) return [];
   if (!isRecord(written))
     return (
@@ -59,7 +54,7 @@ function compileRule(
   rule: unknown,
   builder: Omit<RuleBuilder, "report">,
   checker: ShapeChecker,
-): AnyRule | undefined {
+): Rule | undefined {
   const path = ["rules", id];
   if (!RULE_ID.test(id)) checker.report(path, "A rule's id is a letter, then letters, digits, - or _.", true);
   if (!isRecord(rule)) return checker.report(path, "Expected a rule, such as `{ tools: pay, limit: 1 }`.");
@@ -76,7 +71,7 @@ function compileRule(
   const field = <Schema extends z.ZodType>(key: string, schema: Schema): z.output<Schema> | undefined =>
     rule[key] === undefined && misspelt.includes(key) ? undefined : checker.check(schema, rule[key], [...path, key]);
   const tools = field("tools", RULE_HEAD.tools);
-  const when = field("when", kind === "first" ? FIRST_WHEN : RULE_HEAD.when);
+  const when = field("when", (kind && (KINDS[kind] as RuleClass).when) ?? RULE_HEAD.when);
   const message = field("message", RULE_HEAD.message);
   const mode = field("mode", RULE_HEAD.mode) ?? "enforce";
   const [spec] = kinds.map((name) => field(name, (KINDS[name] as RuleClass).schema));

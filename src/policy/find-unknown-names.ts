@@ -1,7 +1,7 @@
 import { suggest } from "../documents/nearest.ts";
 import type { Path, Problem } from "../documents/problems.ts";
 import { isGlob, matchesGlob, type ToolSet } from "../expressions/tool-set.ts";
-import type { Mention } from "../rules/rule.ts";
+import type { Mention } from "../rules/mention.ts";
 import { listed } from "../rules/words.ts";
 import type { ToolInfo } from "./describe-tools.ts";
 import { compiled, type Policy } from "./policy.ts";

@@ -1,4 +1,5 @@
-import type { Mention, Need } from "../rules/rule.ts";
+import type { Mention } from "../rules/mention.ts";
+import type { Need } from "../rules/rule.ts";
 import type { CompiledPolicy, Part } from "./policy.ts";
 
 /** What a policy says, before the lists that are drawn from it. */
@@ -16,6 +17,7 @@ export function listMentions({ rules, failure, success, priority, select, finish
         path: [key, ...(tools?.patterns ?? [])],
         tools,
         expression,
+        isLate: true,
         ...(tools && { of: tools }),
       })),
     ),

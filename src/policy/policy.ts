@@ -3,8 +3,8 @@ import type { Locate } from "../documents/problems.ts";
 import { UsageError } from "../errors.ts";
 import type { Expression } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { AnyRule } from "../rules/kinds.ts";
-import type { Mention, Need } from "../rules/rule.ts";
+import type { Mention } from "../rules/mention.ts";
+import type { Need, Rule } from "../rules/rule.ts";
 import type { SECTIONS } from "./schema.ts";
 import type { ThinkTool } from "./think-tool.ts";
 
@@ -51,7 +51,7 @@ export type OutcomeConditions = readonly { readonly tools: ToolSet | undefined; 
 
 export interface CompiledPolicy {
   readonly name: string | undefined;
-  readonly rules: readonly AnyRule[];
+  readonly rules: readonly Rule[];
   readonly failure: OutcomeConditions;
   readonly success: OutcomeConditions;
   readonly think: ThinkSettings | undefined;

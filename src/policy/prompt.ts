@@ -1,4 +1,4 @@
-import type { AnyRule } from "../rules/kinds.ts";
+import type { Rule } from "../rules/rule.ts";
 import { anyOf, asSentence, listedInFull } from "../rules/words.ts";
 import type { Sections } from "./outline.ts";
 import type { FinishSettings } from "./policy.ts";
@@ -74,13 +74,9 @@ function duties({ requires, terminal, maxSteps }: FinishSettings): string[] {
   ].filter((line) => typeof line === "string");
 }
 
-function ruleLine(rule: AnyRule, all: readonly AnyRule[]): string {
-  const delays = ({ kind, tools }: AnyRule): boolean =>
-    kind === "after" &&
-    (rule.tools.patterns.some((tool) => tools.has(tool)) || tools.patterns.some((tool) => rule.tools.has(tool)));
-  const sentence = rule.kind === "first" ? rule.sentence(all.some(delays)) : rule.sentence();
+function ruleLine(rule: Rule, all: readonly Rule[]): string {
   const condition = rule.when && (rule.when.shown ? `When ${rule.when.shown}:` : "In some cases:");
-  return [condition, sentence, rule.message && asSentence(rule.message)].filter(Boolean).join(" ");
+  return [condition, rule.sentence(all), rule.message && asSentence(rule.message)].filter(Boolean).join(" ");
 }
 
 function section(title: string, lines: readonly string[], numbered = false): string {

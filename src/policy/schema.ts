@@ -83,9 +83,6 @@ export const RULE_HEAD = {
   mode: z.enum(["enforce", "warn"]).default("enforce").describe("`warn` reports, and never refuses."),
 };
 
-/** A `first` rule is judged before there is any call. */
-export const FIRST_WHEN = expression(["context"], "boolean").optional();
-
 /** The JSON Schema that editors use. */
 export function policyJsonSchema(): object {
   const kinds = Object.entries(KINDS).map(([name, { schema }]) => [name, schema.optional()] as const);

@@ -4,6 +4,7 @@ import { durationInWords } from "../expressions/duration.ts";
 import { type Expression, Fault } from "../expressions/expression.ts";
 import type { Key } from "../expressions/keys.ts";
 import type { Call, Fix, MemoryView, Objection, PlannedCall } from "./call.ts";
+import type { Demands } from "./demands.ts";
 import { type Evidence, EvidenceTable, type EvidenceTerms } from "./evidence.ts";
 import { fixesFor } from "./fixes.ts";
 import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
@@ -30,7 +31,8 @@ const schema = toolOrOptions(
 export class AfterRule extends Rule {
   static readonly schema = schema;
   readonly kind = "after";
-  readonly spec: EvidenceTerms & { readonly where: Expression | undefined };
+  override readonly demands: Demands;
+  private readonly spec: EvidenceTerms & { readonly where: Expression | undefined };
   private readonly table: EvidenceTable;
 
   constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
@@ -44,6 +46,7 @@ export class AfterRule extends Rule {
       text: where.mayRead("prior", "text") || where.mayRead("prior", "result"),
     };
     this.spec = { tool, same, where, scope, maxAge, until, consume, earlierTurn, keeps };
+    this.demands = { prerequisite: this.spec };
     if (earlierTurn && scope === "turn") {
       builder.report(
         ["earlierTurn"],
@@ -62,7 +65,8 @@ export class AfterRule extends Rule {
     this.permissions.push(this.table);
     this.prohibitions.push(...this.table.prohibitions);
 
-    this.companions = tool;
+    this.prerequisites.push(tool);
+    this.companions.push(tool);
     if (scope === "turn" || earlierTurn) this.needs.push("turns");
     if (maxAge !== undefined) this.needs.push("clock");
     this.mentions.push(

@@ -1,5 +1,6 @@
 import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts";
 import type { Call, Objection, PlannedCall } from "./call.ts";
+import type { Demands } from "./demands.ts";
 import { Rule, type RuleHead } from "./rule.ts";
 import { CALL_VARIABLES, expression } from "./schemas.ts";
 import { anyOf, uncheckable } from "./words.ts";
@@ -7,11 +8,14 @@ import { anyOf, uncheckable } from "./words.ts";
 export class AllowRule extends Rule {
   static readonly schema = expression(CALL_VARIABLES, "boolean").describe("A condition that must be true of the call.");
   readonly kind = "allow";
-  readonly spec: Expression;
+  override readonly demands: Demands;
+  override readsHistory = false;
+  private readonly spec: Expression;
 
   constructor(head: RuleHead, condition: Expression) {
     super(head);
     this.spec = condition;
+    this.demands = { condition };
     this.mentions.push({ path: [], expression: condition, of: this.tools });
   }
 

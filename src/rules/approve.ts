@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Call, identity, type MemoryView, type Objection } from "./call.ts";
+import type { Demands } from "./demands.ts";
 import { table } from "./memory.ts";
 import { Rule, type RuleHead } from "./rule.ts";
 import { anyOf } from "./words.ts";
@@ -13,7 +14,8 @@ export const REJECTED: Objection = { reason: "A person rejected this call.", rem
 export class ApproveRule extends Rule {
   static readonly schema = z.literal(true).describe("Ask a person before the call runs.");
   readonly kind = "approve";
-  readonly spec = true;
+  override readonly demands: Demands = { approval: true };
+  override readsHistory = false;
 
   constructor(head: RuleHead) {
     super(head);

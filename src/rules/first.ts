@@ -1,24 +1,28 @@
 import type { MemoryView, Objection } from "./call.ts";
+import type { Demands, Precedence } from "./demands.ts";
 import { fixesFor } from "./fixes.ts";
 import { type Memory, type Scope, type Table, table } from "./memory.ts";
 import { Rule, type RuleHead } from "./rule.ts";
-import { scope } from "./schemas.ts";
+import { expression, scope } from "./schemas.ts";
 import { anyOf } from "./words.ts";
 
 const MAX_MISSES = 2;
 
 /** Only what one `first` rule remembers. It bears on every other call, so the engine judges it. */
-export class FirstRule extends Rule {
+export class FirstRule extends Rule implements Precedence {
   static readonly schema = scope.describe(
     "Until one of these tools has succeeded, other calls and the answer are refused.",
   );
+  /** No call is at hand when it is tested. */
+  static readonly when = expression(["context"], "boolean").optional();
   readonly kind = "first";
-  readonly spec: Scope;
+  override readonly demands: Demands = { precedence: this };
+  readonly scope: Scope;
   private readonly progress: Table<"done" | number>;
 
   constructor(head: RuleHead, scope: Scope) {
     super(head);
-    this.spec = scope;
+    this.scope = scope;
     this.progress = table(`first.${this.id}`, "permits", scope);
     this.permissions.push({
       tools: this.tools,
@@ -30,8 +34,13 @@ export class FirstRule extends Rule {
     if (scope === "turn") this.needs.push("turns");
   }
 
-  sentence(hasPrerequisites = false): string {
-    const start = this.spec === "turn" ? "After each user message" : "At the start of the conversation";
+  sentence(rules: readonly Rule[]): string {
+    const hasPrerequisites = rules.some(
+      ({ prerequisites, tools }) =>
+        prerequisites.length > 0 &&
+        (this.tools.patterns.some((tool) => tools.has(tool)) || tools.patterns.some((tool) => this.tools.has(tool))),
+    );
+    const start = this.scope === "turn" ? "After each user message" : "At the start of the conversation";
     const others = hasPrerequisites ? "any tool but those it needs," : "any other tool";
     return `${start}, call ${anyOf(this.tools)} first, before ${others} and before you answer.`;
   }

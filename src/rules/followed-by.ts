@@ -3,6 +3,7 @@ import { type Expression, Fault } from "../expressions/expression.ts";
 import { type Key, KeyReader } from "../expressions/keys.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call, EndedCall, MemoryView, Objection } from "./call.ts";
+import type { Demands } from "./demands.ts";
 import { fixesFor } from "./fixes.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Table, table } from "./memory.ts";
@@ -32,14 +33,15 @@ const MAX_LISTED_SPAN = 100;
 export class FollowedByRule extends Rule {
   static readonly schema = schema;
   readonly kind = "followedBy";
-  readonly spec: FollowedBySpec;
+  override readonly demands: Demands;
+  private readonly spec: FollowedBySpec;
   private readonly debts: Marks;
   /** The keys of debts in the order they arose, and how many there are. */
-  private readonly ledger: Table<Key>;
+  private readonly debtKeys: Table<Key>;
   private readonly length: Table<number>;
   /** For each key, the step that paid the debts before it. */
   private readonly payments: Table<number>;
-  /** Nothing in the ledger before this place is owed. */
+  /** Nothing in that list before this place is owed. */
   private readonly floor: Table<number>;
 
   constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
@@ -47,8 +49,9 @@ export class FollowedByRule extends Rule {
     const tool = builder.toolSet(written.tool.map((name) => (name === "think" ? (builder.thinkTool ?? name) : name)));
     const same = new KeyReader(written.same, true);
     this.spec = { tool, same, where: written.where };
+    this.demands = { debt: { tool } };
     this.debts = new Marks(`debts.${this.id}`, "turn");
-    this.ledger = table(`ledger.${this.id}`, "prohibits", "turn");
+    this.debtKeys = table(`ledger.${this.id}`, "prohibits", "turn");
     this.length = table(`ledger-length.${this.id}`, "prohibits", "turn");
     this.payments = table(`paid.${this.id}`, "permits", "turn");
     this.floor = table(`ledger-floor.${this.id}`, "permits", "turn");
@@ -61,13 +64,13 @@ export class FollowedByRule extends Rule {
     };
     this.prohibitions.push(owing);
     this.permissions.push({ tools: tool, grant: (ended, view) => this.pay(ended, view) });
-    this.companions = tool;
+    this.companions.push(tool);
     this.needs.push("answers");
     this.mentions.push(
       { path: ["tool"], tools: tool },
       { path: ["same"], argumentNames: same.names, of: this.tools },
       { path: ["same"], argumentNames: same.names, of: tool },
-      { path: ["where"], expression: written.where, of: tool },
+      { path: ["where"], expression: written.where, of: tool, isLate: true },
     );
   }
 
@@ -87,7 +90,7 @@ export class FollowedByRule extends Rule {
     const open = new Map<string, Key>();
     let end = view.memory.get(this.length, "") ?? 0;
     for (let place = view.memory.get(this.floor, "") ?? 0; place < end; place++) {
-      const key = view.memory.get(this.ledger, String(place));
+      const key = view.memory.get(this.debtKeys, String(place));
       if (!key || !this.isOwed(key.text, view, payer && paying.includes(key.text) ? payer.step : 0)) continue;
       open.set(key.text, key);
       end = Math.min(end, place + MAX_LISTED_SPAN);
@@ -129,7 +132,7 @@ export class FollowedByRule extends Rule {
 
   private enter(key: Key, { memory }: MemoryView): void {
     const length = memory.get(this.length, "") ?? 0;
-    memory.set(this.ledger, String(length), key);
+    memory.set(this.debtKeys, String(length), key);
     memory.set(this.length, "", length + 1);
   }
 
@@ -146,7 +149,7 @@ export class FollowedByRule extends Rule {
     const { memory } = view;
     const [from, length] = [memory.get(this.floor, "") ?? 0, memory.get(this.length, "") ?? 0];
     let floor = from;
-    while (floor < length && !this.isOwed(memory.get(this.ledger, String(floor))?.text ?? "", view)) floor++;
+    while (floor < length && !this.isOwed(memory.get(this.debtKeys, String(floor))?.text ?? "", view)) floor++;
     if (floor > from) memory.set(this.floor, "", floor);
   }
 }

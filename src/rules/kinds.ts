@@ -1,3 +1,4 @@
+import { isRecord } from "../json.ts";
 import { AfterRule } from "./after.ts";
 import { AllowRule } from "./allow.ts";
 import { ApproveRule } from "./approve.ts";
@@ -24,4 +25,10 @@ export const KINDS = {
 } as const;
 
 export type Kind = keyof typeof KINDS;
-export type AnyRule = InstanceType<(typeof KINDS)[Kind]>;
+
+/** Whether a rule, as written, calls for the think tool. */
+export function wantsThinkTool(rule: unknown): boolean {
+  if (!isRecord(rule)) return false;
+  const follower = isRecord(rule.followedBy) ? rule.followedBy.tool : rule.followedBy;
+  return rule.think !== undefined || [follower].flat().includes("think");
+}

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { durationInWords } from "../expressions/duration.ts";
-import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts";
+import { Fault, NEEDS_ARGS } from "../expressions/expression.ts";
 import { type Key, KeyReader, NO_KEY } from "../expressions/keys.ts";
 import { isGlob } from "../expressions/tool-set.ts";
 import type { Call, MemoryView, Objection, PlannedCall } from "./call.ts";
-import { type Scope, table } from "./memory.ts";
+import type { Demands, Quota } from "./demands.ts";
+import { table } from "./memory.ts";
 import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { argumentNames, CALL_VARIABLES, duration, expression } from "./schemas.ts";
 import { type Share, Tally } from "./tally.ts";
@@ -32,19 +33,15 @@ const schema = z
   .union([max.transform((max) => options.parse({ max })), options])
   .describe("A count, a budget or a rate.");
 
-interface LimitSpec {
-  readonly max: number;
-  readonly scope: Scope | "shared";
-  readonly per: KeyReader;
-  readonly sum: Expression | undefined;
-  readonly within: number | undefined;
+interface LimitSpec extends Quota {
   readonly count: "attempts" | "successes";
 }
 
 export class LimitRule extends Rule {
   static readonly schema = schema;
   readonly kind = "limit";
-  readonly spec: LimitSpec;
+  override readonly demands: Demands;
+  private readonly spec: LimitSpec;
   private readonly tally: Tally;
 
   constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
@@ -52,6 +49,8 @@ export class LimitRule extends Rule {
     const { max, sum, within, count, scope = "conversation" } = written;
     const per = new KeyReader(Array.isArray(written.per) ? written.per : written.per?.value, false);
     this.spec = { max, scope, per, sum, within, count };
+    this.demands = { quota: this.spec };
+    this.isShared = scope === "shared";
     if (within !== undefined && !written.scope) {
       builder.report(
         ["within"],
@@ -90,6 +89,10 @@ export class LimitRule extends Rule {
       { path: ["per"], argumentNames: per.names, expression: per.expression, of: this.tools },
       { path: ["sum"], expression: sum, of: this.tools },
     );
+  }
+
+  override get label(): string {
+    return `limit ${this.spec.max}`;
   }
 
   sentence(): string {

@@ -13,7 +13,8 @@ const repeats = table<readonly [since: number, count: number]>("repeats", "permi
 export class MaxRepeatsRule extends Rule {
   static readonly schema = z.int().min(1).describe("A loop guard: how often a call may repeat with the same output.");
   readonly kind = "maxRepeats";
-  readonly spec: number;
+  override readsContent = true;
+  private readonly spec: number;
 
   constructor(head: RuleHead, max: number, builder: RuleBuilder) {
     super(head);

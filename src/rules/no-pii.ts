@@ -19,7 +19,9 @@ const WORDS: Record<PiiKind, string> = {
 export class NoPiiRule extends Rule {
   static readonly schema = schema;
   readonly kind = "noPii";
-  readonly spec: readonly PiiKind[];
+  override readsHistory = false;
+  override readsContent = true;
+  private readonly spec: readonly PiiKind[];
 
   constructor(head: RuleHead, written: z.output<typeof schema>) {
     super(head);

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { type Expression, Fault } from "../expressions/expression.ts";
-import type { ToolSet } from "../expressions/tool-set.ts";
+import { Fault } from "../expressions/expression.ts";
 import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
+import type { Ban, Demands } from "./demands.ts";
 import { type Marked, Marks } from "./marks.ts";
-import { type Scope, type Table, table } from "./memory.ts";
+import { type Table, table } from "./memory.ts";
 import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { marked, Same } from "./same.ts";
 import { expression, PRIOR_VARIABLES, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
@@ -22,18 +22,11 @@ const schema = toolOrOptions(
   }),
 ).describe("A ban: not once this tool has been called.");
 
-interface NotAfterSpec {
-  readonly tool: ToolSet;
-  readonly same: Same;
-  readonly where: Expression | undefined;
-  readonly scope: Scope;
-  readonly until: ToolSet | undefined;
-}
-
 export class NotAfterRule extends Rule {
   static readonly schema = schema;
   readonly kind = "notAfter";
-  readonly spec: NotAfterSpec;
+  override readonly demands: Demands;
+  private readonly spec: Ban;
   private readonly bans: Marks;
   /** For each key, the step that lifted the bans before it. */
   private readonly lifts: Table<number>;
@@ -45,6 +38,7 @@ export class NotAfterRule extends Rule {
     const until = written.until && builder.toolSet(written.until);
     const same = new Same(written.same);
     this.spec = { tool, same, where, scope, until };
+    this.demands = { ban: this.spec };
     this.bans = new Marks(`bans.${this.id}`, scope);
     this.lifts = table(`lifts.${this.id}`, "permits", scope);
     const banning: Prohibition<Marked> = {
@@ -59,14 +53,15 @@ export class NotAfterRule extends Rule {
     };
     this.prohibitions.push(banning);
     if (until) this.permissions.push({ tools: until, grant: ({ call }, view) => this.lift(call, view) });
-    this.companions = until;
+    if (until) this.companions.push(until);
     this.outlivesTurn = scope === "conversation";
     if (scope === "turn") this.needs.push("turns");
     this.mentions.push(
       { path: ["tool"], tools: tool },
       { path: ["until"], tools: until },
-      { path: ["where"], expression: where, priorOf: tool },
-      ...same.mentions(this.tools, tool),
+      { path: ["where"], expression: where, priorOf: tool, isLate: true },
+      // This call's key is also that of the call which lifts the ban.
+      ...same.mentions(this.tools, tool, true),
     );
   }
 

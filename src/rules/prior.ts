@@ -1,6 +1,11 @@
 import type { Args, Expression, Prior } from "../expressions/expression.ts";
 import { parseJsonOrText } from "../json.ts";
-import type { Call } from "./call.ts";
+
+/** Where in its conversation a call stood. */
+export interface Origin {
+  readonly step: number;
+  readonly serial: number;
+}
 
 /** A call with its output, which is parsed once, and only if something reads `result`. */
 export class FinishedCall implements Prior {
@@ -9,15 +14,14 @@ export class FinishedCall implements Prior {
   readonly text: string;
   /** The JSON of `result`, where that is not the text. */
   readonly structured: string | undefined;
-  /** Where in its conversation the call stood. */
-  readonly origin: Pick<Call, "step" | "serial">;
+  readonly origin: Origin;
   #result: unknown;
 
   constructor(
     tool: string,
     args: Args,
     output: { readonly text: string; readonly structured?: string | undefined },
-    origin: Pick<Call, "step" | "serial">,
+    origin: Origin,
   ) {
     this.tool = tool;
     this.args = args;

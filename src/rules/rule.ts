@@ -2,6 +2,8 @@ import type { Path } from "../documents/problems.ts";
 import type { Expression } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
+import type { Demands, Precedence } from "./demands.ts";
+import type { Mention } from "./mention.ts";
 
 /** What a host or a recording must offer for a part of the policy to be enforced. */
 export type Need = "context" | "clock" | "turns" | "answers" | "approval" | "selector";
@@ -25,19 +27,6 @@ export interface Permission {
   grant(ended: EndedCall, view: MemoryView): void;
 }
 
-/** A place where a policy names tools or their arguments. */
-export interface Mention {
-  readonly path: Path;
-  /** Tools named at this place. */
-  readonly tools?: ToolSet | undefined;
-  readonly expression?: Expression | undefined;
-  readonly argumentNames?: readonly string[] | undefined;
-  /** Whose arguments `args` and the names stand for. */
-  readonly of?: ToolSet;
-  /** Whose arguments `prior.args` stands for. */
-  readonly priorOf?: ToolSet;
-}
-
 export interface RuleHead {
   readonly id: string;
   readonly tools: ToolSet;
@@ -59,7 +48,9 @@ export interface RuleBuilder {
 
 /** One rule. A kind overrides what it needs. */
 export abstract class Rule implements RuleHead {
+  /** The key that it is written with. Only to be printed: what a rule does, it declares below. */
   abstract readonly kind: string;
+  readonly demands: Demands = {};
   readonly id: string;
   readonly tools: ToolSet;
   readonly when: Expression | undefined;
@@ -72,8 +63,16 @@ export abstract class Rule implements RuleHead {
   readonly needs: Need[] = [];
   /** Forgetting earlier turns would weaken it. */
   outlivesTurn = false;
-  /** Tools that must be on offer for this rule's tools to be of use. */
-  companions: ToolSet | undefined;
+  /** Its decisions depend on earlier calls. */
+  readsHistory = true;
+  /** It reads arguments or outputs other than by the expressions and names in its mentions. */
+  readsContent = false;
+  /** It counts across conversations, in the store. */
+  isShared = false;
+  /** Tools that must succeed before this rule's tools can run. */
+  readonly prerequisites: ToolSet[] = [];
+  /** Tools that must be on offer for this rule's tools to be of use, its prerequisites among them. */
+  readonly companions: ToolSet[] = [];
 
   constructor({ id, tools, when, mode, message }: RuleHead) {
     this.id = id;
@@ -83,16 +82,21 @@ export abstract class Rule implements RuleHead {
     this.message = message;
   }
 
-  /** The rule for the prompt. */
-  abstract sentence(): string;
+  /** Its kind in a word or two, for a diagram. */
+  get label(): string {
+    return this.kind;
+  }
+
+  /** The rule for the prompt, in which these rules stand. */
+  abstract sentence(rules: readonly Rule[]): string;
 
   /** Judges a call that it covers. */
-  judge(_call: Call, _scene: MemoryView): Objection | undefined {
+  judge(_call: Call, _view: MemoryView): Objection | undefined {
     return undefined;
   }
 
   /** Objects if it would refuse the tool whatever the arguments. */
-  blocks(_planned: PlannedCall, _scene: MemoryView): Objection | undefined {
+  blocks(_planned: PlannedCall, _view: MemoryView): Objection | undefined {
     return undefined;
   }
 
@@ -101,4 +105,10 @@ export abstract class Rule implements RuleHead {
 
   /** Sees every call of a step that is over. */
   afterStep?(ended: readonly EndedCall[], view: MemoryView): void;
+}
+
+export type RuleWithPrecedence = Rule & { readonly demands: { readonly precedence: Precedence } };
+
+export function hasPrecedence(rule: Rule): rule is RuleWithPrecedence {
+  return rule.demands.precedence !== undefined;
 }

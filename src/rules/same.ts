@@ -4,8 +4,8 @@ import { type Key, KeyReader } from "../expressions/keys.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call } from "./call.ts";
 import type { Marked } from "./marks.ts";
+import type { Mention } from "./mention.ts";
 import type { FinishedCall } from "./prior.ts";
-import type { Mention } from "./rule.ts";
 import type { same } from "./schemas.ts";
 
 const NOT_FINISHED = new Fault("the call has not finished");
@@ -34,11 +34,11 @@ export class Same {
     });
   }
 
-  mentions(tools: ToolSet, priorTools: ToolSet): Mention[] {
+  mentions(tools: ToolSet, priorTools: ToolSet, isOwnLate = false): Mention[] {
     return [
       { path: ["same"], argumentNames: this.own.names, of: tools },
-      { path: ["same", "value"], expression: this.own.expression, of: tools },
-      { path: ["same", "as"], expression: this.prior.expression, priorOf: priorTools },
+      { path: ["same", "value"], expression: this.own.expression, of: tools, isLate: isOwnLate },
+      { path: ["same", "as"], expression: this.prior.expression, priorOf: priorTools, isLate: true },
     ];
   }
 }

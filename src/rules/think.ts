@@ -1,17 +1,19 @@
 import { z } from "zod";
 import type { Call, MemoryView, Objection } from "./call.ts";
+import type { Demands } from "./demands.ts";
 import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { anyOf } from "./words.ts";
 
 export class ThinkRule extends Rule {
   static readonly schema = z.literal(true).describe("The call needs a fresh thought.");
   readonly kind = "think";
-  readonly spec = true;
+  override readonly demands: Demands;
   private readonly thinkTool: string;
 
   constructor(head: RuleHead, _written: true, builder: RuleBuilder) {
     super(head);
     this.thinkTool = builder.thinkTool ?? "think";
+    this.demands = { thought: this.thinkTool };
     if (this.tools.has(this.thinkTool)) {
       builder.report(
         [],

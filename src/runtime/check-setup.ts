@@ -53,7 +53,7 @@ export function checkSetup(policy: Policy, tools: readonly ToolInfo[] | undefine
     }
   }
   for (const rule of rules) {
-    if (rule.kind !== "limit" || rule.spec.scope !== "shared" || options.store || skipped.includes(rule.id)) continue;
+    if (!rule.isShared || options.store || skipped.includes(rule.id)) continue;
     problems.push(
       `"${rule.id}" counts across conversations, so it needs a \`store\`: one from toolrail/sqlite or toolrail/postgres, or memoryStore() for a single process.`,
     );

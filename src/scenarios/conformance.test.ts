@@ -7,8 +7,7 @@ import { readScenarios } from "./read-scenarios.ts";
 
 const FOLDER = fileURLToPath(new URL("../../test/conformance/scenarios/", import.meta.url));
 const scenarios = readdirSync(FOLDER).flatMap((file) => readScenarios(FOLDER + file));
-const needsStore = ({ policy }) =>
-  compiled(policy).rules.some((rule) => rule.kind === "limit" && rule.spec.scope === "shared");
+const needsStore = ({ policy }) => compiled(policy).rules.some((rule) => rule.isShared);
 
 describe.each(["checkpoint", "store", "object"] as const)("kept in the %s", (keeping) => {
   const playable = scenarios.filter((scenario) => keeping !== "object" || !needsStore(scenario));

@@ -29,7 +29,7 @@ export class Auditor {
     this.#checkedFor = checkedPoliciesOf(policy, context && { ...context });
     this.#onAudited = onAudited;
     this.tally = new Tally(compiled(policy));
-    if (rules.some((rule) => rule.kind === "limit" && rule.spec.scope === "shared")) this.#queue = new InTimeOrder();
+    if (rules.some((rule) => rule.isShared)) this.#queue = new InTimeOrder();
   }
 
   add(placed: PlacedRecording): void {

@@ -16,8 +16,6 @@ const REASONS = {
 export type Gap = keyof typeof REASONS;
 export const NO_ANSWERS: string = REASONS.answers;
 
-const MEMORYLESS_KINDS = new Set(["allow", "noPii", "approve"]);
-
 export function gapsOf({ events, log, lacksContent }: Recording, hasContext: boolean): Gap[] {
   if (log) {
     const gaps: Gap[] = log.turnless ? ["turns", "answers"] : [];
@@ -41,12 +39,12 @@ export function blindSpots(policy: CompiledPolicy, gaps: readonly Gap[]): Map<st
 }
 
 function needs(policy: CompiledPolicy, { id, needs }: Part, gap: Gap, gaps: readonly Gap[]): boolean {
-  const kind = policy.rules.find((rule) => rule.id === id)?.kind;
-  if (gap === "history") return kind !== undefined && !MEMORYLESS_KINDS.has(kind);
-  if (gap === "content") return kind === "noPii" || kind === "maxRepeats" || readsContent(policy, id);
+  const rule = policy.rules.find((rule) => rule.id === id);
+  if (gap === "history") return rule?.readsHistory ?? false;
+  if (gap === "content") return rule?.readsContent || readsContent(policy, id);
   // These judge calls as well as answers, wherever turns can be told: a terminal call is held to what is owed.
-  const isOwed = kind === "followedBy" || id === "finish.requires" || id === "finish.terminal";
-  const judgesCalls = kind === "first" || (isOwed && policy.finish.terminal !== undefined);
+  const isOwed = rule?.demands.debt || id === "finish.requires" || id === "finish.terminal";
+  const judgesCalls = rule?.demands.precedence || (isOwed && policy.finish.terminal !== undefined);
   if (gap === "answers" && !gaps.includes("turns") && judgesCalls) return false;
   return needs.includes(gap);
 }

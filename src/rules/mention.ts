@@ -1,0 +1,18 @@
+import type { Path } from "../documents/problems.ts";
+import type { Expression } from "../expressions/expression.ts";
+import type { ToolSet } from "../expressions/tool-set.ts";
+
+/** A place where a policy names tools or their arguments. */
+export interface Mention {
+  readonly path: Path;
+  /** Tools named at this place. */
+  readonly tools?: ToolSet | undefined;
+  readonly expression?: Expression | undefined;
+  readonly argumentNames?: readonly string[] | undefined;
+  /** Whose arguments `args` and the names stand for. */
+  readonly of?: ToolSet;
+  /** Whose arguments `prior.args` stands for. */
+  readonly priorOf?: ToolSet;
+  /** The expression runs once a call has ended, so what it reads of `context` must be kept until then. */
+  readonly isLate?: boolean;
+}
