@@ -1,27 +1,22 @@
-// Compiles src/ into dist/, and writes the JSON Schema and the CommonJS hosts beside it.
+// Builds the package into dist/: here, or in the folder given.
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { transformSync } from "esbuild";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { tsImport } from "tsx/esm/api";
+import { bundle } from "./build/bundle.mjs";
+import { writeCommonJsHosts } from "./build/commonjs-hosts.mjs";
+import { writeNotices } from "./build/notices.mjs";
+import { ROOT } from "./build/package.mjs";
 
-const inRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+const dist = process.argv[2] ? resolve(process.argv[2], "dist") : join(ROOT, "dist");
 
-rmSync(inRoot("dist"), { recursive: true, force: true });
-execFileSync(process.execPath, [inRoot("node_modules/typescript/bin/tsc"), "-p", inRoot("tsconfig.build.json")], {
-  stdio: "inherit",
-});
-chmodSync(inRoot("dist/cli/main.js"), 0o755);
-const { policyJsonSchema } = await import("../dist/policy/schema.js");
-writeFileSync(inRoot("dist/policy.schema.json"), `${JSON.stringify(policyJsonSchema(), null, 2)}\n`);
+rmSync(dist, { recursive: true, force: true });
+const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
+execFileSync(process.execPath, [tsc, "-p", join(ROOT, "tsconfig.build.json"), "--outDir", dist], { stdio: "inherit" });
+const metafile = await bundle(dist);
+writeCommonJsHosts(dist, metafile);
+writeNotices(dist, metafile);
+chmodSync(join(dist, "cli/main.js"), 0o755);
 
-// LangChain and OpenAI Agents each ship one build for `import` and another for `require`, whose classes and types don't
-// mix. So a CommonJS app gets hosts that `require` its framework. At this depth they still share the one ESM core.
-const commonJs = inRoot("dist/hosts-cjs");
-const esmOnly = ["ai-sdk", "mcp"].map((host) => inRoot(`dist/hosts/${host}`));
-cpSync(inRoot("dist/hosts"), commonJs, { recursive: true, filter: (path) => !esmOnly.includes(path) });
-for (const name of readdirSync(commonJs, { recursive: true }).filter((name) => name.endsWith(".js"))) {
-  const file = join(commonJs, name);
-  writeFileSync(file, transformSync(readFileSync(file), { format: "cjs" }).code);
-}
-writeFileSync(join(commonJs, "package.json"), '{ "type": "commonjs" }\n');
+const { policyJsonSchema } = await tsImport("../src/policy/schema.ts", import.meta.url);
+writeFileSync(join(dist, "policy.schema.json"), `${JSON.stringify(policyJsonSchema(), null, 2)}\n`);

@@ -14,5 +14,6 @@ it("bundles for a browser: the root entry point needs nothing from Node, and no 
   const packages = Object.keys(metafile.inputs).flatMap(
     (path) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? [],
   );
-  expect(Object.keys(manifest.dependencies)).toEqual(expect.arrayContaining([...new Set(packages)]));
+  expect(packages).toContain("zod");
+  expect(packages.filter((name) => name in manifest.peerDependencies)).toEqual([]);
 });

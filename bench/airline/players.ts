@@ -1,16 +1,15 @@
 import { readFileSync } from "node:fs";
 import type { Conversation, Decision, Policy } from "../../src/index.ts";
-import { importBuilt } from "../harness/built.ts";
+import { importBuilt, importEngine } from "../harness/built.ts";
 import { AIRLINE_TOOLS, type ScriptedCall } from "./visit.ts";
 
 const { memoryStore, openConversation, parsePolicy } = await importBuilt("index.js");
-const { Replay } = await importBuilt("engine/replay.js");
-const { RuleIndex } = await importBuilt("engine/rule-index.js");
 
 const POLICY = readFileSync(new URL("policy.yaml", import.meta.url), "utf8");
 
 export interface Agent {
   readonly policy: Policy;
+  readonly policyText: string;
   readonly tools: readonly string[];
 }
 
@@ -19,8 +18,10 @@ export function airlineAgent(otherRules = 0): Agent {
   const others = Array.from({ length: otherRules }, (_, index) => `other_${index}`);
   const kinds = ["limit: 3", "allow: args.amount <= 100", "after: { tool: other_lookup, same: id }"];
   const rules = others.map((tool, index) => `  ${tool}: { tools: ${tool}, ${kinds[index % kinds.length]} }\n`);
+  const policyText = POLICY + rules.join("");
   return {
-    policy: parsePolicy(POLICY + rules.join("")),
+    policy: parsePolicy(policyText),
+    policyText,
     tools: otherRules > 0 ? [...AIRLINE_TOOLS, "other_lookup", ...others] : AIRLINE_TOOLS,
   };
 }
@@ -43,10 +44,11 @@ export const inMemoryStore: Driver = ({ policy, tools }, count) => {
   );
 };
 
-export const engineAlone: Driver = async ({ policy, tools }, count) => {
-  const ruleIndex = new RuleIndex(policy, { tools });
+export const engineAlone: Driver = async ({ policyText, tools }, count) => {
+  const engine = await importEngine();
+  const ruleIndex = new engine.RuleIndex(engine.parsePolicy(policyText), { tools });
   return Array.from({ length: count }, (): Player => {
-    const replay = new Replay(ruleIndex);
+    const replay = new engine.Replay(ruleIndex);
     replay.startTurn();
     return (calls) => {
       for (const call of calls) {

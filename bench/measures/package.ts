@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { DIST, ROOT } from "../harness/built.ts";
 import { interleave, summarise } from "../harness/figure.ts";
 import { scratchFolder } from "../harness/scratch-folder.ts";
-import { formatBytes, formatTime, type Row } from "../harness/table.ts";
+import { compare, formatBytes, formatTime, type Row } from "../harness/table.ts";
 
 /** Each import, with what the application has loaded before it. LangChain is found in the checkout, above the app. */
-const IMPORTS = { toolrail: "", "toolrail/langchain": 'import "langchain";' };
+const IMPORTS = { toolrail: "", langchain: "", "toolrail/langchain": 'import "langchain";' };
 
 function npm(command: string, cwd: string): string {
   return execSync(`npm ${command} --ignore-scripts --loglevel=error`, { cwd, encoding: "utf8" });
@@ -47,9 +47,16 @@ export async function measure(): Promise<Row[]> {
   writeFileSync(join(app, "package.json"), '{ "private": true }');
   npm(`install ../copy/${tarball.filename} --prefer-offline --no-audit --no-fund`, app);
   const packages = Object.keys(JSON.parse(readFileSync(join(app, "package-lock.json"), "utf8")).packages).length - 1;
-  const samples = await interleave(["toolrail", "toolrail/langchain"], 11, (name) => timeImport(app, name));
+  const samples = await interleave(["toolrail", "langchain", "toolrail/langchain"], 11, (name) =>
+    timeImport(app, name),
+  );
+  const alone = summarise(samples.toolrail);
   return [
-    { measure: "Cold import of `toolrail`", figure: formatTime(summarise(samples.toolrail)) },
+    {
+      measure: "Cold import of `toolrail`",
+      figure: formatTime(alone),
+      ...compare(alone.median / summarise(samples.langchain).median, "`langchain`", 0.15),
+    },
     {
       measure: "Cold import of `toolrail/langchain`, after `langchain`",
       figure: formatTime(summarise(samples["toolrail/langchain"])),

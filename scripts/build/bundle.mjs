@@ -1,0 +1,51 @@
+// Bundles every entry point and its dependencies into shared chunks: loading hundreds of files took most of an import's time.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { manifest, ROOT } from "./package.mjs";
+
+const sources = {
+  name: "sources",
+  setup(bundler) {
+    // The `z` that zod exports is an object that holds all of zod. Of a namespace, only what is used is kept.
+    bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
+      contents: (await readFile(path, "utf8")).replace('import { z } from "zod"', 'import * as z from "zod"'),
+      loader: "ts",
+    }));
+    // Such a file requires a package on demand. Bundled, that package would be parsed at every import.
+    bundler.onLoad({ filter: /\.cjs$/ }, async ({ path }) =>
+      path.startsWith(join(ROOT, "src")) ? { contents: await readFile(path), loader: "copy" } : undefined,
+    );
+  },
+};
+
+/** Writes the ES modules into `dist`, and returns esbuild's account of them. Its paths start at the project's root. */
+export async function bundle(dist) {
+  const exported = Object.values(manifest.exports).map((target) => target.default?.default ?? target.default);
+  const entries = [...exported, ...Object.values(manifest.bin)].filter((path) => path?.endsWith(".js"));
+  const { metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: entries.map((path) => path.replace(/^(\.\/)?dist\/(.*)\.js$/, "src/$2.ts")),
+    outbase: "src",
+    outdir: dist,
+    chunkNames: "chunks/[name]-[hash]",
+    assetNames: "chunks/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    target: "es2023",
+    // Not "node": for that, yaml offers CommonJS that requires Node's own modules, which breaks an app's ESM bundle.
+    platform: "neutral",
+    mainFields: ["module", "main"],
+    // commander is such CommonJS too. Only the command loads it.
+    external: ["node:*", "commander", ...Object.keys(manifest.peerDependencies)],
+    plugins: [sources],
+    // Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 160,
+    metafile: true,
+    logLevel: "warning",
+  });
+  return metafile;
+}
