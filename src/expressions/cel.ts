@@ -1,8 +1,10 @@
 import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-js";
-import { RE2JS } from "re2js";
 import { nearest } from "../documents/nearest.ts";
-import { normalizePath } from "./normalize-path.ts";
-import { fieldOf, plainValue } from "./plain-value.ts";
+import { isDate } from "../realm.ts";
+import { addFunctions, OWN } from "./functions.ts";
+import { fieldOf, isPlainAlong, plainValue } from "./plain-value.ts";
+import { takeOverHas, takeOverOptionalField } from "./presence.ts";
+import { redirectCall } from "./redirect-calls.ts";
 
 export type Variable = "tool" | "args" | "context" | "now" | "prior" | "text" | "result";
 export type ValueType = "boolean" | "number" | "key";
@@ -22,16 +24,6 @@ const FITTING_TYPES: Record<ValueType, RegExp> = {
   number: /^(int|uint|double|dyn)$/,
   key: /^(string|int|uint|double|bool|dyn|list.*)$/,
 };
-const ARITHMETIC: Record<string, (left: number, right: number) => number> = {
-  "+": (left, right) => left + right,
-  "-": (left, right) => left - right,
-  "*": (left, right) => left * right,
-  "/": (left, right) => left / nonZero(right),
-  "%": (left, right) => left % nonZero(right),
-};
-/** The library's own `matches` backtracks, and the text comes from a model. */
-const LINEAR_MATCHES = "linearMatches";
-const MAX_CACHED_PATTERNS = 500;
 
 export interface CelProgram {
   readonly run: (variables: object) => unknown;
@@ -46,9 +38,10 @@ export function compileCel(source: string, variables: readonly Variable[], type:
   const program = parse(source, variables);
   const paths: string[][] = [];
   visit(program.ast, (node) => {
-    if (node.op === "rcall" && node.args[0] === "matches") useLinearMatching(node.args);
+    redirectCall(node);
+    takeOverHas(node);
     if (node.op === "map") for (const [key] of node.args) checkLiteralKey(key);
-    const path = pathOf(node);
+    const path = pathOf(node, true);
     if (path && variables.includes(path[0] as Variable)) paths.push(path);
     return path === undefined;
   });
@@ -62,6 +55,10 @@ export function compileCel(source: string, variables: readonly Variable[], type:
     const wanted = { boolean: "true or false", number: "a number", key: "a string, number or boolean" }[type];
     throw new Error(`This expression gives a ${checked.type}, and must give ${wanted}.`);
   }
+  visit(program.ast, (node) => {
+    takeOverOptionalField(node);
+    return true;
+  });
   const contextPaths = paths.filter(([root]) => root === "context");
   const run = (values: object): unknown => {
     for (const path of contextPaths) checkComparable(values, path);
@@ -69,18 +66,19 @@ export function compileCel(source: string, variables: readonly Variable[], type:
       return program(values);
     } catch (error) {
       // Nearly all values are plain already, so they are copied only once CEL has refused one.
-      if (!celMessage(error).startsWith("Unsupported type")) throw error;
+      if (!celMessage(error).startsWith("Unsupported type") && paths.every((path) => isPlainAlong(values, path)))
+        throw error;
       return program(plainValue(values, paths) as object);
     }
   };
-  return { run, paths, path: pathOf(program.ast) };
+  return { run, paths, path: pathOf(program.ast, false) };
 }
 
 /** Every comparison with NaN is false, which in a `when` would switch the rule off. */
 function checkComparable(values: object, path: readonly string[]): void {
   let value: unknown = values;
   for (const name of path) value = fieldOf(value, name);
-  if (Number.isNaN(value instanceof Date ? value.getTime() : value)) throw new Error(`${path.join(".")} is ${value}`);
+  if (Number.isNaN(isDate(value) ? value.getTime() : value)) throw new Error(`${path.join(".")} is ${value}`);
 }
 
 function parse(source: string, variables: readonly Variable[]): ParseResult {
@@ -108,48 +106,23 @@ function explain(error: Error & { code: string }, variables: readonly Variable[]
 
 export function celMessage(error: unknown): string {
   const { summary, message } = Object(error) as { summary?: string; message?: string };
-  return String(summary ?? message ?? error).replaceAll(LINEAR_MATCHES, "matches");
+  return String(summary ?? message ?? error).replaceAll(OWN, "");
 }
 
+let base: Environment | undefined;
 const environments = new Map<string, Environment>();
 
 function environmentFor(variables: readonly Variable[]): Environment {
   const known = environments.get(variables.join());
   if (known) return known;
-  const environment = new Environment({ homogeneousAggregateLiterals: false });
-  for (const variable of variables) environment.registerVariable(variable, VARIABLE_TYPES[variable]);
-  // JSON numbers are doubles and CEL's literals are integers.
-  for (const [operator, apply] of Object.entries(ARITHMETIC)) {
-    environment.registerOperator(`double ${operator} int`, (left, right) => apply(left, Number(right)));
-    environment.registerOperator(`int ${operator} double: double`, (left, right) => apply(Number(left), right));
+  if (!base) {
+    base = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
+    addFunctions(base);
   }
-  environment.registerOperator("double % double", (left, right) => left % nonZero(right));
-  environment.registerOperator("double == int", (left, right) => left === Number(right));
-  environment.registerFunction("normalizePath(string): string", normalizePath);
-  environment.registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pattern: string) =>
-    compilePattern(pattern).matcher(text).find(),
-  );
+  const environment = base.clone();
+  for (const variable of variables) environment.registerVariable(variable, VARIABLE_TYPES[variable]);
   environments.set(variables.join(), environment);
   return environment;
-}
-
-function nonZero(divisor: number): number {
-  if (divisor === 0) throw new RangeError("division by zero");
-  return divisor;
-}
-
-const patterns = new Map<string, RE2JS>();
-
-function compilePattern(pattern: string): RE2JS {
-  const compiled = patterns.get(pattern) ?? RE2JS.compile(pattern);
-  if (patterns.size < MAX_CACHED_PATTERNS) patterns.set(pattern, compiled);
-  return compiled;
-}
-
-function useLinearMatching(call: [string, ASTNode, ASTNode[]]): void {
-  call[0] = LINEAR_MATCHES;
-  const [pattern] = call[2];
-  if (pattern?.op === "value" && typeof pattern.args === "string") compilePattern(pattern.args);
 }
 
 /** The library leaves these keys out of a map without a word. */
@@ -158,12 +131,13 @@ function checkLiteralKey({ op, args }: ASTNode): void {
   throw new Error(`A map in an expression can't have the key '${args}'. Use a list: x in ['${args}'].`);
 }
 
-function pathOf(node: ASTNode): string[] | undefined {
+function pathOf(node: ASTNode, optionalToo: boolean): string[] | undefined {
   if (node.op === "id") return [node.args];
-  if (node.op !== "." && node.op !== "[]") return undefined;
+  if (node.op !== "." && node.op !== "[]" && node.op !== ".?" && node.op !== "[?]") return undefined;
+  if (!optionalToo && node.op.includes("?")) return undefined;
   const [parent, member] = node.args;
   const field = typeof member === "string" ? member : member.op === "value" ? member.args : undefined;
-  const path = pathOf(parent);
+  const path = pathOf(parent, optionalToo);
   return path && typeof field === "string" ? [...path, field] : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { isPromise } from "../realm.ts";
 import { type CelProgram, celMessage, compileCel, type ValueType, type Variable } from "./cel.ts";
 
 export type Args = Readonly<Record<string, unknown>>;
@@ -106,5 +107,5 @@ export class Expression {
 
 function asBoolean(value: unknown): boolean | Fault {
   if (typeof value === "boolean" || value instanceof Fault) return value;
-  return new Fault(`expected true or false, got ${value instanceof Promise ? "a promise" : typeof value}`);
+  return new Fault(`expected true or false, got ${isPromise(value) ? "a promise" : typeof value}`);
 }

@@ -1,4 +1,5 @@
 import { outputText } from "../json.ts";
+import { isMap, isSet } from "../realm.ts";
 
 /** Like `outputText`, but a set, a map, NaN and Infinity don't turn into `{}` or `null`, which a rule would pass. */
 export function faithfulText(value: unknown): string {
@@ -11,7 +12,7 @@ function isLossy(value: unknown, seen: Set<object>): boolean {
   if (typeof value === "number") return !Number.isFinite(value);
   if (!isOpen(value) || seen.has(value)) return false;
   seen.add(value);
-  return value instanceof Set || value instanceof Map || Object.values(value).some((item) => isLossy(item, seen));
+  return isSet(value) || isMap(value) || Object.values(value).some((item) => isLossy(item, seen));
 }
 
 function spelledOut(value: unknown, above: Set<object>): unknown {
@@ -20,13 +21,10 @@ function spelledOut(value: unknown, above: Set<object>): unknown {
   if (above.has(value)) return "[Circular]";
   above.add(value);
   const copy =
-    Array.isArray(value) || value instanceof Set
+    Array.isArray(value) || isSet(value)
       ? [...value].map((item) => spelledOut(item, above))
       : Object.fromEntries(
-          [...(value instanceof Map ? value : Object.entries(value))].map(([key, item]) => [
-            key,
-            spelledOut(item, above),
-          ]),
+          [...(isMap(value) ? value : Object.entries(value))].map(([key, item]) => [key, spelledOut(item, above)]),
         );
   above.delete(value);
   return copy;

@@ -1,0 +1,2 @@
+declare function requireParser(): unknown;
+export = requireParser;
