@@ -1,4 +1,5 @@
 import { configure } from "safe-stable-stringify";
+import { isError } from "./realm.ts";
 
 export type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json | undefined };
 
@@ -35,5 +36,5 @@ export function parseJsonOrText(text: string): unknown {
 }
 
 export function errorMessage(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return isError(error) ? error.message : String(error);
 }

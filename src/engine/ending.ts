@@ -1,6 +1,7 @@
 import { ToolrailError } from "../errors.ts";
 import type { Expression } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
+import { isError } from "../realm.ts";
 import type { Call, EndedCall, Outcome } from "../rules/call.ts";
 import { FinishedCall } from "../rules/prior.ts";
 import { type Output, readOutput } from "./read-output.ts";
@@ -15,7 +16,7 @@ export type Ending =
 export function classify(ruleIndex: RuleIndex, call: Call, ending: Ending | undefined, finishedAt: number): EndedCall {
   if (!ending) return { call, outcome: "unknown", prior: undefined, finishedAt };
   const value = "thrown" in ending ? ending.thrown : ending.output;
-  const output: Output = value instanceof Error ? { text: value.message, isError: true } : readOutput(value);
+  const output: Output = isError(value) ? { text: value.message, isError: true } : readOutput(value);
   const prior = new FinishedCall(call.tool, call.args, output, call);
   const saysFailed = "thrown" in ending ? isToolFailure(value) : Boolean(ending.failed) || isToolFailure(value);
   const isFlagged = saysFailed || output.isError || "thrown" in ending || Boolean(ending.isError);

@@ -1,6 +1,7 @@
 import type { Context } from "../expressions/expression.ts";
 import { fieldOf, plainValue } from "../expressions/plain-value.ts";
 import { isRecord } from "../json.ts";
+import { isBytes, isDate, isMap, isPlainObject, isPromise } from "../realm.ts";
 import type { Call } from "../rules/call.ts";
 import type { Transaction } from "../state/transactions.ts";
 
@@ -23,7 +24,7 @@ export function keepContext({ ruleIndex, context, runner }: Transaction, { step,
   if (ruleIndex.hasLateFunctions) {
     const { contexts } = runner;
     const ofStep = contexts.get(step) ?? [];
-    ofStep[serial] = Object.getPrototypeOf(context) === Object.prototype ? { ...context } : context;
+    ofStep[serial] = isPlainObject(context) ? { ...context } : context;
     contexts.set(step, ofStep);
     if (contexts.size > MAX_REMEMBERED_STEPS) contexts.delete(contexts.keys().next().value as number);
   }
@@ -42,7 +43,7 @@ export function judgedContext(
   const paths = ruleIndex.lateContextPaths;
   if (frozen === undefined || frozen === freeze(context, paths)) return context;
   const saved: unknown = JSON.parse(frozen, revive);
-  const fields = saved instanceof Map ? Object.fromEntries(saved) : (saved as Context);
+  const fields = isMap(saved) ? Object.fromEntries(saved) : (saved as Context);
   if (paths.some((path) => path.length === 0)) return fields;
   return { ...context, ...Object.fromEntries(paths.map(([name = ""]) => [name, fieldOf(fields, name)])) };
 }
@@ -58,10 +59,10 @@ function freeze(context: Context, paths: readonly (readonly string[])[]): string
 
 function tag(this: Record<string, unknown>, key: string, json: unknown): unknown {
   const value = this[key];
-  if (value instanceof Date) return { [TYPE]: "date", value: json && value.getTime() };
-  if (value instanceof Map) return { [TYPE]: "map", value: [...value] };
-  if (value instanceof Uint8Array) return { [TYPE]: "bytes", value: [...value] };
-  if (value instanceof Promise) return undefined;
+  if (isDate(value)) return { [TYPE]: "date", value: json && value.getTime() };
+  if (isMap(value)) return { [TYPE]: "map", value: [...value] };
+  if (isBytes(value)) return { [TYPE]: "bytes", value: [...value] };
+  if (isPromise(value)) return undefined;
   const isLost = typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value));
   return isLost ? { [TYPE]: typeof value, value: String(value) } : json;
 }

@@ -1,10 +1,11 @@
 import { fileURLToPath } from "node:url";
 import { parsePolicy } from "../policy/parse-policy.ts";
 import type { Policy } from "../policy/policy.ts";
+import { isUrl } from "../realm.ts";
 import { readText } from "./read-text.ts";
 
 /** Reads a policy from a YAML or JSON file. Throws an `InputError` that lists every problem with its place. */
 export function loadPolicy(path: string | URL): Policy {
-  const file = path instanceof URL ? fileURLToPath(path) : path;
+  const file = isUrl(path) ? fileURLToPath(path) : path;
   return parsePolicy(readText(file), { file });
 }

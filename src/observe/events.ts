@@ -1,5 +1,6 @@
 import type { Decision } from "../engine/decision.ts";
 import type { Args, Context } from "../expressions/expression.ts";
+import { isPromise } from "../realm.ts";
 import type { Outcome } from "../rules/call.ts";
 
 interface EventBase {
@@ -85,7 +86,7 @@ export function notify(listener: DecisionListener, event: DecisionEvent): void {
   };
   try {
     const result = listener(event);
-    if (result instanceof Promise) result.catch(report);
+    if (isPromise(result)) result.catch(report);
   } catch (error) {
     report(error);
   }

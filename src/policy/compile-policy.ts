@@ -2,6 +2,7 @@ import { ShapeChecker } from "../documents/check-shape.ts";
 import { InputError, type Locate, NOWHERE } from "../documents/problems.ts";
 import { isGlob, matchesGlob, ToolSet } from "../expressions/tool-set.ts";
 import { isRecord } from "../json.ts";
+import { isMap, isPromise, isSet } from "../realm.ts";
 import { wantsThinkTool } from "../rules/kinds.ts";
 import { compileRules } from "./compile-rules.ts";
 import { describeTools } from "./describe-tools.ts";
@@ -31,7 +32,7 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
   checker.checkKeys(written, TOP_KEYS, []);
   for (const [key, value] of Object.entries(written)) {
     // These have no keys of their own, and would be read as an empty section.
-    if (value instanceof Map || value instanceof Set || value instanceof Promise)
+    if (isMap(value) || isSet(value) || isPromise(value))
       checker.report([key], `Expected a plain object; found a ${value.constructor.name}.`);
   }
   checker.check(SECTIONS.version, written.version, ["version"]);

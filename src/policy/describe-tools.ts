@@ -1,5 +1,6 @@
 import { UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
+import { isMap, isSet } from "../realm.ts";
 
 export interface ToolInfo {
   readonly name: string;
@@ -12,8 +13,8 @@ const SCHEMA_KEYS = ["schema", "inputSchema", "input_schema", "parameters"];
 
 /** Takes names, any framework's tools or any provider's definitions, as a list or as a map by name. */
 export function describeTools(tools: unknown): ToolInfo[] {
-  if (tools instanceof Map) return describeTools(Object.fromEntries(tools));
-  if (Array.isArray(tools) || tools instanceof Set) return [...tools].flatMap((tool) => describeTool(tool, undefined));
+  if (isMap(tools)) return describeTools(Object.fromEntries(tools));
+  if (Array.isArray(tools) || isSet(tools)) return [...tools].flatMap((tool) => describeTool(tool, undefined));
   if (isRecord(tools)) return Object.entries(tools).flatMap(([name, tool]) => describeTool(tool, name));
   throw new UsageError("`tools` must be a list of tools or of their names, or a map from name to tool.");
 }

@@ -1,3 +1,4 @@
+import { isMap, isSet, isUrl } from "../realm.ts";
 import { detectPii, PII_KINDS, type PiiKind } from "./detect-pii.ts";
 
 export { maskPii } from "./mask-pii.ts";
@@ -45,9 +46,9 @@ export function findPii(args: unknown, kinds: readonly PiiKind[]): PiiFinding[] 
 
 /** A tool's schema may have turned the model's JSON into other objects. */
 function entriesOf(value: object): [key: string | number | undefined, child: unknown][] {
-  if (value instanceof URL) return [[undefined, value.href]];
-  if (value instanceof Map) return [...value].map(([key, child]) => [String(key), child]);
-  if (Array.isArray(value) || value instanceof Set) return [...[...value].entries()];
+  if (isUrl(value)) return [[undefined, value.href]];
+  if (isMap(value)) return [...value].map(([key, child]) => [String(key), child]);
+  if (Array.isArray(value) || isSet(value)) return [...[...value].entries()];
   return ArrayBuffer.isView(value) ? [] : Object.entries(value);
 }
 

@@ -1,5 +1,6 @@
 import { StoreError, UsageError } from "../errors.ts";
 import type { Json } from "../json.ts";
+import { isDate } from "../realm.ts";
 import { CONVERSATION_SPACE, type Store, type StoreEntry, type StoreRead, type StoreWrite } from "./store.ts";
 
 export interface MemoryStoreOptions {
@@ -149,6 +150,6 @@ export function entryId(space: string, key: string): string {
 }
 
 export function expiryTime(before: Date): number {
-  if (before instanceof Date && !Number.isNaN(before.getTime())) return before.getTime();
+  if (isDate(before) && !Number.isNaN(before.getTime())) return before.getTime();
   throw new UsageError(`expire() takes a valid Date, not ${String(before)}.`);
 }

@@ -3,6 +3,7 @@ import { UsageError } from "../errors.ts";
 import type { Args, Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
 import { type DecisionListener, type EventBody, notify } from "../observe/events.ts";
+import { isPromise } from "../realm.ts";
 import type { Memory } from "../rules/memory.ts";
 import type { Backend } from "./backend.ts";
 
@@ -66,7 +67,7 @@ export class TransactionRunner {
       return step(last);
     };
     const result = this.backend.transact((memory) => attempt(task, memory));
-    if (!(result instanceof Promise)) return this.publish(last, result);
+    if (!isPromise(result)) return this.publish(last, result);
     return result.then(
       (committed: Result) => this.publish(last, committed),
       (error: unknown) => {

@@ -3,6 +3,7 @@ import { ToolInputParsingException } from "@langchain/core/tools";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { ToolInvocationError } from "langchain";
 import { SetupError } from "../../errors.ts";
+import { isError } from "../../realm.ts";
 import type { Tool } from "./tools.ts";
 
 // Behind any `wrapToolCall`, LangChain lets a tool's error end the run, unless it is a ToolInvocationError. Catching it
@@ -20,7 +21,7 @@ export function throwingCopies(gated: Tool): Tool {
 function throwCopy(thrown: unknown): never {
   if (isGraphBubbleUp(thrown) || thrown instanceof ToolInputParsingException || thrown instanceof SetupError)
     throw thrown;
-  const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+  const error = isError(thrown) ? thrown : new Error(String(thrown));
   const copy = Object.create(Object.getPrototypeOf(error));
   for (const key of ["name", "message", "stack", ...Reflect.ownKeys(error)]) set(copy, key, Reflect.get(error, key));
   copies.add(copy);
@@ -29,7 +30,7 @@ function throwCopy(thrown: unknown): never {
 
 /** Makes a tool's error one that LangChain gives the model as `text`. False for an error of other middleware. */
 export function brandToolError(error: unknown, call: ToolCall, text: string): boolean {
-  if (!(error instanceof Error) || !copies.has(error)) return ToolInvocationError.isInstance(error);
+  if (!isError(error) || !copies.has(error)) return ToolInvocationError.isInstance(error);
   for (const [key, value] of Object.entries(new ToolInvocationError(String(error), call))) set(error, key, value);
   set(error, "message", text);
   return true;

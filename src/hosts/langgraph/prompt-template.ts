@@ -1,5 +1,6 @@
 import { nearest } from "../../documents/nearest.ts";
 import { SetupError } from "../../errors.ts";
+import { isDate } from "../../realm.ts";
 
 // `{{name}}` is the text `{name}`. Braces around anything but a name, as in a JSON sample, are text too.
 const TOKEN = /\{(\{\s*[\p{L}_][\p{L}\p{N}_.-]*\s*\})\}|\{\s*([\p{L}_][\p{L}\p{N}_.-]*)\s*\}/gu;
@@ -29,7 +30,7 @@ export function fillTemplate(
 
 function toText(value: unknown): string {
   if (value === undefined || value === null || Number.isNaN(value) || typeof value === "function") return "";
-  if (value instanceof Date) return value.toJSON() ?? "";
+  if (isDate(value)) return value.toJSON() ?? "";
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
