@@ -31,7 +31,7 @@ export interface Start {
  * Marks a call as started. A changed call, or one that has run, is judged again first. `isRetry` says that this caller
  * ran it before: anyone else who finds a guarded call running or successful is replaying it.
  */
-export function startCall(
+export function beginCall(
   transaction: Transaction,
   known: StepRecord,
   position: number,

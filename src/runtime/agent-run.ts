@@ -1,12 +1,14 @@
 import type { TurnEnd } from "../engine/turn.ts";
 import { TurnFailedError, UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
-import { Batch, type Call, type ModelCall, type Started } from "./batch.ts";
+import { Batch, type Call, type ModelCall } from "./batch.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
+import type { PersonsAnswer } from "./calls.ts";
 import type { Conversation } from "./conversation.ts";
 import type { ModelPort, ModelResponse } from "./model-port.ts";
 import { askModel } from "./model-turn.ts";
 import type { GuardOptions } from "./options.ts";
+import type { StartedCall, StartOptions } from "./run-call.ts";
 import type { Step } from "./step.ts";
 
 export interface ResponseWithCalls extends ModelResponse {
@@ -57,7 +59,7 @@ export class AgentRun {
    * Takes up the step that an earlier run left waiting, with a person's answers by call id. Call ids repeat, so
    * `askedAt` names the steps that the answers were given for, where that is known. No other step is taken up.
    */
-  async resume(answers: ReadonlyMap<string, boolean>, askedAt: readonly unknown[]): Promise<void> {
+  async resume(answers: ReadonlyMap<string, PersonsAnswer>, askedAt: readonly unknown[]): Promise<void> {
     const step = await this.conversation.currentStep();
     this.batch = this.batchOf(askedAt.every((id) => id === undefined || id === step?.id) ? step : undefined);
     this.isResumed = true;
@@ -85,7 +87,7 @@ export class AgentRun {
     return response;
   }
 
-  /** Judges a call again that the framework has changed since, as by mending it. */
+  /** Judges a call again that the framework has changed since, as by repairing it. */
   async revise(id: string, call: Call): Promise<void> {
     const { step } = this.batch;
     if (!step) return;
@@ -93,9 +95,10 @@ export class AgentRun {
     this.batch = this.batchOf(await this.conversation.step(calls, { id: step.id }));
   }
 
-  async begin(id: string, actual?: Call): Promise<Started> {
+  /** Gives the call to run, or the refusal. */
+  async start(id: string, options?: Omit<StartOptions, "ask">): Promise<StartedCall | string> {
     this.checkCurrent();
-    return this.batch.begin(id, actual);
+    return this.batch.start(id, options);
   }
 
   /** Call it once every call of the step has its result. */

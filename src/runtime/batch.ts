@@ -1,7 +1,8 @@
-import type { Ending } from "../engine/ending.ts";
+import { ALLOWED } from "../engine/decision.ts";
 import { isRecord } from "../json.ts";
 import { isSameCall } from "../ledger/admission.ts";
-import { type ApprovalRequest, freeze } from "./calls.ts";
+import { type ApprovalRequest, freeze, type PersonsAnswer } from "./calls.ts";
+import { type CallClaims, StartedCall, type StartOptions, startCall } from "./run-call.ts";
 import type { Step } from "./step.ts";
 
 export interface Call {
@@ -21,7 +22,13 @@ export interface Verdict {
   readonly message: string;
 }
 
-export type Started = { readonly refusal: string } | { readonly refusal?: undefined; readonly idempotencyKey: string };
+/** In a trial, a call that is in no step runs all the same. */
+const NO_CLAIMS: CallClaims = {
+  begin: async () => ({ ...ALLOWED, idempotencyKey: "" }),
+  finish: async () => undefined,
+  suspend: async () => {},
+  decline: async () => {},
+};
 
 const NOT_WAITING =
   "This call was not run: it is not waiting to run. It may have been answered before, so check whether it took effect before you make a new one.";
@@ -66,40 +73,33 @@ export class Batch {
     return decision ?? { verdict: this.isTrial ? "allow" : "refuse", message: NOT_WAITING };
   }
 
-  async answer(answers: ReadonlyMap<string, boolean>): Promise<void> {
+  async answer(answers: ReadonlyMap<string, PersonsAnswer>): Promise<void> {
     await this.step?.approve(
       this.waiting.flatMap(({ id, position }) => {
-        const approved = answers.get(this.ids[position] ?? "");
-        return approved === undefined ? [] : [{ id, approved }];
+        const answer = answers.get(this.ids[position] ?? "");
+        return answer ? [{ ...answer, id }] : [];
       }),
     );
     // The application may have asked about a call that the policy allowed.
-    for (const [id, approved] of answers) if (!approved) await this.decline(id);
+    for (const [id, { approved }] of answers) if (!approved) await this.decline(id);
   }
 
   async decline(id: string, message?: string): Promise<void> {
     if (this.has(id)) await this.step?.decline(this.ids.indexOf(id), message);
   }
 
-  /** The side effect may happen only if this gives no refusal. */
-  async begin(id: string, actual?: Call): Promise<Started> {
+  /** Gives the call to run, or the refusal. */
+  async start(id: string, options: Omit<StartOptions, "ask"> = {}): Promise<StartedCall | string> {
     const known = this.verdict(id);
-    if (known.verdict === "refuse") return { refusal: known.message };
-    if (!this.step || !this.has(id)) return { idempotencyKey: id };
+    if (known.verdict === "refuse") return known.message;
     const position = this.ids.indexOf(id);
-    const { verdict, message, idempotencyKey } = await this.step.begin(position, actual);
-    if (verdict === "allow") return { idempotencyKey };
-    if (verdict === "refuse") return { refusal: message };
-    const refusal = `${this.step.calls[position]?.tool} was not run: a person must approve this very call, with these arguments, and nobody has.`;
+    if (!this.step || position < 0) return new StartedCall(NO_CLAIMS, position, id);
+    const tool = options.actual?.tool ?? this.step.calls[position]?.tool;
+    const started = await startCall(this.step, position, options);
+    if (started instanceof StartedCall) return started;
+    if (started.verdict === "refuse") return started.message;
+    const refusal = `${tool} was not run: a person must approve this very call, with these arguments, and nobody has.`;
     await this.decline(id, refusal);
-    return { refusal };
-  }
-
-  async finish(id: string, ending: Ending): Promise<void> {
-    if (this.has(id)) await this.step?.finish(this.ids.indexOf(id), ending);
-  }
-
-  async suspend(id: string): Promise<void> {
-    if (this.has(id)) await this.step?.suspend(this.ids.indexOf(id));
+    return refusal;
   }
 }

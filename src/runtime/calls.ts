@@ -48,6 +48,9 @@ export interface ApprovalAnswer {
   readonly reason?: string | undefined;
 }
 
+/** An answer that is filed under something other than a request's id, such as the id of a call. */
+export type PersonsAnswer = Omit<ApprovalAnswer, "id">;
+
 export function freeze(call: ToolCall): ProposedCall {
   const { tool, args, ref } = isRecord(call) ? call : ({} as ToolCall);
   if (typeof tool !== "string")
@@ -71,4 +74,9 @@ export function readAnswers(answers: unknown): Map<string, ApprovalAnswer> {
     if (byId.get(answer.id)?.approved !== false) byId.set(answer.id, answer);
   }
   return byId;
+}
+
+/** The refusal of a call that needs approval, where a host has no way to ask. */
+export function nobodyToAsk(tool: string, where = "here"): string {
+  return `${tool} was not run. It needs a person's approval, and nobody can be asked ${where}. Do not retry. Tell the user.`;
 }

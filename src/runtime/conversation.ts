@@ -15,21 +15,22 @@ import type { ThinkTool } from "../policy/think-tool.ts";
 import type { ConversationState } from "../state/state.ts";
 import type { Transaction, TransactionRunner } from "../state/transactions.ts";
 import {
-  type ApprovalAnswer,
   type ApprovalRequest,
   type CallResult,
   type Execute,
   freeze,
+  nobodyToAsk,
+  type PersonsAnswer,
   type ToolCall,
 } from "./calls.ts";
 import type { Selector, SelectorRequest } from "./selector.ts";
 import { Step } from "./step.ts";
 
-type PersonsAnswer = boolean | Omit<ApprovalAnswer, "id">;
-
 export interface RunStepOptions extends Pick<StepOptions, "truncated"> {
   /** Asks a person. Without it, a call that needs approval is refused. */
-  readonly approve?: ((request: ApprovalRequest) => PersonsAnswer | Promise<PersonsAnswer>) | undefined;
+  readonly approve?:
+    | ((request: ApprovalRequest) => boolean | PersonsAnswer | Promise<boolean | PersonsAnswer>)
+    | undefined;
 }
 
 export interface StepResult {
@@ -149,11 +150,7 @@ export class Conversation {
         const answer = await approve(request);
         const { approved, reason } = isRecord(answer) ? answer : { approved: answer, reason: undefined };
         await step.approve({ id: request.id, approved: approved === true, reason });
-      } else
-        await step.decline(
-          request.position,
-          `${request.tool} was not run. It needs a person's approval, and nobody can be asked here. Do not retry. Tell the user.`,
-        );
+      } else await step.decline(request.position, nobodyToAsk(request.tool));
     }
     const results =
       calls.length === 1

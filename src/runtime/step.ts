@@ -6,7 +6,7 @@ import type { Args } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
 import { approvalId, declined, declineEntry, judgeEntry } from "../ledger/admission.ts";
 import { endStep } from "../ledger/end-step.ts";
-import { finishCall, isRunningElsewhere, type Start, startCall, suspendCall } from "../ledger/execution.ts";
+import { beginCall, finishCall, isRunningElsewhere, type Start, suspendCall } from "../ledger/execution.ts";
 import { refuseOffline } from "../ledger/outage.ts";
 import { type Admission, type Entry, readRecord, type StepRecord, writeRecord } from "../ledger/step-record.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
@@ -20,6 +20,7 @@ import {
   readAnswers,
   type ToolCall,
 } from "./calls.ts";
+import { StartedCall, startCall } from "./run-call.ts";
 
 /** One model response with calls, judged. Run its calls in any order, or at once. */
 export class Step {
@@ -148,27 +149,22 @@ export class Step {
 
   /** Begins, executes and finishes one call, if it is allowed. It answers the think tool itself. */
   async run(position: number, execute: Execute, actual?: ToolCall): Promise<CallResult> {
-    const { decision } = await this.#start(position, actual);
-    if (decision.verdict !== "allow")
-      return {
-        status: decision.verdict === "ask" ? "waiting" : "refused",
-        text: decision.message,
-        isError: true,
-        decision,
-      };
-    const { tool, args: judged } = this.#entry(position);
-    const call = {
-      tool: actual?.tool ?? tool,
-      args: actual?.args ?? JSON.parse(judged),
-      idempotencyKey: this.#key(position),
-    };
-    let ending: Ending;
-    try {
-      ending = { output: call.tool === this.#thinkTool?.name ? this.#thinkTool.reply(call.args) : await execute(call) };
-    } catch (thrown) {
-      ending = { thrown };
+    const started = await startCall(this, position, { actual });
+    if (!(started instanceof StartedCall)) {
+      const status = started.verdict === "ask" ? "waiting" : "refused";
+      return { status, text: started.message, isError: true, decision: started };
     }
-    return this.finish(position, ending);
+    const { tool, args: judged } = this.#entry(position);
+    const { idempotencyKey } = started;
+    const call = { tool: actual?.tool ?? tool, args: actual?.args ?? JSON.parse(judged), idempotencyKey };
+    try {
+      await started.run({
+        execute: () => (call.tool === this.#thinkTool?.name ? this.#thinkTool.reply(call.args) : execute(call)),
+      });
+    } catch (error) {
+      if (!started.result) throw error;
+    }
+    return started.result as CallResult;
   }
 
   /** Ends the step, and says if that ended the turn. The conversation's next plan, step, answer or turn does so too. */
@@ -187,7 +183,7 @@ export class Step {
     if (refusal) return { record: this.#record, decision: refusal };
     const call = actual && freeze(actual);
     const start = await this.#runner.run<Start>(
-      (transaction) => startCall(transaction, this.#record, position, call, this.#begun[position] === null),
+      (transaction) => beginCall(transaction, this.#record, position, call, this.#begun[position] === null),
       (transaction) => ({
         record: this.#record,
         decision:

@@ -5,8 +5,10 @@ import {
   type ToolApprovalStatus,
   type ToolSet,
 } from "ai";
+import { withReason } from "../../ledger/admission.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
+import { readAnswers } from "../../runtime/calls.ts";
 import { isOwnCall } from "./read-calls.ts";
 import type { Settings } from "./types.ts";
 
@@ -51,18 +53,18 @@ export function takeAnswers(
   });
 
   const apply = async (): Promise<void> => {
-    const answers = new Map<string, boolean>();
-    for (const { callId, part } of responses)
-      answers.set(callId, part.approved === true && answers.get(callId) !== false);
     await run.resume(
-      answers,
+      readAnswers(responses.map(({ callId, part }) => ({ ...part, id: callId, approved: part.approved === true }))),
       responses.map(({ part }) => steps.get(part.approvalId)),
     );
     for (const { callId, part } of responses) {
       if (part.approved || !run.batch.has(callId)) continue;
       const { message } = run.batch.verdict(callId);
+      // A call that the application asked about is declined without the reason.
       if (!part.reason?.includes(message))
-        part.reason = part.reason ? `${message} Their reason: ${part.reason}` : message;
+        part.reason = message.endsWith(part.reason?.trim() ?? "")
+          ? message
+          : withReason({ message }, part.reason).message;
     }
   };
   let applied: Promise<void> | undefined;

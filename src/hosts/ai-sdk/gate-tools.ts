@@ -1,11 +1,11 @@
 import { jsonSchema, type Tool, type ToolSet } from "ai";
-import type { Ending } from "../../engine/ending.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
 import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
+import type { StartedCall } from "../../runtime/run-call.ts";
 import type { Settings } from "./types.ts";
 
-type Execute = (input: unknown, options: { toolCallId: string }) => unknown;
+type Execute = (input: unknown, options: { toolCallId: string; abortSignal?: AbortSignal }) => unknown;
 
 /** The tools, and the policy's think tool, each with the gate right before its side effect. */
 export function gateTools(run: AgentRun, own: ToolSet): ToolSet {
@@ -26,32 +26,28 @@ function gateTool(run: AgentRun, name: string, tool: Tool): Tool {
   const own = tool.execute as Execute | undefined;
   if (!own) return tool;
 
-  async function* outputs(input: unknown, options: { toolCallId: string }): AsyncGenerator<unknown> {
-    const { batch } = run;
-    const started = await run.begin(options.toolCallId, { tool: name, args: asArgs(input) });
-    if (started.refusal !== undefined) throw new Error(started.refusal);
+  const start = async (...[input, options]: Parameters<Execute>): Promise<StartedCall> => {
+    const actual = { tool: name, args: asArgs(input) };
+    const started = await run.start(options.toolCallId, { actual, signal: options.abortSignal });
+    if (typeof started === "string") throw new Error(started);
     giveIdempotencyKey(options, started.idempotencyKey);
-    let ending: Ending = { thrown: new Error("The call was stopped before its last output.") };
-    try {
-      const result = own?.call(tool, input, options);
-      let last: unknown;
-      for await (last of isStream(result) ? result : [result]) yield last;
-      ending = { output: last };
-    } catch (thrown) {
-      ending = { thrown };
-      throw thrown;
-    } finally {
-      await batch.finish(options.toolCallId, ending);
-    }
-  }
-  const lastOutput: Execute = async (input, options) => {
-    let last: unknown;
-    for await (const output of outputs(input, options)) last = output;
-    return last;
+    return started;
   };
+  const outputs: Execute = async function* (input, options) {
+    yield* (await start(input, options)).stream(() => own.call(tool, input, options) as AsyncIterable<unknown>);
+  };
+  const output: Execute = async (input, options) =>
+    (await start(input, options)).run({ execute: () => lastOf(own.call(tool, input, options)) });
   // The SDK must be told at once whether outputs will stream, and the gate answers later.
   const streams = Object.prototype.toString.call(own) === "[object AsyncGeneratorFunction]";
-  return { ...tool, execute: streams ? outputs : lastOutput } as Tool;
+  return { ...tool, execute: streams ? outputs : output } as Tool;
+}
+
+async function lastOf(result: unknown): Promise<unknown> {
+  if (!isStream(result)) return result;
+  let last: unknown;
+  for await (const output of result) last = output;
+  return last;
 }
 
 function isStream(value: unknown): value is AsyncIterable<unknown> {
@@ -70,8 +66,10 @@ export function gateRepair(run: AgentRun, own: Settings["repairToolCall"]): Sett
     const { verdict, message } = batch.verdict(id);
     if (verdict === "refuse") error.message = message;
     else if (verdict === "ask") await batch.decline(id, error.message);
-    else if ((await run.begin(id)).refusal === undefined)
-      await batch.finish(id, { output: error.message, failed: true });
+    else {
+      const started = await run.start(id);
+      if (typeof started !== "string") await started.record({ output: error.message, failed: true });
+    }
     return null;
   };
 }

@@ -1,7 +1,12 @@
 import { Command, getConfig, interrupt } from "@langchain/langgraph";
 import { SetupError, UsageError } from "../../errors.ts";
 import { isRecord } from "../../json.ts";
-import type { ApprovalAnswer, ApprovalRequest as StepRequest } from "../../runtime/calls.ts";
+import {
+  type ApprovalAnswer,
+  isAnswer,
+  readAnswers,
+  type ApprovalRequest as StepRequest,
+} from "../../runtime/calls.ts";
 import type { Step } from "../../runtime/step.ts";
 
 const TYPE = "toolrail_approval";
@@ -51,15 +56,12 @@ export async function askForApprovals(step: Step): Promise<void> {
         "Pass `checkpointer: new MemorySaver()`, or a durable one, and a thread_id.",
     );
   }
-  const answers = new Map<string, boolean>();
-  const unanswered = (): ApprovalRequest[] => requests.filter(({ id }) => !answers.has(id));
-  while (unanswered().length > 0) {
-    const open = unanswered();
-    for (const { id, approved } of answersIn(interrupt({ type: TYPE, requests: open }))) {
-      if (open.some((request) => request.id === id)) answers.set(id, approved && answers.get(id) !== false);
-    }
+  const answers: ApprovalAnswer[] = [];
+  for (let open = requests; open.length > 0; open = open.filter(({ id }) => !readAnswers(answers).has(id))) {
+    const given = answersIn(interrupt({ type: TYPE, requests: open }));
+    answers.push(...given.filter(({ id }) => open.some((request) => request.id === id)));
   }
-  await step.approve(requests.map(({ id }) => ({ id, approved: answers.get(id) === true })));
+  await step.approve(answers);
 }
 
 /**
@@ -87,8 +89,4 @@ function scratchpadOf(
 
 function answersIn(resume: unknown): ApprovalAnswer[] {
   return [resume].flat().filter(isAnswer);
-}
-
-function isAnswer(value: unknown): value is ApprovalAnswer {
-  return isRecord(value) && typeof value.id === "string" && typeof value.approved === "boolean";
 }

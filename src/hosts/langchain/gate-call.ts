@@ -3,6 +3,7 @@ import type { RunnableConfig } from "@langchain/core/runnables";
 import { ToolInputParsingException } from "@langchain/core/tools";
 import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
 import { errorMessage, isRecord } from "../../json.ts";
+import { type CallEnd, StartedCall, startCall } from "../../runtime/run-call.ts";
 import { dropBareAnswers, passOverAnswers } from "./approvals.ts";
 import type { Batch } from "./batch.ts";
 import { errorResult } from "./messages.ts";
@@ -17,6 +18,7 @@ export interface GatedCall {
   readonly position: number;
   readonly call: ToolCall;
   readonly tool: Tool | undefined;
+  readonly signal: AbortSignal | undefined;
   /** The arguments that the tool will get for a call. */
   argsOf(call: ToolCall): Promise<Record<string, unknown>>;
 }
@@ -24,7 +26,7 @@ export interface GatedCall {
 interface Admission {
   /** The call as it was judged. Middleware may change the call's own object afterwards. */
   readonly key: string;
-  readonly idempotencyKey: string;
+  readonly started: StartedCall;
 }
 
 /**
@@ -49,63 +51,55 @@ export async function gateCall<Result>(
     let admission: Admission | ToolMessage | undefined = unused;
     unused = undefined;
     if (admission && admission.key !== callKey(call)) {
-      await batch.step.suspend(position);
+      await admission.started.record("interrupted");
       admission = undefined;
     }
     admission ??= await admit(gated, call);
     if (ToolMessage.isInstance(admission)) return admission;
-    const configurable = { ...config?.configurable, idempotencyKey: admission.idempotencyKey };
-    try {
-      // LangChain would unwrap these a second time, and give the tool other arguments than those that were judged.
-      if (isToolCall(call.args)) throw new ToolInputParsingException(NESTED_CALL);
-      const output = await tool?.invoke(input, { ...config, configurable });
-      await batch.step.finish(position, endingOf(output, call));
-      return output;
-    } catch (error) {
-      await recordThrow(gated, error);
-      throw error;
-    }
+    const { started } = admission;
+    const configurable = { ...config?.configurable, idempotencyKey: started.idempotencyKey };
+    return started.run({
+      execute() {
+        // LangChain would unwrap these a second time, and give the tool other arguments than those that were judged.
+        if (isToolCall(call.args)) throw new ToolInputParsingException(NESTED_CALL);
+        return tool?.invoke(input, { ...config, configurable });
+      },
+      read: (output) => endingOf(output, call),
+      readError: (error) => readError(error, call),
+    });
   };
 
   try {
     const result = await invoke(tool && withInvoke(tool, run));
-    if (unused) await recordStandIn(gated, result);
+    // Other middleware answered for the tool. Its word is no evidence, and it may have caused the side effect itself.
+    await unused?.started.record({ ...endingOf(result, gated.call), isError: true });
     return result;
   } catch (error) {
     // Other middleware threw before the tool ran. A resumed run may take the claim up again.
-    if (unused) await batch.step.suspend(position);
+    await unused?.started.record("interrupted");
     throw error;
   } finally {
     unused = undefined;
   }
 }
 
-async function admit({ batch, position, tool, argsOf }: GatedCall, call: ToolCall): Promise<Admission | ToolMessage> {
+async function admit(gated: GatedCall, call: ToolCall): Promise<Admission | ToolMessage> {
+  const { batch, position, tool, signal } = gated;
   const key = callKey(call);
   const name = tool?.name ?? call.name;
-  const actual = { tool: name, args: await argsOf({ ...call, name }) };
-  let decision = await batch.step.begin(position, actual);
-  if (decision.verdict === "ask") {
+  const actual = { tool: name, args: await gated.argsOf({ ...call, name }) };
+  const ask = async (): Promise<void> => {
     await batch.approval(position);
     dropBareAnswers(getConfig());
-    decision = await batch.step.begin(position, actual);
-  }
-  if (decision.verdict !== "allow") return errorResult(call, decision.message);
-  return { key, idempotencyKey: decision.idempotencyKey };
+  };
+  const started = await startCall(batch.step, position, { actual, signal, ask });
+  return started instanceof StartedCall ? { key, started } : errorResult(call, started.message);
 }
 
-function recordThrow({ batch: { step }, position, call }: GatedCall, error: unknown): Promise<unknown> {
-  if (isParentCommand(error)) return step.finish(position, endingOf(error.command, call));
-  if (isGraphBubbleUp(error)) return step.suspend(position);
-  if (error instanceof ToolInputParsingException) {
-    return step.finish(position, { output: errorMessage(error), failed: true });
-  }
-  return step.finish(position, { thrown: error });
-}
-
-/** Other middleware answered for the tool. Its word is no evidence, and it may have caused the side effect itself. */
-function recordStandIn({ batch: { step }, position, call }: GatedCall, result: unknown): Promise<unknown> {
-  return step.finish(position, { ...endingOf(result, call), isError: true });
+function readError(error: unknown, call: ToolCall): CallEnd | undefined {
+  if (isParentCommand(error)) return endingOf(error.command, call);
+  if (isGraphBubbleUp(error)) return "interrupted";
+  return error instanceof ToolInputParsingException ? { output: errorMessage(error), failed: true } : undefined;
 }
 
 export function isToolCall(input: unknown): input is ToolCall {

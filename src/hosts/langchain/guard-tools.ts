@@ -81,6 +81,7 @@ class Guard {
       batch,
       position,
       call,
+      signal: config.signal,
       tool: enclosing(tool, this.policy, { conversation: batch.conversation, store: home.store }),
       argsOf: (actual: ToolCall) => parseArgs(tool, actual.args),
     };

@@ -62,7 +62,8 @@ export async function toolStep(
   let result: ToolResult;
   let thrown: ToolStepResult["thrown"];
   try {
-    result = withResult(await batch.track(position, gateCall({ batch, position, call, tool, argsOf }, invoke)), call);
+    const gated = { batch, position, call, tool, argsOf, signal: config.signal };
+    result = withResult(await batch.track(position, gateCall(gated, invoke)), call);
   } catch (error) {
     if (isParentCommand(error)) result = error.command;
     else if (isGraphBubbleUp(error) || error instanceof SetupError || config.signal?.aborted) throw error;

@@ -1,6 +1,7 @@
 import type { Ending } from "../../engine/ending.ts";
 import { errorMessage } from "../../json.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
+import { type CallEnd, StartedCall, startCall } from "../../runtime/run-call.ts";
 import type { Step } from "../../runtime/step.ts";
 import { askPerson } from "./ask-person.ts";
 import { endingOf } from "./ending-of.ts";
@@ -50,7 +51,7 @@ async function seekApproval(gate: Gate, exchange: Exchange, step: Step): Promise
     return `${refusal} This MCP client cannot ask for it, as it has no elicitation. Do not retry; tell the user.`;
   }
   try {
-    await step.approve([{ id: waiting.id, approved: await askPerson(gate.client, exchange, waiting.message) }]);
+    await step.approve({ id: waiting.id, ...(await askPerson(gate.client, exchange, waiting.message)) });
     return undefined;
   } catch (error) {
     return `${refusal} ${errorMessage(error)}`;
@@ -58,33 +59,40 @@ async function seekApproval(gate: Gate, exchange: Exchange, step: Step): Promise
 }
 
 async function forward(gate: Gate, exchange: Exchange, step: Step, continuation: Continuation): Promise<Reply> {
-  const finish = async (ending: Ending): Promise<void> => {
-    await step.finish(0, ending);
-    await step.end();
-  };
   for (;;) {
-    const { verdict, message, idempotencyKey } = await step.begin(0);
-    if (verdict !== "allow") {
+    const started = await startCall(step, 0, { signal: exchange.signal });
+    if (!(started instanceof StartedCall)) {
       await step.end();
-      return ownReply(exchange, message, true);
+      return ownReply(exchange, started.message, true);
     }
-    const _meta = { ...fields(exchange.params._meta), "toolrail/idempotencyKey": idempotencyKey };
-    try {
+    const _meta = { ...fields(exchange.params._meta), "toolrail/idempotencyKey": started.idempotencyKey };
+    const execute = async (): Promise<Reply> => {
       const params = { ...exchange.params, ...continuation, _meta };
       const reply = await gate.server.request("tools/call", params, exchange.signal);
-      if ("error" in reply || reply.result.resultType !== "input_required") {
-        // Recorded before the client hears of it, so that its next call finds the evidence.
-        if (!gate.tasks.watch(reply, finish)) await finish(endingOf(reply));
-        return reply;
-      }
-      await exchange.requireInput(reply.result);
-      await step.suspend(0);
-      continuation = { requestState: reply.result.requestState, inputResponses: exchange.params.inputResponses };
-    } catch (thrown) {
-      await finish({ thrown });
+      if (asksForInput(reply)) await exchange.requireInput(reply.result);
+      return reply;
+    };
+    const finishTask = async (ending: Ending): Promise<void> => {
+      await started.record(ending);
+      await step.end();
+    };
+    const read = (reply: Reply): CallEnd =>
+      asksForInput(reply) ? "interrupted" : gate.tasks.watch(reply, finishTask) ? "running" : endingOf(reply);
+    const reply = await started.run({ execute, read }).catch(async (thrown: unknown) => {
+      await step.end();
       throw new Error(`${errorMessage(thrown)} The call may or may not have taken effect.`);
+    });
+    if (!asksForInput(reply)) {
+      // Ended before the client hears of it, so that its next call finds the evidence.
+      if (started.result) await step.end();
+      return reply;
     }
+    continuation = { requestState: reply.result.requestState, inputResponses: exchange.params.inputResponses };
   }
+}
+
+function asksForInput(reply: Reply): reply is Reply & { result: Fields & { resultType: "input_required" } } {
+  return "result" in reply && reply.result.resultType === "input_required";
 }
 
 function ownReply({ params }: Exchange, text: string, isError: boolean): Reply {

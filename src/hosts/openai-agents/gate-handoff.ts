@@ -9,17 +9,13 @@ export function gateHandoff(team: Team, source: AnyAgent, own: Handoff): Handoff
 
   const onInvokeHandoff: Handoff["onInvokeHandoff"] = async (context, args) => {
     if (!isJudged()) return team.guard(await own.onInvokeHandoff(context, args));
-    const { run } = team.bound;
-    const [{ batch }, id] = [run, callId()];
-    if ((await run.begin(id)).refusal !== undefined) return source;
-    try {
-      const target = await own.onInvokeHandoff(context, args);
-      await batch.finish(id, { output: getTransferMessage(target) });
-      return team.guard(target);
-    } catch (thrown) {
-      await batch.finish(id, { thrown });
-      throw thrown;
-    }
+    const started = await team.bound.run.start(callId());
+    if (typeof started === "string") return source;
+    const target = await started.run({
+      execute: () => own.onInvokeHandoff(context, args),
+      read: (agent) => ({ output: getTransferMessage(agent) }),
+    });
+    return team.guard(target);
   };
 
   const explain = (data: HandoffInputData): HandoffInputData => {

@@ -5,13 +5,13 @@ import {
   prepareFunctionToolInput,
   setFunctionToolPreparedInput,
 } from "@openai/agents-core/utils/internal";
-import type { Ending } from "../../engine/ending.ts";
 import { ToolFailure } from "../../errors.ts";
 import { errorMessage, parseJsonOrText } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { asArgs } from "../../runtime/batch.ts";
 import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
-import { invokeWatched } from "./hidden-errors.ts";
+import type { CallEnd } from "../../runtime/run-call.ts";
+import { type Invoked, invokeWatched } from "./hidden-errors.ts";
 import type { Team } from "./team.ts";
 
 type Details = Parameters<FunctionTool["invoke"]>[2];
@@ -81,21 +81,23 @@ async function invokeGated(
   const { batch } = run;
   const id = details?.toolCall?.callId ?? "";
   const { args, problem, prepared } = parseArgs(tool, input);
-  const started = await run.begin(id, { tool: toolName(tool), args });
-  if (started.refusal !== undefined) return errorResult(tool, context, new Error(started.refusal), details);
+  const started = await run.start(id, { actual: { tool: toolName(tool), args }, signal: details?.signal });
+  if (typeof started === "string") return errorResult(tool, context, new Error(started), details);
   if (details) giveIdempotencyKey(details, started.idempotencyKey);
   if (details && prepared) setFunctionToolPreparedInput(details, prepared);
 
-  const record = async (ending: Ending): Promise<void> => {
+  const read = ({ ending }: Invoked): CallEnd => {
+    if (problem !== undefined) return { output: problem, failed: true };
+    if (!("on" in tool) || "thrown" in ending) return ending;
     // An agent used as a tool returns as usual when it stops for an approval, and is entered again afterwards.
-    if (!("on" in tool) || "thrown" in ending) return batch.finish(id, ending);
-    await batch.suspend(id);
     deferred.push(async () => {
-      if ((await batch.begin(id)).refusal === undefined) await batch.finish(id, ending);
+      const again = await batch.start(id);
+      if (typeof again !== "string") await again.record(ending);
     });
+    return "interrupted";
   };
-  const result = await invokeWatched(() => tool.invoke(context, input, details), details?.signal);
-  await record(problem === undefined ? result.ending : { output: problem, failed: true });
+  const execute = (): Promise<Invoked> => invokeWatched(() => tool.invoke(context, input, details), details?.signal);
+  const result = await started.run({ execute, read });
   if ("output" in result) return result.output;
   if (result.error instanceof ToolFailure) return result.error.message;
   throw result.error;

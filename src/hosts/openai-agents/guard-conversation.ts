@@ -9,6 +9,7 @@ import {
 import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
+import type { PersonsAnswer } from "../../runtime/calls.ts";
 import { GuardedConversation, type RunSetup } from "../../runtime/guarded-conversation.ts";
 import type { GuardOptions as SharedOptions } from "../../runtime/options.ts";
 import { stepOf, tieToStep } from "./saved-step.ts";
@@ -120,13 +121,13 @@ async function readTurn(input: Input, options: RunOptions): Promise<Pick<RunSetu
   return { message: content.flatMap((part) => (part.type === "input_text" ? part.text : [])).join("\n"), hasHistory };
 }
 
-function answersIn(state: State): Map<string, boolean> {
-  const answers = new Map<string, boolean>();
+function answersIn(state: State): Map<string, PersonsAnswer> {
+  const answers = new Map<string, PersonsAnswer>();
   for (const { rawItem, agent, name } of state.getInterruptions()) {
     // A subagent's requests are its own, and may reuse an id.
     if (rawItem.type !== "function_call" || agent !== state.currentAgent) continue;
     const approved = state._context.isToolApproved({ toolName: name ?? rawItem.name, callId: rawItem.callId });
-    if (approved !== undefined) answers.set(rawItem.callId, approved);
+    if (approved !== undefined) answers.set(rawItem.callId, { approved });
   }
   return answers;
 }

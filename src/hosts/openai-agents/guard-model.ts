@@ -7,6 +7,7 @@ import {
   type Tool,
   Usage,
 } from "@openai/agents-core";
+import { nobodyToAsk } from "../../runtime/calls.ts";
 import type { ModelPort } from "../../runtime/model-port.ts";
 import { unstreamed } from "../../runtime/model-turn.ts";
 import type { Stop } from "../../runtime/stop-reason.ts";
@@ -42,8 +43,7 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
     for (const [id, fault] of response.faults) await run.batch.decline(id, fault);
     for (const { tool } of run.batch.waiting) {
       if (!request.handoffs.some(({ toolName }) => toolName === tool)) continue;
-      const refusal = `${tool} was not run. It needs a person's approval, and nobody can be asked about a handoff. Do not retry. Tell the user.`;
-      await run.batch.decline(run.batch.idOf(tool) ?? "", refusal);
+      await run.batch.decline(run.batch.idOf(tool) ?? "", nobodyToAsk(tool, "about a handoff"));
     }
     return response;
   }

@@ -11,7 +11,7 @@ import { isRecord, outputText } from "../../json.ts";
 
 // The SDK hands back a tool's exception, and an MCP server's error, as an ordinary output. Neither may unlock anything.
 
-type Invoked = { readonly ending: Ending } & ({ readonly output: unknown } | { readonly error: unknown });
+export type Invoked = { readonly ending: Ending } & ({ readonly output: unknown } | { readonly error: unknown });
 
 const errorOutputs = new WeakSet<object>();
 

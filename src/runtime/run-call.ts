@@ -1,0 +1,111 @@
+import type { Decision } from "../engine/decision.ts";
+import type { Ending } from "../engine/ending.ts";
+import type { CallResult, ToolCall } from "./calls.ts";
+
+/**
+ * `interrupted`: it stopped before its side effect, and may start again under the same claim.
+ * `running`: it goes on elsewhere, and the host will record its end.
+ */
+export type CallEnd = Ending | "interrupted" | "running";
+
+/** One framework's way to run one call of a tool. */
+export interface ToolPort<Output> {
+  execute(): Output | PromiseLike<Output>;
+  /** How an output counts. Default: as it is. */
+  read?(output: Output): CallEnd | Promise<CallEnd>;
+  /** How an exception counts, if it is the framework's way to say something else. */
+  readError?(error: unknown): CallEnd | undefined;
+}
+
+export interface StartOptions {
+  /** The call as the tool will get it, which is judged again if it has changed. */
+  readonly actual?: ToolCall | undefined;
+  /** The run's signal. */
+  readonly signal?: AbortSignal | undefined;
+  /** Gets a person's answer to the step. Without it, a call that waits is returned as it stands. */
+  ask?(): Promise<void>;
+}
+
+/** The part of a step that keeps the claims. */
+export interface CallClaims {
+  begin(position: number, actual?: ToolCall): Promise<Decision & { readonly idempotencyKey: string }>;
+  finish(position: number, ending: Ending): Promise<CallResult | undefined>;
+  suspend(position: number): Promise<void>;
+  decline(position: number, message?: string): Promise<void>;
+}
+
+const ABORTED =
+  "This call was not run: the run was stopped before it could start. If it is still wanted, make it again.";
+
+/** The one way from a judged call to its side effect. Gives the decision if the call may not run. */
+export async function startCall(
+  step: CallClaims,
+  position: number,
+  { actual, signal, ask }: StartOptions = {},
+): Promise<StartedCall | Decision> {
+  let begun = await step.begin(position, actual);
+  if (begun.verdict === "ask" && ask) {
+    await ask();
+    begun = await step.begin(position, actual);
+  }
+  const { idempotencyKey, ...decision } = begun;
+  return decision.verdict === "allow" ? new StartedCall(step, position, idempotencyKey, signal) : decision;
+}
+
+/** A call whose side effect may now happen, once. */
+export class StartedCall {
+  readonly idempotencyKey: string;
+  /** Set once its end has been recorded. */
+  result: CallResult | undefined;
+  private readonly step: CallClaims;
+  private readonly position: number;
+  private readonly signal: AbortSignal | undefined;
+
+  constructor(step: CallClaims, position: number, idempotencyKey: string, signal?: AbortSignal) {
+    this.step = step;
+    this.position = position;
+    this.idempotencyKey = idempotencyKey;
+    this.signal = signal;
+  }
+
+  /** Runs the tool, and records how it ended. What the tool throws is thrown on. */
+  async run<Output>(port: ToolPort<Output>): Promise<Output> {
+    if (this.signal?.aborted) await this.withdraw();
+    let output: Output;
+    try {
+      output = await port.execute();
+    } catch (thrown) {
+      await this.record(port.readError?.(thrown) ?? { thrown });
+      throw thrown;
+    }
+    await this.record(port.read ? await port.read(output) : { output });
+    return output;
+  }
+
+  /** The same for a tool that streams. Its last output is its result. */
+  async *stream<Output>(execute: () => AsyncIterable<Output>): AsyncGenerator<Output> {
+    if (this.signal?.aborted) await this.withdraw();
+    let ending: Ending = { thrown: new Error("The call was stopped before its last output.") };
+    try {
+      let last: Output | undefined;
+      for await (last of execute()) yield last;
+      ending = { output: last };
+    } catch (thrown) {
+      ending = { thrown };
+      throw thrown;
+    } finally {
+      await this.record(ending);
+    }
+  }
+
+  async record(end: CallEnd): Promise<void> {
+    if (end === "interrupted") await this.step.suspend(this.position);
+    else if (end !== "running") this.result = await this.step.finish(this.position, end);
+  }
+
+  /** Nothing has happened, so the claim is given back whatever a limit counts. */
+  private async withdraw(): Promise<never> {
+    await this.step.decline(this.position, ABORTED);
+    throw this.signal?.reason;
+  }
+}
