@@ -12,8 +12,5 @@ export interface Recording {
   readonly log?: LoggedConversation;
 }
 
-/** Input that can't be audited. Whoever catches it adds the file and the line. */
-export class UnreadableError extends Error {}
-
 export const MAX_CONVERSATION_BYTES: number = 32 * 1024 * 1024;
 export const TOO_LARGE = "is over the limit of 32 MB for one conversation";

@@ -1,7 +1,7 @@
 import { isRecord, parseJsonOrText } from "../json.ts";
 import { isTooDeep, MAX_NESTING } from "../nesting.ts";
 import type { RecordedCall, RecordedEvent, RecordedResult, StepEvent } from "./recorded-events.ts";
-import { UnreadableError } from "./recording.ts";
+import { UnreadableError } from "./unreadable-error.ts";
 
 /** A result as a message gives it, before it is paired with a call. */
 export interface LooseResult extends RecordedResult {

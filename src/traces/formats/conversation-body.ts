@@ -1,6 +1,7 @@
 import { isRecord } from "../../json.ts";
-import { type Recording, UnreadableError } from "../recording.ts";
+import type { Recording } from "../recording.ts";
 import { nameOf, Transcript } from "../transcript.ts";
+import { UnreadableError } from "../unreadable-error.ts";
 import { type Fields, fieldsOf, listOf } from "./message-format.ts";
 import { readMessages } from "./read-messages.ts";
 

@@ -1,6 +1,6 @@
 import { isRecord, outputText } from "../../json.ts";
-import { UnreadableError } from "../recording.ts";
 import type { Transcript } from "../transcript.ts";
+import { UnreadableError } from "../unreadable-error.ts";
 
 export type Fields = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
 import { isRecord } from "../../json.ts";
-import { UnreadableError } from "../recording.ts";
 import { timeOf } from "../time-of.ts";
 import type { Transcript } from "../transcript.ts";
+import { UnreadableError } from "../unreadable-error.ts";
 import { readAiSdkModelPart } from "./ai-sdk-model.ts";
 import { isUiMessage, readUiMessage } from "./ai-sdk-ui.ts";
 import { readAnthropicPart } from "./anthropic.ts";

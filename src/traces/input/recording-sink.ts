@@ -4,8 +4,9 @@ import type { Fields } from "../formats/message-format.ts";
 import { readRawSpan, spansOfResource } from "../formats/otlp.ts";
 import { isMessage } from "../formats/read-messages.ts";
 import { LogCollector } from "../log/log-collector.ts";
-import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
+import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE } from "../recording.ts";
 import { SpanCollector } from "../spans/span-collector.ts";
+import { UnreadableError } from "../unreadable-error.ts";
 import { LIST_KEYS } from "./document-scanner.ts";
 import type { Place, ValueSink } from "./value-buffer.ts";
 

@@ -1,6 +1,7 @@
 import { Groups } from "../input/groups.ts";
 import type { Moment } from "../recorded-events.ts";
-import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
+import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE } from "../recording.ts";
+import { UnreadableError } from "../unreadable-error.ts";
 import { ConversationBuilder } from "./conversation-builder.ts";
 import { type Line, readLogLine } from "./log-line.ts";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { isRecord } from "../../json.ts";
 import { isTooDeep } from "../../nesting.ts";
 import { LOG_FORMAT } from "../../observe/log-format.ts";
-import { UnreadableError } from "../recording.ts";
+import { UnreadableError } from "../unreadable-error.ts";
 
 const fields = z.custom<Record<string, unknown>>((value) => isRecord(value) && !isTooDeep(value));
 const ids = z.array(z.string());

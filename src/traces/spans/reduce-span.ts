@@ -3,8 +3,8 @@ import { readOpenInferenceSpan } from "../formats/openinference.ts";
 import { readGenAiSpan } from "../formats/otel-genai.ts";
 import { readMessages } from "../formats/read-messages.ts";
 import type { RecordedResult } from "../recorded-events.ts";
-import { UnreadableError } from "../recording.ts";
 import { argumentsOf, nameOf, Transcript } from "../transcript.ts";
+import { UnreadableError } from "../unreadable-error.ts";
 import type { RawSpan, Span } from "./span.ts";
 
 const CONVENTIONS = [readOpenInferenceSpan, readAiSdkSpan, readGenAiSpan];

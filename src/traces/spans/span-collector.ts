@@ -1,7 +1,8 @@
 import { Groups } from "../input/groups.ts";
 import type { RecordedEvent } from "../recorded-events.ts";
-import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE, UnreadableError } from "../recording.ts";
+import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE } from "../recording.ts";
 import { nameOf } from "../transcript.ts";
+import { UnreadableError } from "../unreadable-error.ts";
 import { eventsOfTraces } from "./events-of-traces.ts";
 import { reduceSpan } from "./reduce-span.ts";
 import type { RawSpan, Span } from "./span.ts";
