@@ -66,7 +66,10 @@ export function judgeAnswer(
   const turn = readTurn(memory);
   const view = viewOf(ruleIndex, memory, turn.fresh, running);
   const owed = findOwed(ruleIndex, view, pendingFirsts(ruleIndex, view, context, now));
-  const broken = ruleIndex.defaults ? brokenResponse(ruleIndex, text, options) : undefined;
+  // Whoever states what an answer's text must hold means a whole answer, even where no other default applies.
+  const { finish } = ruleIndex;
+  const mustBeWhole = ruleIndex.defaults || finish.signal || finish.table || finish.check;
+  const broken = mustBeWhole ? brokenResponse(ruleIndex, text, options) : undefined;
   const { findings: flaws, signal } = checkText(ruleIndex, text, context, now);
   const findings = broken ? [broken] : [...owed, ...flaws];
   const binding = ruleIndex.trial ? [] : findings.filter(isBinding);

@@ -18,16 +18,20 @@ const REASONS: readonly (readonly [Stop, RegExp])[] = [
 
 const KEYS = ["finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "unified", "raw", "reason"];
 const HOLDERS = ["incomplete_details", "messageStop"];
+const PLACES = new Set([...KEYS, ...HOLDERS]);
 
 /** Reads any provider's words. Each source is a reason, or a response, chunk or piece of metadata that holds one. */
 export function readStop(...sources: unknown[]): Stop {
-  const reasons = sources.flatMap(reasonsIn).map((reason) => reason.toLowerCase().replaceAll("-", "_"));
+  const reasons: string[] = [];
+  for (const source of sources) addReasons(source, reasons);
+  if (reasons.length === 0) return "done";
   return REASONS.find(([, pattern]) => reasons.some((reason) => pattern.test(reason)))?.[0] ?? "done";
 }
 
-function reasonsIn(source: unknown): string[] {
-  if (typeof source === "string") return [source];
-  if (!isRecord(source)) return [];
-  const [choice] = Array.isArray(source.choices) ? source.choices : [];
-  return [choice, ...[...KEYS, ...HOLDERS].map((key) => source[key])].flatMap(reasonsIn);
+/** An audit reads every recorded message with this, so it looks only at the keys that are there. */
+function addReasons(source: unknown, reasons: string[]): void {
+  if (typeof source === "string") reasons.push(source.toLowerCase().replaceAll("-", "_"));
+  if (!isRecord(source)) return;
+  if (Array.isArray(source.choices)) addReasons(source.choices[0], reasons);
+  for (const key in source) if (PLACES.has(key)) addReasons(source[key], reasons);
 }

@@ -1,4 +1,6 @@
-/** What came back from a call. `error` is an error flag. Only a decision log knows that a call `failed`. */
+import type { Stop } from "../runtime/stop-reason.ts";
+
+/** What came back from a call. `error` is an error flag, and `failed` says that it did nothing. */
 export interface RecordedResult {
   readonly status: "returned" | "error" | "threw" | "failed";
   readonly text: string;
@@ -30,9 +32,7 @@ export interface StepEvent extends Timed {
   readonly type: "step";
   text: string;
   calls: RecordedCall[];
-  truncated?: boolean;
-  /** By a content filter, as a refusal, or for recitation. */
-  stopped?: boolean;
+  stop: Stop;
 }
 
 /** The moment a call finished, which can be several steps after it began. A call with no result has none. */

@@ -1,5 +1,6 @@
 import { isRecord, parseJsonOrText } from "../json.ts";
 import { isTooDeep, MAX_NESTING } from "../nesting.ts";
+import type { Stop } from "../runtime/stop-reason.ts";
 import type { RecordedCall, RecordedEvent, RecordedResult, StepEvent } from "./recorded-events.ts";
 import { UnreadableError } from "./unreadable-error.ts";
 
@@ -27,7 +28,7 @@ export class Transcript {
   #unanswered: Map<string, RecordedCall[]> | undefined;
 
   user(text: string): void {
-    this.#settle();
+    this.settle();
     this.#events.push({ type: "user", text, at: this.at });
   }
 
@@ -37,9 +38,15 @@ export class Transcript {
   }
 
   /** The response so far was empty, but it was a response. */
-  endResponse(truncated: boolean): void {
+  endResponse(stop: Stop): void {
     const step = this.#responseEnded ? this.#step() : this.#steps.at(-1);
-    if (step && truncated) step.truncated = true;
+    if (step) step.stop = stop;
+  }
+
+  /** The model was sent back, so nobody read what it last said. */
+  discardAnswer(): void {
+    if (this.#steps.at(-1)?.calls.length === 0) this.#steps.pop();
+    this.settle();
   }
 
   text(text: string): void {
@@ -56,32 +63,27 @@ export class Transcript {
     step.calls.push({ id: nameOf(id), tool, args: argumentsOf(args) ?? {}, result });
   }
 
-  result(id: unknown, tool: unknown, text: string, isError: boolean): void {
-    this.results.push({
-      id: nameOf(id),
-      tool: nameOf(tool),
-      text,
-      status: isError ? "error" : "returned",
-      at: this.at,
-    });
+  result(id: unknown, tool: unknown, { status, text, structured }: RecordedResult): void {
+    this.results.push({ id: nameOf(id), tool: nameOf(tool), status, text, structured, at: this.at });
   }
 
   finish(): RecordedEvent[] {
-    this.#settle();
+    this.settle();
     return this.#events;
   }
 
   #step(): StepEvent {
-    if (this.results.length > 0) this.#settle();
+    if (this.results.length > 0) this.settle();
     const open = this.#steps.at(-1);
     if (open && !this.#responseEnded) return open;
-    const step: StepEvent = { type: "step", text: "", calls: [], at: this.at };
+    const step: StepEvent = { type: "step", text: "", calls: [], stop: "done", at: this.at };
     this.#steps.push(step);
     this.#responseEnded = false;
     return step;
   }
 
-  #settle(): void {
+  /** What has been read is over: nothing that follows joins it. */
+  settle(): void {
     const { results } = this;
     if (this.#steps.length === 0 && results.length === 0) return;
     const steps = this.#steps.length > 1 ? joinSplitBatch(this.#steps, results) : this.#steps;

@@ -47,7 +47,7 @@ function linesOf({ events }: Recording): string[] {
   return events.flatMap((event) => {
     if (event.type === "result") return [];
     if (event.type === "user") return `user: ${event.text}`;
-    const cut = event.truncated ? " (cut off)" : "";
+    const cut = event.stop === "done" ? "" : ` (${event.stop})`;
     return (event.calls.length === 0 ? `answer: ${event.text}` : event.calls.map(describeCall).join(" | ")) + cut;
   });
 }

@@ -41,7 +41,7 @@ export function* playEvents(
       yield [now, 0];
       const calls = event.calls.map(playedCall);
       const awaited = timeResults(event, calls, events, index + 1);
-      const options = { truncated: event.truncated, now };
+      const options = { truncated: event.stop === "length", now };
       found.number(event.calls);
       if (awaited === 0) {
         const step = replay.step(calls, options);
@@ -102,7 +102,14 @@ function noteOutcomes({ calls }: StepEvent, { outcomes }: ReplayedStep, found: R
 }
 
 function playAnswer(step: StepEvent, replay: Replay, now: number, found: ReplayFindings): void {
-  const answer = replay.answer(step.text, { truncated: step.truncated, stopped: step.stopped, now });
+  const { text, stop } = step;
+  if (stop === "paused") return;
+  const answer = replay.answer(text, {
+    truncated: stop === "length",
+    stopped: stop === "filter",
+    malformed: stop === "malformed",
+    now,
+  });
   if (answer.details.length === 0) return;
   const [broken, refusal] = [found.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
   found.findings.push({ step, call: undefined, broken, refusal, happened: true, change: undefined });

@@ -10,6 +10,12 @@ const EVIDENCE_LENGTH = 20_000;
 const SUMMARY_LENGTH = 140;
 const OFFENDING_LENGTH = 1000;
 const MAX_JUMPS = 12;
+const STOPS = {
+  length: "Cut off by the token limit",
+  filter: "Stopped by the provider",
+  malformed: "It held a call that could not be read",
+  paused: "Paused by the provider",
+};
 
 /** One conversation as a section of the page. Its attributes are what the list and the filters read. */
 export function timeline(conversation: AuditedConversation, id: string): Markup {
@@ -42,7 +48,7 @@ function step(event: StepEvent, view: View): Markup {
   const text = (isAnswer || event.text !== "") && prose(event.text);
   const body = [
     event.calls.length > 1 && html`<p class="note">${event.calls.length} calls in one step</p>`,
-    event.truncated && html`<p class="note">Cut off by the token limit</p>`,
+    event.stop !== "done" && html`<p class="note">${STOPS[event.stop]}</p>`,
     event.calls.map((call) => callRow(call, view)),
   ];
   const content = finding ? html`<div class="${classOf(finding)}">${text}${verdict(finding, view)}</div>` : text;

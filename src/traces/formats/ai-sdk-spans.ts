@@ -1,7 +1,7 @@
-import { outputText } from "../../json.ts";
 import type { RawSpan, SpanContent } from "../spans/span.ts";
 import { structured } from "../spans/tool-output.ts";
 import { fieldsOf } from "./message-format.ts";
+import { readResult } from "./read-result.ts";
 
 /** The `ai.*` attributes that the AI SDK's telemetry writes beside a few of the GenAI ones. */
 export function readAiSdkSpan({ attributes }: RawSpan): SpanContent | undefined {
@@ -11,10 +11,7 @@ export function readAiSdkSpan({ attributes }: RawSpan): SpanContent | undefined 
       tool: attributes["ai.toolCall.name"],
       id: attributes["ai.toolCall.id"],
       args: attributes["ai.toolCall.args"] ?? attributes["ai.toolCall.input"],
-      result: {
-        status: "returned",
-        text: outputText(structured(attributes["ai.toolCall.result"] ?? attributes["ai.toolCall.output"])),
-      },
+      result: readResult(structured(attributes["ai.toolCall.result"] ?? attributes["ai.toolCall.output"])),
     };
   }
   const operation = attributes["ai.operationId"];

@@ -1,7 +1,8 @@
-import { isRecord, outputText } from "../../json.ts";
+import { isRecord } from "../../json.ts";
 import type { RecordedResult } from "../recorded-events.ts";
 import type { Transcript } from "../transcript.ts";
 import { type Fields, fieldsOf, listOf, textOfPart } from "./message-format.ts";
+import { neverStarted, readResult } from "./read-result.ts";
 
 function isToolPart(part: unknown): boolean {
   if (!isRecord(part) || typeof part.type !== "string") return false;
@@ -24,8 +25,7 @@ export function readUiMessage(message: Fields, into: Transcript): void {
       const call = fieldsOf(part.toolInvocation);
       if (call.step !== step) into.respond();
       step = call.step;
-      const result =
-        call.state === "result" ? ({ status: "returned", text: outputText(call.result) } as const) : undefined;
+      const result = call.state === "result" ? readResult(call.result) : undefined;
       into.call(call.toolCallId, call.toolName, call.args, result);
     } else if (isToolPart(part)) {
       const tool = part.type === "dynamic-tool" ? part.toolName : String(part.type).slice("tool-".length);
@@ -44,8 +44,9 @@ function partsOfVersion4(message: Fields): Fields[] {
 }
 
 function resultOf(part: Fields): RecordedResult | undefined {
-  if (part.state === "output-error") return { status: "error", text: outputText(part.errorText) };
-  if (part.state === "output-denied") return { status: "error", text: outputText(fieldsOf(part.approval).reason) };
-  if (part.state !== "output-available" || part.preliminary === true) return undefined;
-  return { status: "returned", text: outputText(part.output) };
+  // Arguments that the schema rejected are kept as `rawInput`.
+  if (part.state === "output-error")
+    return part.rawInput === undefined ? readResult(part.errorText, true) : neverStarted(part.errorText);
+  if (part.state === "output-denied") return neverStarted(fieldsOf(part.approval).reason);
+  return part.state === "output-available" && part.preliminary !== true ? readResult(part.output) : undefined;
 }

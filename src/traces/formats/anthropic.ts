@@ -1,4 +1,5 @@
-import { fieldsOf, type PartReader, resultText } from "./message-format.ts";
+import { fieldsOf, type PartReader } from "./message-format.ts";
+import { readContent } from "./read-result.ts";
 
 export const readAnthropicPart: PartReader = (part, into) => {
   const { type } = part;
@@ -8,6 +9,6 @@ export const readAnthropicPart: PartReader = (part, into) => {
   }
   if (typeof type !== "string" || !type.endsWith("tool_result")) return false;
   const serverError = type !== "tool_result" && String(fieldsOf(part.content).type).endsWith("_error");
-  into.result(part.tool_use_id, undefined, resultText(part.content), part.is_error === true || serverError);
+  into.result(part.tool_use_id, undefined, readContent(part.content, part.is_error === true || serverError));
   return true;
 };

@@ -36,7 +36,8 @@ function keyOfMessages(body: Fields): string | undefined {
 
 /** The messages in a response body of OpenAI, Anthropic or Gemini. */
 function responseMessages(response: Fields): unknown[] {
-  if (Array.isArray(response.output)) return response.output;
+  const { output, incomplete_details } = response;
+  if (Array.isArray(output)) return output.map((item) => (isRecord(item) ? { ...item, incomplete_details } : item));
   if (response.role === "assistant") return [response];
   const [choice] = listOf(response.choices ?? response.candidates, "choices");
   return choice ? [{ role: "assistant", ...choice, ...fieldsOf(choice.message ?? choice.content) }] : [];

@@ -1,5 +1,5 @@
 import { isRecord } from "../../json.ts";
-import { type Fields, fieldsOf, hitTokenLimit, listOf } from "./message-format.ts";
+import { type Fields, fieldsOf, listOf } from "./message-format.ts";
 
 const ROLES = new Map([
   ["human", "user"],
@@ -34,17 +34,35 @@ export function fromLangChain(message: Fields): Fields {
   const extra = fieldsOf(body.additional_kwargs);
   // A summary is stored as a human message, but no user sent it.
   const role = extra.lc_source === "summarization" ? "system" : (ROLES.get(kindOf(message) ?? "") ?? body.role);
+  if (role === "tool") return { ...body, role, ...mcpOutputOf(body) };
   if (role !== "assistant") return { ...body, role };
   const invalid = listOf(body.invalid_tool_calls, "invalid_tool_calls").filter((call) => call.name);
   const calls = [...listOf(body.tool_calls, "tool_calls"), ...invalid];
-  const finish_reason = hitTokenLimit(body.response_metadata) || hitTokenLimit(extra) ? "length" : undefined;
+  const response = { role, content: body.content, stop_reason: body.response_metadata, finish_reason: extra };
   // The provider's own copy of the calls stays in `additional_kwargs` or the content; older messages have only that.
-  if (calls.length > 0) return { role, content: body.content, tool_calls: calls, finish_reason };
+  if (calls.length > 0) return { ...response, tool_calls: calls };
+  return { ...response, tool_calls: extra.tool_calls, function_call: extra.function_call };
+}
+
+/** Messages that toolrail adds to a history: a report node's report, and what a model is told of a rejected answer. */
+export function toolrailKindOf(message: Fields): "report" | "feedback" | undefined {
+  const extra = bodyOf(message).additional_kwargs;
+  if (!isRecord(extra)) return undefined;
+  return typeof extra.toolrail_report_of === "string"
+    ? "report"
+    : extra.lc_source === "toolrail"
+      ? "feedback"
+      : undefined;
+}
+
+/** The MCP adapters of both languages move structured content and embedded resources to the artifact. */
+function mcpOutputOf({ content, artifact }: Fields): Fields {
+  if (!Array.isArray(artifact)) return { structuredContent: fieldsOf(artifact).structured_content };
+  const blocks = artifact.filter(isRecord);
+  const resources = blocks.filter(({ type }) => type === "resource");
+  const own = typeof content === "string" ? [{ type: "text", text: content }] : [content].flat();
   return {
-    role,
-    content: body.content,
-    tool_calls: extra.tool_calls,
-    function_call: extra.function_call,
-    finish_reason,
+    content: resources.length > 0 ? [...(content ? own : []), ...resources] : content,
+    structuredContent: blocks.find(({ type }) => type === "mcp_structured_content")?.data,
   };
 }

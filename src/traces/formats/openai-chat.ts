@@ -1,6 +1,8 @@
 import { isRecord } from "../../json.ts";
+import type { RecordedResult } from "../recorded-events.ts";
 import type { Transcript } from "../transcript.ts";
-import { type Fields, listOf, resultText } from "./message-format.ts";
+import { type Fields, listOf } from "./message-format.ts";
+import { readContent } from "./read-result.ts";
 
 /** `tool_calls`, nested as OpenAI has them or flat as in tau2 and LangChain, and the older `function_call`. */
 export function readChatCalls(message: Fields, into: Transcript): void {
@@ -15,7 +17,10 @@ export function readChatCalls(message: Fields, into: Transcript): void {
 
 /** A message with the role `tool` or `function`. */
 export function readChatResult(message: Fields, into: Transcript): void {
-  const isError = message.status === "error" || message.is_error === true || Boolean(message.error);
   const id = message.tool_call_id ?? message.toolCallId ?? message.id;
-  into.result(id, message.name ?? message.tool_name, resultText(message.content), isError);
+  into.result(id, message.name ?? message.tool_name, chatResult(message));
+}
+
+export function chatResult({ content, status, is_error, error, structuredContent }: Fields): RecordedResult {
+  return readContent(content, status === "error" || is_error === true || Boolean(error), structuredContent);
 }

@@ -1,7 +1,7 @@
-import { isRecord } from "../../json.ts";
 import type { RecordedResult } from "../recorded-events.ts";
 import type { Transcript } from "../transcript.ts";
-import { type Fields, resultText, textOfPart } from "./message-format.ts";
+import type { Fields } from "./message-format.ts";
+import { readContent, readResult } from "./read-result.ts";
 
 const CALL = /^(\w+)_call$/;
 const RESULT = /_call_(?:output|result)$/;
@@ -16,13 +16,7 @@ export function readResponsesItem(item: Fields, into: Transcript): void {
   const type = String(item.type);
   const id = item.call_id ?? item.callId;
   if (RESULT.test(type)) {
-    const text = isRecord(item.output) && item.output.type === "text" ? textOfPart(item.output) : undefined;
-    into.result(
-      id,
-      item.name,
-      text ?? resultText(item.output),
-      item.status === "failed" || item.status === "incomplete",
-    );
+    into.result(id, item.name, readContent(item.output, item.status === "failed" || item.status === "incomplete"));
     return;
   }
   const kind = CALL.exec(type)?.[1];
@@ -34,7 +28,7 @@ export function readResponsesItem(item: Fields, into: Transcript): void {
 
 /** A tool that the provider runs has no call id, and its result is in the same item. */
 function hostedResult(item: Fields): RecordedResult | undefined {
-  if (item.error || item.status === "failed") return { status: "error", text: resultText(item.error) };
+  if (item.error || item.status === "failed") return readResult(item.error, true);
   if (item.status !== "completed" && (item.output ?? undefined) === undefined) return undefined;
-  return { status: "returned", text: resultText(item.output ?? item.outputs ?? item.results) };
+  return readContent(item.output ?? item.outputs ?? item.results);
 }

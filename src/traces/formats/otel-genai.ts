@@ -5,7 +5,8 @@ import { structured, toolOutput } from "../spans/tool-output.ts";
 import { unflatten } from "../spans/unflatten.ts";
 import { argumentsOf } from "../transcript.ts";
 import { geminiResult } from "./gemini.ts";
-import { type Fields, fieldsOf, resultText } from "./message-format.ts";
+import { type Fields, fieldsOf } from "./message-format.ts";
+import { readContent } from "./read-result.ts";
 
 const MODEL_OPERATIONS = new Set<unknown>(["chat", "generate_content", "text_completion", "completion"]);
 const MESSAGE_EVENT = /^gen_ai\.(user|assistant|tool)\.message$/;
@@ -60,7 +61,7 @@ function resultOf(span: RawSpan): RecordedResult {
     return toolOutput(isRecord(entity) && "kwargs" in entity ? (entity.output ?? entity) : entity);
   const blocks =
     firstPart(span, "gen_ai.output.messages").response ?? structured(eventNamed(span, "gen_ai.choice")?.message);
-  return { status: "returned", text: resultText(blocks) };
+  return readContent(blocks);
 }
 
 function inputOf(span: RawSpan): unknown[] {

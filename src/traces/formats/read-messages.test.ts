@@ -170,7 +170,7 @@ describe("pairing", () => {
 test("arguments that don't parse are {}, and a cut-off response is marked", async () => {
   const cut = { role: "assistant", tool_calls: [{ function: { name: "pay", arguments: '{"amount":5' } }] };
   const data = { messages: [], response: { choices: [{ message: cut, finish_reason: "length" }] } };
-  expect(await outlineOf(data)).toEqual(["pay({}) no result (cut off)"]);
+  expect(await outlineOf(data)).toEqual(["pay({}) no result (length)"]);
 });
 
 test("text that no user replied to is not an answer", async () => {

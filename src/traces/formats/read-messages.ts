@@ -1,4 +1,5 @@
 import { isRecord } from "../../json.ts";
+import { readStop, type Stop } from "../../runtime/stop-reason.ts";
 import { timeOf } from "../time-of.ts";
 import type { Transcript } from "../transcript.ts";
 import { UnreadableError } from "../unreadable-error.ts";
@@ -7,8 +8,8 @@ import { isUiMessage, readUiMessage } from "./ai-sdk-ui.ts";
 import { readAnthropicPart } from "./anthropic.ts";
 import { readBedrockPart } from "./bedrock.ts";
 import { readGeminiPart } from "./gemini.ts";
-import { fromLangChain, isLangChainMessage } from "./langchain.ts";
-import { type Fields, hitTokenLimit, type PartReader, textOfPart } from "./message-format.ts";
+import { fromLangChain, isLangChainMessage, toolrailKindOf } from "./langchain.ts";
+import { type Fields, type PartReader, textOfPart } from "./message-format.ts";
 import { readChatCalls, readChatResult } from "./openai-chat.ts";
 import { isResponsesItem, readResponsesItem } from "./openai-responses.ts";
 import { readOtelPart } from "./otel-messages.ts";
@@ -54,9 +55,17 @@ function readMessage(message: unknown, into: Transcript): void {
   if (!isMessage(message)) throw new UnreadableError('this is not a message: it has no "role", and no known "type"');
   into.at = timeOf(message.timestamp ?? message.created_at ?? message.createdAt);
   if (typeof message.role === "string") readByRole(message, into);
-  else if (isLangChainMessage(message)) readByRole(fromLangChain(message), into);
+  else if (isLangChainMessage(message)) readLangChainMessage(message, into);
   else if (isResponsesItem(message)) readResponsesItem(message, into);
   else readByRole({ ...message, role: "user" }, into);
+}
+
+function readLangChainMessage(message: Fields, into: Transcript): void {
+  const kind = toolrailKindOf(message);
+  // A report is another agent's answer, and its calls are not in this history.
+  if (kind === "report") into.settle();
+  else if (kind === "feedback") into.discardAnswer();
+  else readByRole(fromLangChain(message), into);
 }
 
 function readByRole(message: Fields, into: Transcript): void {
@@ -90,7 +99,13 @@ function readResponse(message: Fields, content: unknown, into: Transcript): void
     else if (!callsAreListed && isRecord(part)) readToolPart(part, into);
   }
   readChatCalls(message, into);
-  into.endResponse(hitTokenLimit(message) || hitTokenLimit(message.raw_data) || message.status === "incomplete");
+  into.endResponse(stopOf(message));
+}
+
+function stopOf(message: Fields): Stop {
+  const stop = readStop(message, message.raw_data);
+  if (stop !== "done") return stop;
+  return message.refusal ? "filter" : message.status === "incomplete" ? "length" : stop;
 }
 
 function readToolParts(parts: readonly unknown[], into: Transcript): boolean {

@@ -40,14 +40,8 @@ export class ConversationBuilder {
       this.#events.push({ type: "user", text: "", at: line.at });
       this.#entries.push({ type: "turn", moment });
     } else if (line.type === "answer") {
-      const step: StepEvent = {
-        type: "step",
-        text: line.text,
-        calls: [],
-        truncated: line.truncated,
-        stopped: line.stopped,
-        at: line.at,
-      };
+      const stop = line.malformed ? "malformed" : line.truncated ? "length" : line.stopped ? "filter" : "done";
+      const step: StepEvent = { type: "step", text: line.text, calls: [], stop, at: line.at };
       this.#events.push(step);
       this.#entries.push({ type: "answer", line, step, moment });
     }
@@ -88,7 +82,8 @@ export class ConversationBuilder {
     const isOver =
       before?.hasEnded || (!isLatest && (before?.judged.verdict === "refuse" || line.rules.includes("call.replayed")));
     if (known && !isOver) return known;
-    const event: StepEvent = { type: "step", text: "", calls: [], truncated: line.truncated, at: line.at };
+    const stop = line.truncated ? "length" : "done";
+    const event: StepEvent = { type: "step", text: "", calls: [], stop, at: line.at };
     const step: StepSoFar = { event, calls: new Map(), last: undefined };
     this.#events.push(event);
     this.#steps.push(step);

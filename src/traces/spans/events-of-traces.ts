@@ -33,7 +33,8 @@ function eventsOfTrace(tree: SpanTree): RecordedEvent[] {
     const speaksToUser = model !== undefined && !tree.isInsideTool(model);
     if (speaksToUser && answered && model.user !== undefined)
       events.push({ type: "user", text: model.user, at: model.start });
-    if (speaksToUser) answered = stepCalls.length === 0 && model.response !== undefined;
+    if (speaksToUser)
+      answered = stepCalls.length === 0 && model.response !== undefined && model.response.stop !== "paused";
     if (stepCalls.length > 0 || (speaksToUser && answered)) events.push(...eventsOfBatch(batch, tree.models));
   }
   return events;
@@ -46,7 +47,7 @@ function eventsOfBatch({ model, stepCalls }: Batch, models: readonly ModelSpan[]
     type: "step",
     text: model?.response?.text ?? "",
     calls: [],
-    truncated: model?.response?.truncated,
+    stop: model?.response?.stop ?? "done",
     at,
   };
   const events: RecordedEvent[] = [step];

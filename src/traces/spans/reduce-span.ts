@@ -2,6 +2,7 @@ import { readAiSdkSpan } from "../formats/ai-sdk-spans.ts";
 import { readOpenInferenceSpan } from "../formats/openinference.ts";
 import { readGenAiSpan } from "../formats/otel-genai.ts";
 import { readMessages } from "../formats/read-messages.ts";
+import { readResult } from "../formats/read-result.ts";
 import type { RecordedResult } from "../recorded-events.ts";
 import { argumentsOf, nameOf, Transcript } from "../transcript.ts";
 import { UnreadableError } from "../unreadable-error.ts";
@@ -38,7 +39,7 @@ export function reduceSpan(raw: RawSpan, keepHistory: boolean): Span {
       : {
           text: steps.map((step) => step.text).join("\n"),
           calls: steps.flatMap((step) => step.calls),
-          truncated: steps.at(-1)?.truncated,
+          stop: steps.at(-1)?.stop ?? "done",
         };
   return {
     kind: "model",
@@ -55,6 +56,7 @@ function withStatus(result: RecordedResult, { error, attributes, events }: RawSp
   const errorType = nameOf(attributes["error.type"]);
   if (error === undefined && errorType === undefined) return result;
   const exception = events.find((event) => event.name === "exception")?.attributes;
-  if (exception) return { status: "threw", text: nameOf(exception["exception.message"]) ?? error ?? "" };
-  return { status: "error", text: result.text || error || errorType || "" };
+  if (!exception) return result.text ? { ...result, status: "error" } : readResult(error || errorType, true);
+  const { status, text } = readResult(nameOf(exception["exception.message"]) ?? error, true);
+  return { status: status === "failed" || exception["exception.type"] === "ToolFailure" ? "failed" : "threw", text };
 }

@@ -1,3 +1,4 @@
+import type { Stop } from "../../runtime/stop-reason.ts";
 import type { Fields } from "../formats/message-format.ts";
 import type { RecordedCall, RecordedEvent, RecordedResult } from "../recorded-events.ts";
 import type { LooseResult } from "../transcript.ts";
@@ -38,9 +39,7 @@ interface SpanPlace {
 export interface ModelSpan extends SpanPlace {
   readonly kind: "model";
   /** Undefined if content was not captured. */
-  readonly response:
-    | { readonly text: string; readonly calls: RecordedCall[]; readonly truncated?: boolean }
-    | undefined;
+  readonly response: { readonly text: string; readonly calls: RecordedCall[]; readonly stop: Stop } | undefined;
   /** What the prompt ended with: a user's message, or results. */
   readonly user: string | undefined;
   readonly results: readonly LooseResult[];
