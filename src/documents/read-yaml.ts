@@ -15,9 +15,10 @@ import {
 import type { z } from "zod";
 import { errorMessage } from "../json.ts";
 import { ShapeChecker } from "./check-shape.ts";
+import { withoutJsonComments } from "./json-comments.ts";
 import { InputError, type Locate, type Path, type Place, type Problem } from "./problems.ts";
 
-const MAX_DOCUMENT_LENGTH = 1_000_000;
+export const MAX_DOCUMENT_LENGTH = 1_000_000;
 const MAX_DEPTH = 32;
 const MAX_ALIASES = 10_000;
 
@@ -40,7 +41,7 @@ export function readYaml(text: string, file?: string): YamlDocument {
     return { ...named, line, column: col };
   };
   // YAML counts a lone carriage return as a line end, and the library does not.
-  const tokens = parseShallow(text.replace(/\r(?!\n)/g, "\n"), lineCounter, (offset) =>
+  const tokens = parseShallow(withoutJsonComments(text.replace(/\r(?!\n)/g, "\n")), lineCounter, (offset) =>
     refuse(TOO_DEEP, placeOf(offset)),
   );
   // The library's own check for repeated keys takes quadratic time.
@@ -77,6 +78,7 @@ export function readDocument<Schema extends z.ZodType>(schema: Schema, text: str
 }
 
 const TOO_DEEP = `This is nested deeper than the limit of ${MAX_DEPTH} levels.`;
+const COMMENT = "A comment in YAML starts with #. This kind is read only in a file that is otherwise valid JSON.";
 const QUOTE_IT = " If this is an expression or a glob, put it in quotes.";
 /** What copying from a page or a chat leaves behind. One that `parses` gives YAML that means something else. */
 const PASTING_FAULTS = [
@@ -87,6 +89,7 @@ const PASTING_FAULTS = [
     parses: true,
   },
   { pattern: /^ *\t(?=[ \t]*\S)/m, message: "This line is indented with a tab. Indent with spaces.", parses: false },
+  { pattern: /^ *\/(?=[/*] )/m, message: COMMENT, parses: false },
 ];
 const SYNTAX_HINTS: Partial<Record<string, string>> = {
   TAG_RESOLVE_FAILED: ` YAML reads a leading ! as a tag.${QUOTE_IT}`,
@@ -122,6 +125,7 @@ function structureProblems(document: Document, placeOf: (offset?: number) => Pla
     const seen = new Set<string>();
     for (const { key } of isMap(node) ? node.items : []) {
       const name = String(key);
+      if (isScalar(key) && key.type === "PLAIN" && /^\/[/*] /.test(name)) report(key, COMMENT);
       if (seen.has(name)) report(key, `The key "${name}" stands twice in this map.`);
       seen.add(name);
     }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withoutAuthorsKeys } from "../documents/authors-keys.ts";
 import { ShapeChecker } from "../documents/check-shape.ts";
 import { InputError, type Locate, NOWHERE, type Path } from "../documents/problems.ts";
 import { readYaml } from "../documents/read-yaml.ts";
@@ -38,7 +39,7 @@ export function loadCases(path: string): EvalCase[] {
 /** Checks the contents of a cases file, and gives each case the file's own `context` and `expect`. */
 export function checkCases(value: unknown, locate: Locate = NOWHERE): EvalCase[] {
   const checker = new ShapeChecker(locate);
-  const file = checker.check(casesFile, value);
+  const file = checker.check(casesFile, withoutAuthorsKeys(value));
   if (!file) throw new InputError(checker.problems);
   const names = new Set<string>();
   const cases = file.cases.map((written, index) => {

@@ -1,3 +1,4 @@
+import { withoutAuthorsKeys } from "../documents/authors-keys.ts";
 import { ShapeChecker } from "../documents/check-shape.ts";
 import { InputError, type Locate, NOWHERE } from "../documents/problems.ts";
 import { isGlob, matchesGlob, ToolSet } from "../expressions/tool-set.ts";
@@ -24,11 +25,11 @@ const TOP_KEYS = [...Object.keys(SECTIONS), "failure", "success", "rules"];
 /** Checks and compiles a policy. Throws an `InputError` that lists every problem. */
 export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: CompileOptions = {}): Policy {
   const checker = new ShapeChecker(locate);
-  if (!isRecord(input)) {
+  const written = withoutAuthorsKeys(input);
+  if (!isRecord(written)) {
     checker.report([], "Expected a policy: a map that starts with `version: 1`.");
     throw new InputError(checker.problems);
   }
-  const { $schema: _forEditors, ...written } = input;
   checker.checkKeys(written, TOP_KEYS, []);
   for (const [key, value] of Object.entries(written)) {
     // These have no keys of their own, and would be read as an empty section.

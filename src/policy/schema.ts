@@ -102,5 +102,8 @@ export function policyJsonSchema(): object {
       .describe("True of the output of a call that worked. It replaces the guess from the output's shape."),
     rules: z.record(z.string().regex(RULE_ID), rule).optional(),
   });
-  return z.toJSONSchema(policy.meta({ title: "toolrail policy" }), { io: "input", target: "draft-7" });
+  return z.toJSONSchema(policy.meta({ title: "toolrail policy", patternProperties: { "^x-": {} } }), {
+    io: "input",
+    target: "draft-7",
+  });
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { ValueType, Variable } from "../expressions/cel.ts";
 import { DURATION, parseDuration } from "../expressions/duration.ts";
 import { Expression, type Variables } from "../expressions/expression.ts";
-import { errorMessage } from "../json.ts";
+import { errorMessage, isRecord } from "../json.ts";
 
 export const CALL_VARIABLES: readonly Variable[] = ["tool", "args", "context", "now"];
 export const FINISHED_VARIABLES: readonly Variable[] = [...CALL_VARIABLES, "text", "result"];
@@ -74,9 +74,10 @@ export function toolOrOptions<Options extends z.ZodObject>(
     .array(z.unknown())
     .meta({ not: {} })
     .transform((list, { issues }) => {
-      const [one = "a", other = "b"] = list.map(String);
+      const [one = "a", other = "b"] = list.map(asWritten);
+      const tools = list.flatMap((item) => (isRecord(item) ? (item.tool ?? []) : item));
       const all = `write one rule each: \`${kind}: ${one}\` and \`${kind}: ${other}\``;
-      const any = `\`${kind}: { tool: [${list.join(", ")}] }\``;
+      const any = `\`${kind}: { tool: ${asWritten(tools)} }\``;
       issues.push({
         code: "custom",
         input: list,
@@ -89,4 +90,13 @@ export function toolOrOptions<Options extends z.ZodObject>(
     [bareTool, options, bareList],
     `Expected a tool's name, or a map such as \`${kind}: { tool: lookup }\`.`,
   ) as z.ZodType<z.output<Options>>;
+}
+
+/** A value in YAML's inline form, for a message. */
+function asWritten(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(asWritten).join(", ")}]`;
+  if (typeof value === "string") return /^[\w.-]+$/.test(value) ? value : JSON.stringify(value);
+  if (!isRecord(value)) return typeof value === "function" ? "..." : String(value);
+  const entries = Object.entries(value).map(([key, item]) => `${key}: ${asWritten(item)}`);
+  return `{ ${entries.join(", ")} }`;
 }
