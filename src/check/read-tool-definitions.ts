@@ -1,5 +1,5 @@
 import { InputError, type Path, type Problem } from "../documents/problems.ts";
-import { readYaml } from "../documents/read-yaml.ts";
+import { readLargeDocument } from "../documents/read-large-document.ts";
 import { isRecord } from "../json.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 
@@ -8,7 +8,7 @@ const FORMS =
 
 /** The definitions in a list, a request body or an MCP `tools/list` response. Throws an `InputError`. */
 export function readToolDefinitions(text: string, file: string): unknown[] {
-  const { value, locate } = readYaml(text, file);
+  const { value, locate } = readLargeDocument(text, file);
   const problems: Problem[] = [];
   const report = (path: Path, message: string): number => problems.push({ ...locate(path), file, path, message });
 

@@ -7,7 +7,7 @@ import { TextReport } from "../audit/report/text-report.ts";
 import { describeError } from "../audit/report/wording.ts";
 import { runAudit } from "../audit/run-audit.ts";
 import { UsageError } from "../errors.ts";
-import { loadPolicy } from "../node.ts";
+import { importPolicy } from "../node/import-policy.ts";
 import { printable } from "../printable.ts";
 import type { TraceSource } from "../traces/input/open-sources.ts";
 import { ProgressLine } from "./audit-progress.ts";
@@ -22,7 +22,7 @@ export interface AuditFlags {
 
 /** Returns the exit code. */
 export async function auditAction(files: readonly string[], flags: AuditFlags): Promise<number> {
-  const policy = loadPolicy(flags.policy);
+  const policy = await importPolicy(flags.policy);
   const context = flags.context === undefined ? undefined : readContext(flags.context);
   if (flags.html !== undefined) await prepareFor(flags.html);
   const printed = flags.format === "json" ? new JsonReport() : new TextReport();

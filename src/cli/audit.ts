@@ -9,7 +9,7 @@ export function addAuditCommand(program: Command): void {
       "[files...]",
       "messages, spans or decision logs as JSON or JSONL: files, folders, or - for standard input",
     )
-    .requiredOption("--policy <file>", "the policy")
+    .requiredOption("--policy <file>", "the policy: YAML, JSON, or a module that exports it")
     .option("--context <json>", "values for rules that read context: a JSON object, or a file that holds one")
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
     .option("--html <file>", "also write the report as one self-contained page")

@@ -1,9 +1,9 @@
 import { check } from "../check/check.ts";
-import { readToolDefinitions } from "../check/read-tool-definitions.ts";
+import { importTools } from "../check/import-tools.ts";
 import { reportText } from "../check/report-text.ts";
 import { UsageError } from "../errors.ts";
-import { readText } from "../node/read-text.ts";
-import { parsePolicy } from "../policy/parse-policy.ts";
+import { importModule, isModule } from "../node/import-module.ts";
+import { importPolicy } from "../node/import-policy.ts";
 import { printable } from "../printable.ts";
 
 export interface CheckFlags {
@@ -14,15 +14,17 @@ export interface CheckFlags {
 }
 
 /** Returns the exit code. */
-export function checkAction(file: string, { tools: toolsFile, explain, graph, format }: CheckFlags): number {
-  const policy = parsePolicy(readText(file), { file });
+export async function checkAction(file: string, flags: CheckFlags): Promise<number> {
+  const { explain, graph, format } = flags;
+  const policy = await importPolicy(file);
+  const toolsFile = flags.tools ?? (isModule(file) && (await importModule(file)).tools ? file : undefined);
   // After loading, so that the policy's own mistakes show with no tools file at hand.
   if (toolsFile === undefined) {
     throw new UsageError(
       `${file} loads. To check its names and dead ends, add --tools FILE: the agent's tool definitions, or a list such as ["look", "pay"].`,
     );
   }
-  const tools = readToolDefinitions(readText(toolsFile), toolsFile);
+  const tools = await importTools(toolsFile);
   const report = check(policy, { tools, explain, graph });
   if (format === "json") console.log(JSON.stringify(report, null, 2));
   else {

@@ -8,7 +8,7 @@ import { formatRate, formatText, MODE_TITLES, oneLine } from "../evals/format-te
 import { loadCases } from "../evals/read-cases.ts";
 import { ALL_MODES, type EvalMode } from "../evals/report.ts";
 import { type EvalProgress, runEvals } from "../evals/run-evals.ts";
-import { loadPolicy } from "../node.ts";
+import { importPolicy } from "../node/import-policy.ts";
 import { printable } from "../printable.ts";
 import { importAgent } from "./eval-module.ts";
 
@@ -29,18 +29,9 @@ export interface EvalFlags {
 export async function evalAction(file: string, flags: EvalFlags): Promise<number> {
   // What the agent logs must not land in the report.
   Object.assign(console, new Console(process.stderr));
-  try {
-    return await evaluate(file, flags);
-  } finally {
-    // An open pool, or a trial that ignored its time limit, would keep the process alive.
-    process.stdout.write("", () => setTimeout(() => process.exit(), 1000).unref());
-  }
-}
-
-async function evaluate(file: string, flags: EvalFlags): Promise<number> {
   const cases = narrow(loadCases(file), flags.only);
   const { agent, tools, ...exported } = await importAgent(flags.agent);
-  const policy = flags.policy === undefined ? exported.policy : loadPolicy(flags.policy);
+  const policy = flags.policy === undefined ? exported.policy : await importPolicy(flags.policy);
   const modes = flags.compare ? ALL_MODES : flags.mode && [flags.mode];
   if (!policy && modes?.some((mode) => mode !== "none")) {
     throw new UsageError(`There is no policy to apply. Export one as "policy" from ${flags.agent}, or give --policy.`);

@@ -32,3 +32,6 @@ try {
   if (!(error instanceof CommanderError)) console.error(printable(errorMessage(error)));
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE_INPUT;
 }
+
+// A pool that the user's module opened, or a trial that ignored its time limit, would keep the process alive.
+process.stdout.write("", () => setTimeout(() => process.exit(), 1000).unref());

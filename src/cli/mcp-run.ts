@@ -1,6 +1,8 @@
+import { Console } from "node:console";
 import { UsageError } from "../errors.ts";
 import { runMcpProxy } from "../hosts/mcp/run-mcp-proxy.ts";
-import { decisionLog, loadPolicy } from "../node.ts";
+import { importPolicy } from "../node/import-policy.ts";
+import { decisionLog } from "../observe/decision-log.ts";
 import type { DecisionEvent } from "../observe/events.ts";
 import { printable } from "../printable.ts";
 import type { DurableStore } from "../stores/durable-store.ts";
@@ -9,7 +11,9 @@ import { readContext } from "./read-context.ts";
 
 export async function runMcpCommand(command: string[], flags: McpFlags): Promise<void> {
   const { conversation, mode, unenforced, otherTools } = flags;
-  const policy = loadPolicy(flags.policy);
+  // What a policy's functions log must not reach the client.
+  Object.assign(console, new Console(process.stderr));
+  const policy = await importPolicy(flags.policy);
   const context = flags.context === undefined ? undefined : readContext(flags.context);
   const log = flags.log === undefined ? undefined : decisionLog(flags.log);
   const onDecision = (event: DecisionEvent): void => {

@@ -21,7 +21,7 @@ export function addMcpCommand(program: Command): void {
     .description("enforce a policy in front of a stdio MCP server")
     .usage("--policy <file> [options] -- <command...>")
     .argument("<command...>", "the server's program and its arguments")
-    .requiredOption("--policy <file>", "the policy")
+    .requiredOption("--policy <file>", "the policy: YAML, JSON, or a module that exports it")
     .option("--context <json|file>", "what rules see as `context`: a JSON object, or a JSON or YAML file")
     .option("--store <file|url>", "a SQLite file or a postgres:// URL (default: this process's memory)")
     .option("--conversation <id>", "go on with this conversation in the store (default: a new one)")

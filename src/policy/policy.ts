@@ -70,6 +70,10 @@ export function publish(policy: Policy, inner: CompiledPolicy): Policy {
   return Object.freeze(Object.defineProperty(policy, COMPILED, { value: inner }));
 }
 
+export function isPolicy(value: unknown): value is Policy {
+  return COMPILED in Object(value);
+}
+
 export function compiled(policy: Policy): CompiledPolicy {
   const inner: CompiledPolicy | undefined = Object(policy)[COMPILED];
   if (inner) return inner;

@@ -1,19 +1,24 @@
 import { dirname, isAbsolute, join } from "node:path";
+import { withoutAuthorsKeys } from "../documents/authors-keys.ts";
 import { ShapeChecker } from "../documents/check-shape.ts";
 import { suggest } from "../documents/nearest.ts";
 import { formatProblem, InputError, type Path } from "../documents/problems.ts";
 import { readYaml, type YamlDocument } from "../documents/read-yaml.ts";
 import type { Context } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
+import { isModule } from "../node/import-module.ts";
+import { importPolicy } from "../node/import-policy.ts";
 import { readText } from "../node/read-text.ts";
 import { compilePolicy } from "../policy/compile-policy.ts";
+import { describeTools } from "../policy/describe-tools.ts";
+import { findUnknownNames } from "../policy/find-unknown-names.ts";
 import type { Policy } from "../policy/policy.ts";
 import { fileSchema, type ScenarioStep, STEP_SCHEMAS, scenarioSchema } from "./schema.ts";
 
 export interface Scenario {
   readonly name: string;
   readonly policy: Policy;
-  /** The policy as plain data. */
+  /** The policy as plain data, unless it is a module's. */
   readonly policySource: unknown;
   readonly tools: string[];
   readonly context: Context;
@@ -24,9 +29,24 @@ export interface Scenario {
 
 const STEP_KINDS = Object.keys(STEP_SCHEMAS) as (keyof typeof STEP_SCHEMAS)[];
 
-/** Reads a scenario file and its policies. Throws an `InputError` that lists every problem. */
-export function readScenarios(file: string): Scenario[] {
-  const { value, locate } = readYaml(readText(file), file);
+/** Reads a scenario file and its policies, modules among them. Throws an `InputError` that lists every problem. */
+export async function importScenarios(file: string): Promise<Scenario[]> {
+  const document = readYaml(readText(file), file);
+  const { policy, scenarios } = Object(document.value);
+  const modules = new Map<unknown, Policy>();
+  for (const written of [policy, ...[scenarios].flat().map((scenario) => scenario?.policy)]) {
+    if (typeof written === "string" && isModule(written))
+      modules.set(written, await importPolicy(beside(file, written)));
+  }
+  return readScenarios(file, document, modules);
+}
+
+/** The same, for a file whose policies are data, or are among `modules`. */
+export function readScenarios(
+  file: string,
+  { value, locate } = readYaml(readText(file), file),
+  modules: ReadonlyMap<unknown, Policy> = new Map(),
+): Scenario[] {
   const checker = new ShapeChecker(locate);
   if (isRecord(value) && "version" in value && !("scenarios" in value)) {
     checker.report(
@@ -35,13 +55,19 @@ export function readScenarios(file: string): Scenario[] {
     );
     throw new InputError(checker.problems);
   }
-  const top = checker.check(fileSchema, value);
+  const top = checker.check(fileSchema, withoutAuthorsKeys(value));
 
   const readPolicy = (
     written: unknown,
     path: Path,
     tools: string[],
   ): Pick<Scenario, "policy" | "policySource"> | undefined => {
+    const imported = modules.get(written);
+    if (imported) {
+      const unknown = findUnknownNames(imported, describeTools(tools));
+      checker.problems.push(...unknown.map((problem) => ({ ...locate(path), ...problem })));
+      return { policy: imported, policySource: undefined };
+    }
     try {
       const document: YamlDocument =
         typeof written === "string"
@@ -76,8 +102,12 @@ export function readScenarios(file: string): Scenario[] {
   throw new InputError([...new Map(checker.problems.map((problem) => [formatProblem(problem), problem])).values()]);
 }
 
+function beside(file: string, written: string): string {
+  return isAbsolute(written) ? written : join(dirname(file), written);
+}
+
 function readBeside(file: string, written: string): YamlDocument {
-  const path = isAbsolute(written) ? written : join(dirname(file), written);
+  const path = beside(file, written);
   return readYaml(readText(path), path);
 }
 

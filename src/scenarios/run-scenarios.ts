@@ -1,5 +1,5 @@
 import { type Mismatch, playScenario } from "./play-scenario.ts";
-import { readScenarios } from "./read-scenarios.ts";
+import { importScenarios } from "./read-scenarios.ts";
 
 export interface ScenarioResult {
   readonly file: string;
@@ -11,7 +11,7 @@ export interface ScenarioResult {
 /** Plays every scenario of a file, with no model. Throws an `InputError` if the file can't be used. */
 export async function runScenarios(file: string): Promise<ScenarioResult[]> {
   const results: ScenarioResult[] = [];
-  for (const scenario of readScenarios(file)) {
+  for (const scenario of await importScenarios(file)) {
     const failure = await playScenario(scenario);
     results.push({ file, name: scenario.name, ...(failure && { failure }) });
   }
