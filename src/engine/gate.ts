@@ -1,7 +1,7 @@
 import { Fault } from "../expressions/expression.ts";
 import { isTooDeep } from "../nesting.ts";
 import { REJECTED, wasRejected } from "../rules/approve.ts";
-import type { Call, MemoryView } from "../rules/call.ts";
+import type { Call, MemoryView, Objection } from "../rules/call.ts";
 import type { Rule } from "../rules/rule.ts";
 import { uncheckable } from "../rules/words.ts";
 import {
@@ -25,6 +25,8 @@ export interface Standing {
   readonly thoughts: number;
   /** A person's answer about exactly this call. */
   readonly approved: boolean | undefined;
+  /** By id, what rules said live that a replay can't ask again. */
+  readonly given?: ReadonlyMap<string, Objection | undefined> | undefined;
 }
 
 /** Judges one call. It changes nothing. */
@@ -44,11 +46,15 @@ export function judge(
   const findings: Finding[] = [];
   let uncovered: Rule | undefined;
   for (const rule of toolRules.rules) {
-    const covers = rule.when ? rule.when.test(call) : true;
+    const isGiven = standing.given?.has(rule.id);
+    const covers = rule.when && !isGiven ? rule.when.test(call) : true;
     if (covers === false && isApproval(rule)) uncovered ??= rule;
     if (covers === false) continue;
-    const objection =
-      covers instanceof Fault ? uncheckable(covers, rule.when?.mayRead("args") ?? false) : rule.judge(call, view);
+    const objection = isGiven
+      ? standing.given?.get(rule.id)
+      : covers instanceof Fault
+        ? uncheckable(covers, rule.when?.mayRead("args") ?? false)
+        : rule.judge(call, view);
     if (!objection) continue;
     if (!objection.asks || standing.approved === undefined || rule.mode === "warn")
       findings.push({ by: rule, objection });

@@ -1,5 +1,6 @@
 import { isPromise } from "../realm.ts";
 import { type CelProgram, celMessage, compileCel, type ValueType, type Variable } from "./cel.ts";
+import { type ContextPath, ContextReads } from "./context-reads.ts";
 
 export type Args = Readonly<Record<string, unknown>>;
 export type Context = Readonly<Record<string, unknown>>;
@@ -44,6 +45,7 @@ export class Expression {
   /** Whether it may read `result` or `prior.result`, for which an output must be parsed. */
   readonly readsResult: boolean;
   private readonly run: (variables: Variables) => unknown;
+  private contextReads: ContextReads | undefined;
 
   constructor(written: string | ((variables: Variables) => unknown), variables: readonly Variable[], type: ValueType) {
     if (typeof written === "string") {
@@ -71,7 +73,17 @@ export class Expression {
     return this.mayRead("context") ? undefined : this.source;
   }
 
+  /** The paths that it reads in `context`. For a function, those that it has read since `watchContext`. */
+  get contextPaths(): ContextPath[] {
+    return this.contextReads?.paths ?? this.paths.flatMap(([root, ...path]) => (root === "context" ? [path] : []));
+  }
+
+  watchContext(): void {
+    if (this.source === undefined) this.contextReads ??= new ContextReads();
+  }
+
   evaluate(variables: Variables): unknown {
+    this.contextReads?.observe(this.run, variables);
     try {
       return this.run(variables);
     } catch (error) {

@@ -4,9 +4,13 @@ import { SetupError, UsageError } from "../errors.ts";
 import { errorMessage, outputText } from "../json.ts";
 import type { DecisionEvent } from "./events.ts";
 import { LOG_FORMAT, type LogLine } from "./log-format.ts";
+import { withLoggedContext } from "./logged-context.ts";
+import { EventMasker } from "./mask-event.ts";
 
 export interface DecisionLogOptions {
-  /** Gets a copy of each event, which it may change, and returns what to write. */
+  /** Paths in `context` to write besides those that rules read, such as `user.id`. */
+  readonly context?: readonly string[];
+  /** Gets a copy of each event as it would be written, which it may change, and returns what to write. */
   readonly redact?: (event: DecisionEvent) => DecisionEvent;
 }
 
@@ -17,10 +21,18 @@ const FILE_OPTIONS = { mode: 0o600 };
  * A listener for `onDecision` that appends each event to a file, as a line of JSON. A line is written before its call
  * runs, so a crash loses none. The file is opened for each line: processes can share it, and it can be rotated.
  */
-export function decisionLog(path: string, { redact }: DecisionLogOptions = {}): (event: DecisionEvent) => void {
+export function decisionLog(
+  path: string,
+  { context = [], redact }: DecisionLogOptions = {},
+): (event: DecisionEvent) => void {
   if (typeof path !== "string" || path === "") {
     throw new UsageError('decisionLog() takes the path of a file, such as "decisions.jsonl".');
   }
+  if (!Array.isArray(context) || !context.every((name) => typeof name === "string")) {
+    throw new UsageError('The `context` of decisionLog() is a list of paths, such as ["user.id"].');
+  }
+  const morePaths = context.map((name) => name.split("."));
+  const masker = new EventMasker();
   const file = resolve(path);
   try {
     appendFileSync(file, "", FILE_OPTIONS);
@@ -29,7 +41,8 @@ export function decisionLog(path: string, { redact }: DecisionLogOptions = {}): 
   }
 
   let failing = false;
-  return (event) => {
+  return (whole) => {
+    const event = masker.mask(withLoggedContext(whole, morePaths));
     const line = outputText(redact ? redactedLine(event, redact) : { toolrail: LOG_FORMAT, ...event });
     try {
       // A write that failed may have left half a line.

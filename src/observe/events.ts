@@ -2,6 +2,7 @@ import type { Decision } from "../engine/decision.ts";
 import type { Args, Context } from "../expressions/expression.ts";
 import { isPromise } from "../realm.ts";
 import type { Outcome } from "../rules/call.ts";
+import type { PiiKind } from "../rules/detect-pii.ts";
 
 interface EventBase {
   readonly conversation: string;
@@ -71,7 +72,17 @@ export type EventBody =
   /** The store failed. */
   | { readonly type: "error"; readonly message: string };
 
-export type DecisionEvent = EventBase & EventBody;
+/** What a `call` or an `answer` says of how much of it may be written down. */
+export interface PrivacyFields {
+  /** The paths in `context` that the policy reads. */
+  readonly contextPaths?: readonly (readonly string[])[];
+  /** The kinds of personal data that the policy keeps out of arguments. */
+  readonly pii?: readonly PiiKind[];
+  /** Those that this call's arguments should not hold, if it may hold some. */
+  readonly piiInArgs?: readonly PiiKind[];
+}
+
+export type DecisionEvent = EventBase & EventBody & PrivacyFields;
 
 /** Hears of every decision. What it throws or returns changes none. */
 export type DecisionListener = (event: DecisionEvent) => unknown;

@@ -1,6 +1,7 @@
 import { type Attributes, trace } from "@opentelemetry/api";
 import { outputText } from "../json.ts";
 import type { DecisionEvent } from "./events.ts";
+import { EventMasker } from "./mask-event.ts";
 
 export interface OtelEventsOptions {
   /** Also record arguments, outputs, answers and refusal messages, which may hold personal data. Default: false. */
@@ -9,9 +10,14 @@ export interface OtelEventsOptions {
 
 /** A listener for `onDecision` that adds each event to the active span, or to a span of its own where none is open. */
 export function otelEvents({ content = false }: OtelEventsOptions = {}): (event: DecisionEvent) => void {
+  const masker = new EventMasker();
   return (event) => {
     const name = `toolrail.${event.type}`;
-    const all = { ...commonAttributes(event), ...ownAttributes(event), ...(content && contentAttributes(event)) };
+    const all = {
+      ...commonAttributes(event),
+      ...ownAttributes(event),
+      ...(content && contentAttributes(masker.mask(event))),
+    };
     const attributes = Object.fromEntries(Object.entries(all).filter(([, value]) => value != null));
     const active = trace.getActiveSpan();
     if (active?.isRecording()) active.addEvent(name, attributes);

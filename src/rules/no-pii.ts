@@ -26,6 +26,7 @@ export class NoPiiRule extends Rule {
   constructor(head: RuleHead, written: z.output<typeof schema>) {
     super(head);
     this.spec = written === true ? PII_KINDS : written;
+    this.conceals = this.spec;
   }
 
   sentence(): string {

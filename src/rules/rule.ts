@@ -3,6 +3,7 @@ import type { Expression } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Demands, Precedence } from "./demands.ts";
+import type { PiiKind } from "./detect-pii.ts";
 import type { Mention } from "./mention.ts";
 
 /** What a host or a recording must offer for a part of the policy to be enforced. */
@@ -67,6 +68,8 @@ export abstract class Rule implements RuleHead {
   readsHistory = true;
   /** It reads arguments or outputs other than by the expressions and names in its mentions. */
   readsContent = false;
+  /** The personal data that it keeps out of arguments, and so out of the decision log. */
+  conceals: readonly PiiKind[] = [];
   /** It counts across conversations, in the store. */
   isShared = false;
   /** Tools that must succeed before this rule's tools can run. */

@@ -3,6 +3,7 @@ import { UsageError } from "../errors.ts";
 import type { Args, Context } from "../expressions/expression.ts";
 import { errorMessage } from "../json.ts";
 import { type DecisionListener, type EventBody, notify } from "../observe/events.ts";
+import { type Privacy, privacyOf } from "../observe/privacy.ts";
 import { isPromise } from "../realm.ts";
 import type { Memory } from "../rules/memory.ts";
 import type { Backend } from "./backend.ts";
@@ -31,6 +32,7 @@ export class TransactionRunner {
   private date = new Date(0);
   private readonly clock: () => number | Date;
   private readonly listener: DecisionListener | undefined;
+  private readonly privacy: Privacy | undefined;
 
   constructor(
     id: string,
@@ -46,6 +48,7 @@ export class TransactionRunner {
     this.context = context;
     this.clock = clock;
     this.listener = listener;
+    this.privacy = listener && privacyOf(ruleIndex.policy);
   }
 
   /** Runs `task` in one transaction. If the store fails, `otherwise` runs on what is known without it. */
@@ -106,7 +109,8 @@ export class TransactionRunner {
       mode: ruleIndex.trial ? "warn" : "enforce",
       ...(ruleIndex.turnless && { turnless: true as const }),
     } as const;
-    for (const event of events) notify(listener, Object.assign({ type: event.type }, base, event));
+    for (const event of events)
+      notify(listener, Object.assign({ type: event.type }, base, event, this.privacy?.of(event)));
     return result;
   }
 

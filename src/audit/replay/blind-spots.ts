@@ -1,3 +1,4 @@
+import { type ContextPath, covers } from "../../expressions/context-reads.ts";
 import type { CompiledPolicy, Part } from "../../policy/policy.ts";
 import type { Recording } from "../../traces/recording.ts";
 
@@ -34,6 +35,19 @@ export function blindSpots(policy: CompiledPolicy, gaps: readonly Gap[]): Map<st
     policy.parts.flatMap((part) => {
       const gap = gaps.find((candidate) => needs(policy, part, candidate, gaps));
       return gap ? [[part.id, REASONS[gap]] as const] : [];
+    }),
+  );
+}
+
+/** The parts of a policy that read a path of `context` which a log left out, each with the reason. */
+export function unloggedContext(policy: CompiledPolicy, known: readonly ContextPath[]): Map<string, string> {
+  return new Map(
+    policy.mentions.flatMap(({ path: [section, name], expression }) => {
+      const paths = expression?.source === undefined ? [] : expression.contextPaths;
+      const missing = paths.find((path) => !known.some((other) => covers(other, path)));
+      const id = section === "rules" ? String(name) : `${section}.${name}`;
+      if (!missing || !policy.parts.some((part) => part.id === id)) return [];
+      return [[id, `the log does not hold ${["context", ...missing].join(".")}. Pass it with --context`] as const];
     }),
   );
 }

@@ -2,7 +2,7 @@ import { RuleIndex } from "../../engine/rule-index.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import type { Recording } from "../../traces/recording.ts";
-import { blindSpots, type Gap, gapsOf } from "./blind-spots.ts";
+import { blindSpots, type Gap, gapsOf, unloggedContext } from "./blind-spots.ts";
 
 /** As much of the policy as one kind of recording can show. */
 export interface CheckedPolicy {
@@ -21,29 +21,27 @@ export function checkedPoliciesOf(
   policy: Policy,
   context: Context | undefined,
 ): (recording: Recording) => CheckedPolicy {
-  const known: { gaps: readonly Gap[]; trial: boolean | undefined; checked: CheckedPolicy }[] = [];
+  const known = new Map<string, CheckedPolicy>();
+  const given = Object.keys(context ?? {}).map((name) => [name]);
   return (recording) => {
+    const { log } = recording;
     const gaps = gapsOf(recording, context !== undefined);
-    const trial = recording.log?.trial;
-    const found = known.find((other) => other.trial === trial && areSame(other.gaps, gaps));
-    if (found) return found.checked;
-    const checked = createCheckedPolicy(policy, context, gaps, recording);
-    known.push({ gaps, trial, checked });
+    const unlogged = log?.contextPaths ? [...unloggedContext(compiled(policy), [...log.contextPaths, ...given])] : [];
+    const key = `${log?.trial} ${gaps} ${unlogged}`;
+    const checked = known.get(key) ?? createCheckedPolicy(policy, context, gaps, unlogged, recording);
+    known.set(key, checked);
     return checked;
   };
-}
-
-function areSame(one: readonly Gap[], other: readonly Gap[]): boolean {
-  return one.length === other.length && one.every((gap, index) => gap === other[index]);
 }
 
 function createCheckedPolicy(
   policy: Policy,
   context: Context | undefined,
   gaps: Gap[],
+  unlogged: readonly [id: string, reason: string][],
   { log }: Recording,
 ): CheckedPolicy {
-  const skipped = blindSpots(compiled(policy), gaps);
+  const skipped = new Map([...unlogged, ...blindSpots(compiled(policy), gaps)]);
   // The built-in defaults applied to a live run, so its replay needs them.
   const options = { skip: [...skipped.keys()], defaults: log !== undefined, turnless: log?.turnless };
   const enforcing = new RuleIndex(policy, options);

@@ -11,6 +11,7 @@ import type { Call, EndedCall, MemoryView } from "../../rules/call.ts";
 import { type Memory, withoutTurn } from "../../rules/memory.ts";
 import type { LineOf } from "../../traces/log/log-line.ts";
 import type { RecordedCall } from "../../traces/recorded-events.ts";
+import type { MaskedCalls } from "./masked-calls.ts";
 import { endingOf } from "./replay-findings.ts";
 
 interface AdmittedCall {
@@ -31,6 +32,7 @@ export interface ConversationState {
   readonly memory: Memory;
   /** The clocks of the steps that are not over. */
   readonly running: Set<number>;
+  readonly masked: MaskedCalls;
 }
 
 /**
@@ -70,7 +72,7 @@ export class LoggedStep {
     [this.#context, this.#now] = [context, new Date(line.at)];
     const serial = this.judged.push(recorded) - 1;
     const call: Call = { tool, args, context, now: this.#now, step: this.opening.clock, serial };
-    const standing = { thoughts: before?.thoughts ?? this.#thoughts, approved };
+    const standing = { thoughts: before?.thoughts ?? this.#thoughts, approved, given: this.#state.masked.given(line) };
     const view = this.#view();
     const decision = judge(this.#ruleIndex, call, this.opening, standing, view);
     const isSame = enforcing === this.#ruleIndex || decision.reasons.length === 0;

@@ -195,10 +195,11 @@ describe("a log", () => {
     expect(violations).toMatchObject([{ call: 1, rule: "ask", outcome: "succeeded" }]);
   });
 
-  test("has its context, which a given one overrides", async () => {
+  test("of format 1 may have the whole context, which a given one overrides", async () => {
     const policy = policyOf({ rules: { ...rules, tier: { tools: "look", allow: "context.tier == 1" } } });
-    expect((await replay(policy, await logged())).violations).toEqual([]);
-    expect((await replay(policy, await logged(), { context: { tier: 2 } })).violations).toHaveLength(1);
+    const lines = (await logged()).map(({ contextPaths, ...line }) => line);
+    expect(await replay(policy, lines)).toMatchObject({ violations: [], notChecked: [] });
+    expect((await replay(policy, lines, { context: { tier: 2 } })).violations).toHaveLength(1);
   });
 
   test("that starts in mid-conversation can't show rules that remember", async () => {

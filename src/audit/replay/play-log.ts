@@ -5,6 +5,7 @@ import type { Moment, RecordedCall, StepEvent } from "../../traces/recorded-even
 import type { DecisionSummary, Finding } from "../findings.ts";
 import type { CheckedPolicy } from "./checked-policy.ts";
 import { LoggedStep } from "./logged-step.ts";
+import { MaskedCalls } from "./masked-calls.ts";
 import type { ReplayFindings } from "./replay-findings.ts";
 
 /** Plays a decision log, and compares each decision with the live one. Yields before each entry. */
@@ -14,7 +15,7 @@ export function* playLog(
   checked: CheckedPolicy,
   found: ReplayFindings,
 ): Generator<Moment> {
-  const state = { memory: replay.memory, running: new Set<number>() };
+  const state = { memory: replay.memory, running: new Set<number>(), masked: new MaskedCalls(checked.ruleIndex) };
   const steps = new Map<StepEvent, LoggedStep>();
   /** A call that is judged several times has one finding. */
   const findings = new Map<RecordedCall | StepEvent, Finding>();
@@ -83,7 +84,13 @@ function playAnswer(entry: Entry<"answer">, replay: Replay, checked: CheckedPoli
       ? { verdict: "allow", rules: answer.warnings }
       : { verdict: "refuse", rules: [...answer.reasons, ...answer.warnings] };
   const [broken, refusal] = [found.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
-  return { step, call: undefined, broken, refusal, happened, change: changeOf(was, now, checked) };
+  const change = changeOf(was, now, checked);
+  // A masked text can't show whether it meets the application's own check.
+  if (line.masked && was.rules.includes("finish.check") !== now.rules.includes("finish.check")) {
+    const reasons = was.rules.map((rule) => ({ rule, message: "It was not accepted live.", fix: [] }));
+    return { step, call: undefined, broken: found.brokenRules(reasons), refusal: "", happened, change: undefined };
+  }
+  return { step, call: undefined, broken, refusal, happened, change };
 }
 
 function contextOf({ line }: Entry<"call" | "answer">, { context }: CheckedPolicy): Context {

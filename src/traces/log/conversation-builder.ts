@@ -1,3 +1,4 @@
+import { covers } from "../../expressions/context-reads.ts";
 import { canonicalJson } from "../../json.ts";
 import type { Moment, RecordedCall, RecordedEvent, RecordedResult, StepEvent } from "../recorded-events.ts";
 import type { Recording } from "../recording.ts";
@@ -29,10 +30,12 @@ export class ConversationBuilder {
   readonly #stepsById = new Map<string, StepSoFar>();
   #first: Line | undefined;
   #redacted = false;
+  #contextPaths: string[][] | undefined;
 
   add(line: Line, moment: Moment): void {
     this.#first ??= line;
     this.#redacted ||= line.redacted === true;
+    if ("contextPaths" in line && line.contextPaths) this.#narrowContext(line.contextPaths);
     if (line.type === "call") this.#addCall(line, moment);
     else if (line.type === "result") this.#addResult(line, moment);
     else if (line.type === "select") this.#entries.push({ type: "select", picked: line.picked, moment });
@@ -57,8 +60,23 @@ export class ConversationBuilder {
     });
     const { type, turn = 0, mode, turnless = false } = this.#first ?? {};
     const startsMidway = type === "result" || turn > (type === "turn" ? 1 : 0);
-    const log = { entries, trial: mode === "warn", turnless, startsMidway, redacted: this.#redacted };
+    const log = {
+      entries,
+      trial: mode === "warn",
+      turnless,
+      startsMidway,
+      redacted: this.#redacted,
+      contextPaths: this.#contextPaths,
+    };
     return { label, events: this.#events, log };
+  }
+
+  /** The policy may have been edited while the conversation went on. */
+  #narrowContext(paths: string[][]): void {
+    const known = this.#contextPaths ?? paths;
+    const isIn = (list: string[][]) => (path: string[]) => list.some((other) => covers(other, path));
+    const kept = known.filter(isIn(paths));
+    this.#contextPaths = [...kept, ...paths.filter((path) => isIn(known)(path) && !isIn(kept)(path))];
   }
 
   #addCall(line: LineOf<"call">, moment: Moment): void {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isRecord } from "../../json.ts";
 import { isTooDeep } from "../../nesting.ts";
 import { LOG_FORMAT } from "../../observe/log-format.ts";
+import { reviveContext } from "../../observe/logged-context.ts";
 import { UnreadableError } from "../unreadable-error.ts";
 
 const fields = z.custom<Record<string, unknown>>((value) => isRecord(value) && !isTooDeep(value));
@@ -14,6 +15,12 @@ const base = {
   turnless: z.boolean().optional(),
   redacted: z.boolean().optional(),
 };
+/** With no `contextPaths`, a line has the whole context. */
+const judged = {
+  context: fields.catch({}).transform(reviveContext),
+  contextPaths: z.array(ids).optional(),
+  masked: ids.optional(),
+};
 const place = { ...base, step: z.string(), position: z.int().min(0), attempt: z.int().min(0) };
 
 /** The fields that a replay reads. A redaction hook may have removed any that holds content. */
@@ -25,13 +32,14 @@ const SCHEMAS = {
     type: z.literal("call"),
     tool: z.string(),
     args: fields.catch({}),
-    context: fields.catch({}),
+    ...judged,
     truncated: z.boolean(),
     approved: z.boolean().optional(),
     verdict: z.enum(["allow", "refuse", "ask"]),
     rules: ids,
     warnings: ids,
     message: z.string().catch(""),
+    reasons: z.array(z.object({ rule: z.string(), message: z.string() })).catch([]),
   }),
   result: z.object({
     ...place,
@@ -46,7 +54,7 @@ const SCHEMAS = {
     ...base,
     type: z.literal("answer"),
     text: z.string().catch(""),
-    context: fields.catch({}),
+    ...judged,
     truncated: z.boolean(),
     malformed: z.boolean(),
     stopped: z.boolean().default(false),

@@ -27,4 +27,6 @@ export interface LoggedConversation {
   /** Its first turns are in another file. */
   readonly startsMidway: boolean;
   readonly redacted: boolean;
+  /** The paths of `context` that all its lines hold. Undefined if they hold all of it. */
+  readonly contextPaths: readonly (readonly string[])[] | undefined;
 }
