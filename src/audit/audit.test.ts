@@ -49,6 +49,17 @@ test("a report has one entry for each rule broken, warn rules included", async (
   });
 });
 
+test.each([
+  [LOOK_FIRST, [user, answer()], "No tool call was found"],
+  [LOOK_FIRST, [user, ran("look")], "No rule's tool was ever called"],
+  [{}, [user, ran("look")], "The policy has no rule"],
+  [LOOK_FIRST, [user, ran("look"), ran("pay")], undefined],
+  [{ finish: { requires: "look" } }, [user, ran("look"), answer()], undefined],
+  [{ finish: { requires: "look" } }, [user, answer()], undefined],
+])("an audit with nothing to judge says so: %#", async (policy, messages, why) => {
+  expect((await run(policy, [messages])).inconclusive?.split(".")[0]).toBe(why);
+});
+
 test("a call counts whatever the decision, with its recorded outcome", async () => {
   const rules = { ...LOOK_FIRST.rules, once: { tools: "pay", limit: { max: 1, count: "successes" } } };
   const messages = [user, ran("pay", {}, "Error"), ran("pay"), ran("look"), ask("z", "pay")];

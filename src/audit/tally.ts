@@ -5,6 +5,7 @@ import type { AuditError, AuditedConversation } from "./findings.ts";
 /** Breaking one of these gives another code, such as `finish.capped`. */
 const REPORTED_AS_OTHERS = new Set(["select", "finish.terminal", "finish.maxSteps", "finish.maxRefusals"]);
 const MAX_TOOLS_REMEMBERED = 10_000;
+const MAX_TOOLS_NAMED = 10;
 
 export interface RuleCount {
   violations: number;
@@ -31,9 +32,13 @@ export class Tally {
   /** The rules about tools that nothing has called so far. */
   readonly #idle: Map<string, ToolSet>;
   readonly #toolsSeen = new Set<string>();
+  readonly #ruleCount: number;
+  readonly #isEmpty: boolean;
 
   constructor({ parts, rules }: CompiledPolicy) {
     const ids = parts.map(({ id }) => id).filter((id) => !REPORTED_AS_OTHERS.has(id));
+    this.#ruleCount = rules.length;
+    this.#isEmpty = parts.length === 0;
     this.#byRule = new Map(ids.map((id) => [id, { violations: 0, refusals: 0 }]));
     this.#idle = new Map(rules.flatMap(({ id, demands, tools }) => (demands.precedence ? [] : [[id, tools] as const])));
   }
@@ -67,6 +72,17 @@ export class Tally {
   /** A count of 0 for such a rule says nothing, and may come from a misspelt name. */
   isIdle(id: string): boolean {
     return this.#idle.has(id);
+  }
+
+  /** Why finding no violation proves nothing, if that is so. */
+  get inconclusive(): string | undefined {
+    if (this.violations > 0) return undefined;
+    if (this.calls === 0) return "No tool call was found. Check that the recordings include the agent's calls.";
+    if (this.#isEmpty) return "The policy has no rule.";
+    if (this.#ruleCount === 0 || this.#idle.size < this.#ruleCount) return undefined;
+    const tools = [...this.#toolsSeen].slice(0, MAX_TOOLS_NAMED).map((tool) => tool.slice(0, 80));
+    const more = this.#toolsSeen.size > tools.length ? " and others" : "";
+    return `No rule's tool was ever called. The recordings call ${tools.join(", ")}${more}.`;
   }
 
   /** The rules that were checked anywhere, the most broken first. */

@@ -39,7 +39,7 @@ export async function auditAction(files: readonly string[], flags: AuditFlags): 
     if (page && flags.html !== undefined) await writeFile(flags.html, page.render(tally));
   }
   for (const error of tally.errors) console.error(printable(describeError(error)));
-  if (tally.errors.length > 0) return 2;
+  if (tally.errors.length > 0 || tally.inconclusive) return 2;
   return tally.violations > 0 ? 1 : 0;
 }
 

@@ -41,6 +41,15 @@ test("exits 0 on clean standard input, and marks rules that had nothing to judge
   expect(stdout).toContain("0  refund-once\n  0  small-vouchers  (its tools were never called)\n");
 });
 
+test("exits 2 when no rule's tool was called, and names those that were", () => {
+  const input = JSON.stringify([{ role: "assistant", tool_calls: [{ name: "refundOrder", args: {} }] }]);
+  const policy = join(folder, "once.yaml");
+  writeFileSync(policy, "version: 1\nrules:\n  once: { tools: refund_order, limit: 1 }\n");
+  const { status, stdout } = toolrail(["--format", "json"], input, policy);
+  expect(status).toBe(2);
+  expect(JSON.parse(stdout).inconclusive).toBe("No rule's tool was ever called. The recordings call refundOrder.");
+});
+
 test("reports a bad line, audits the rest and exits 2", () => {
   const { status, stdout, stderr } = toolrail(["-"], `${clean}\noops\n${broken}\n`);
   expect(status).toBe(2);

@@ -13,7 +13,10 @@ export function addAuditCommand(program: Command): void {
     .option("--context <json>", "values for rules that read context: a JSON object, or a file that holds one")
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
     .option("--html <file>", "also write the report as one self-contained page")
-    .addHelpText("after", "\nExits 0 if clean, 1 with violations, 2 if any input is unusable.")
+    .addHelpText(
+      "after",
+      "\nExits 0 if clean, 1 with violations, 2 if any input is unusable or there was nothing to judge.",
+    )
     .action(async (files: string[], flags: AuditFlags) => {
       const { auditAction } = await import("./audit-action.ts");
       process.exitCode = await auditAction(files, flags);

@@ -38,6 +38,8 @@ export interface AuditReport {
   readonly notChecked: readonly string[];
   /** Input that was not audited. Unless this is empty, the counts cover only the rest. */
   readonly errors: readonly AuditError[];
+  /** Why finding no violation proves nothing: there was no call, or none that a rule covers. */
+  readonly inconclusive?: string;
   readonly violations: readonly Violation[];
   /** Present if a decision log was read, as is `changes`. */
   readonly refusals?: readonly Refusal[];
@@ -50,8 +52,9 @@ export interface Entries {
   readonly changes: Change[];
 }
 
-export function totalsOf({ conversations, calls, notChecked, errors }: Tally): Omit<AuditReport, keyof Entries> {
-  return { conversations, calls, notChecked: [...notChecked.keys()], errors };
+export function totalsOf(tally: Tally): Omit<AuditReport, keyof Entries> {
+  const { conversations, calls, notChecked, errors, inconclusive } = tally;
+  return { conversations, calls, notChecked: [...notChecked.keys()], errors, ...(inconclusive && { inconclusive }) };
 }
 
 export function addEntries({ file, index: conversation, calls, findings }: AuditedConversation, into: Entries): void {

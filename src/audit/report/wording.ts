@@ -21,12 +21,15 @@ export function headline({
   calls,
   errors,
   notChecked,
+  inconclusive,
 }: Tally): string {
   const audited = `${count(conversations, "conversation")} (${count(calls, "call")})`;
   const found =
     violations > 0
       ? `${count(violations, "violation")} in ${violatingConversations.toLocaleString("en")} of ${audited}.`
-      : `No violation in ${audited}.`;
+      : inconclusive
+        ? `Nothing to judge in ${audited}. ${inconclusive}`
+        : `No violation in ${audited}.`;
   const unchecked = notChecked.size > 0 ? ` ${count(notChecked.size, "rule")} not checked.` : "";
   return `${errors.length > 0 ? "Incomplete: some input could not be read. In the rest: " : ""}${found}${unchecked}`;
 }
