@@ -14,6 +14,7 @@ export type { PolicyInput } from "./policy/policy-input.ts";
 export { createThinkTool, type ThinkTool } from "./policy/think-tool.ts";
 export type { ApprovalAnswer, ApprovalRequest, CallResult, ToolCall } from "./runtime/calls.ts";
 export type { Conversation, StepResult } from "./runtime/conversation.ts";
+export type { MadeLookup } from "./runtime/mend-in-place.ts";
 export { openConversation } from "./runtime/open-conversation.ts";
 export type { EnforceOptions } from "./runtime/options.ts";
 export { modelSelector, type Selector } from "./runtime/selector.ts";

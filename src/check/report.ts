@@ -19,6 +19,7 @@ export interface CheckFinding extends Place {
     | "switched-off"
     | "runs-out"
     | "never-picked"
+    | "could-mend"
     | "undecided";
   readonly message: string;
   /** The agent's tools that it is about. */

@@ -3,6 +3,7 @@ import type { EndedCall, MemoryView } from "../rules/call.ts";
 import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { ALONE } from "./built-ins.ts";
 import { isOnRoute, pendingFirsts } from "./first.ts";
+import { unlessOversized } from "./mending-limits.ts";
 import { countThought, firstsOf, type Opening } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
 import type { RuleIndex } from "./rule-index.ts";
@@ -28,12 +29,15 @@ const OUT_OF_RETRIES: TurnEnd = {
 export function closeStep(
   ruleIndex: RuleIndex,
   opening: Opening,
-  reports: readonly CallReport[],
+  settled: readonly CallReport[],
   view: MemoryView,
   context: Context,
   now: Date,
 ): TurnEnd | undefined {
   const { memory } = view;
+  const reports = opening.mending
+    ? settled.map((report) => ({ ...report, ended: report.ended && unlessOversized(report.ended, memory) }))
+    : settled;
   const before = readTurn(memory);
   let { thoughts } = before;
   let [acted, thought, refused] = [false, false, 0];
@@ -52,6 +56,11 @@ export function closeStep(
       reports.flatMap(({ ended }) => ended ?? []),
       view,
     );
+  if (opening.mending) {
+    // The step is not the model's, so it counts towards no cap, and lets no `first` rule lapse.
+    writeTurn(memory, { ...before, fresh: before.fresh && !acted });
+    return undefined;
+  }
   for (const rule of firstsOf(ruleIndex, opening)) {
     if (reports.some((report) => isMiss(ruleIndex, rule, report))) rule.demands.precedence.countMiss(memory);
   }

@@ -13,6 +13,8 @@ export interface Opening {
   readonly fresh: boolean;
   readonly thoughts: number;
   readonly truncated: boolean;
+  /** toolrail makes the step, to mend a refusal. */
+  readonly mending?: true;
   /** The ids of pending `first` rules. */
   readonly first: readonly string[];
 }

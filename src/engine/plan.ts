@@ -1,12 +1,13 @@
 import type { Context } from "../expressions/expression.ts";
 import { isGlob } from "../expressions/tool-set.ts";
-import type { MemoryView, PlannedCall } from "../rules/call.ts";
+import type { MemoryView, Objection, PlannedCall } from "../rules/call.ts";
 import type { Memory } from "../rules/memory.ts";
-import type { RuleWithPrecedence } from "../rules/rule.ts";
+import type { Rule, RuleWithPrecedence } from "../rules/rule.ts";
 import { blockOf } from "./blocks.ts";
 import { CAPPED, CAPPED_NOTICE, NOT_SELECTED, TOO_MANY_THOUGHTS } from "./built-ins.ts";
 import { explain, type Finding, idsOf } from "./decision.ts";
 import { brokenFirsts, pendingFirsts } from "./first.ts";
+import { isSupplied } from "./lookups.ts";
 import { viewOf } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
 import type { RuleIndex } from "./rule-index.ts";
@@ -82,14 +83,12 @@ function findBlocks(
   if (turn.capped) return [CAPPED];
   if (!isSelected(ruleIndex, view.memory, tool)) return [NOT_SELECTED];
   const toolRules = ruleIndex.forTool(tool);
-  const findings: Finding[] = brokenFirsts(ruleIndex, pending, tool).map((rule) => ({
-    by: rule,
-    objection: rule.demands.precedence.objection(view),
-  }));
-  for (const rule of toolRules.rules) {
-    const objection = blockOf(rule, planned, view);
-    if (objection) findings.push({ by: rule, objection });
-  }
+  const findings: Finding[] = [];
+  const add = (rule: Rule, objection: Objection | undefined): void => {
+    if (objection && !isSupplied(ruleIndex, rule, objection)) findings.push({ by: rule, objection });
+  };
+  for (const rule of brokenFirsts(ruleIndex, pending, tool)) add(rule, rule.demands.precedence.objection(view));
+  for (const rule of toolRules.rules) add(rule, blockOf(rule, planned, view));
   if (toolRules.isThink && turn.thoughts >= ruleIndex.maxThoughts) findings.push(TOO_MANY_THOUGHTS);
   return findings;
 }

@@ -30,6 +30,8 @@ export interface ReplayedCall {
 
 export interface ReplayStepOptions {
   readonly truncated?: boolean | undefined;
+  /** toolrail made the step, to mend a refusal. */
+  readonly mending?: boolean | undefined;
   readonly now?: number | undefined;
 }
 
@@ -132,9 +134,13 @@ export class Replay {
     return { clock: opening.clock, decisions, outcomes: reports.map((report) => report.ended?.outcome), ended };
   }
 
-  private judgeAll(calls: readonly ReplayedCall[], { truncated = false, now = 0 }: ReplayStepOptions): OpenStep {
+  private judgeAll(
+    calls: readonly ReplayedCall[],
+    { truncated = false, mending, now = 0 }: ReplayStepOptions,
+  ): OpenStep {
     const { ruleIndex, memory, context, running } = this;
-    const opening = openStep(ruleIndex, memory, context, this.dateOf(now), truncated, running);
+    const opened = openStep(ruleIndex, memory, context, this.dateOf(now), truncated, running);
+    const opening: Opening = mending ? { ...opened, mending } : opened;
     const view = viewOf(ruleIndex, memory, opening.fresh, running);
     const decisions: Decision[] = [];
     const admitted: OpenStep["admitted"][number][] = [];

@@ -16,6 +16,8 @@ export interface RuleIndexOptions {
   readonly tools?: readonly string[] | undefined;
   /** The agent may have more tools than those listed. */
   readonly partialTools?: boolean | undefined;
+  /** The arguments that each `readOnly` tool requires, where they are known. */
+  readonly requiredArgs?: ReadonlyMap<string, readonly string[]> | undefined;
   /** Ids of rules and settings to leave out. */
   readonly skip?: Iterable<string> | undefined;
   /** `false` applies only what the policy states. */
@@ -65,6 +67,9 @@ export class RuleIndex {
   readonly defaults: boolean;
   readonly trial: boolean;
   readonly turnless: boolean;
+  /** toolrail makes lookups for refused calls. */
+  readonly mends: boolean;
+  readonly requiredArgs: ReadonlyMap<string, readonly string[]>;
   readonly prohibitions: ReadonlyMap<string, Prohibition>;
   /** The paths in `context` that CEL reads after a call has ended, and whether any function runs then. */
   readonly lateContextPaths: readonly (readonly string[])[];
@@ -81,6 +86,8 @@ export class RuleIndex {
     this.defaults = defaults;
     this.trial = trial;
     this.turnless = turnless;
+    this.mends = this.policy.readOnly !== undefined && !trial;
+    this.requiredArgs = options.requiredArgs ?? new Map();
     this.thinkTool = think?.tool;
     this.tools = tools && [...new Set(think ? [...tools, think.tool] : tools)];
     this.known = partialTools ? undefined : this.tools && new Set(this.tools);
@@ -135,6 +142,11 @@ export class RuleIndex {
     };
     if (this.byTool.size < MAX_INDEXED_TOOLS) this.byTool.set(tool, toolRules);
     return toolRules;
+  }
+
+  /** Whether toolrail may call the tool itself. A terminal tool would end the turn. */
+  mayLookUp(tool: string): boolean {
+    return this.mends && this.policy.readOnly?.has(tool) === true && !this.finish.terminal?.has(tool);
   }
 
   /** These tools, and those that `neededBy` gives for each rule that covers one of them, directly or not. */

@@ -3,7 +3,7 @@ import { MAX_CALLS, TOO_MANY_CALLS } from "../engine/built-ins.ts";
 import { builtIn, type Decision, decide } from "../engine/decision.ts";
 import { admit } from "../engine/effects.ts";
 import { judge } from "../engine/gate.ts";
-import { countThought, openStep } from "../engine/opening.ts";
+import { countThought, type Opening, openStep } from "../engine/opening.ts";
 import { canonicalJson } from "../json.ts";
 import { rememberRejection } from "../rules/approve.ts";
 import type { Transaction } from "../state/transactions.ts";
@@ -30,6 +30,8 @@ export interface StepOptions {
   readonly truncated?: boolean | undefined;
   /** Other steps may start before this one ends, so only its own `end()` ends it. */
   readonly overlap?: boolean | undefined;
+  /** @internal toolrail makes the step, to mend a refusal. */
+  readonly mending?: boolean | undefined;
 }
 
 export type ProposedCall = FrozenCall & { readonly ref?: string };
@@ -56,7 +58,8 @@ export function claimStep(
   if (!record) {
     const overlap = options.overlap === true;
     if (!overlap) endOpenStep(transaction, id);
-    const opening = openStep(ruleIndex, memory, transaction.context, transaction.now, Boolean(options.truncated));
+    const opened = openStep(ruleIndex, memory, transaction.context, transaction.now, Boolean(options.truncated));
+    const opening: Opening = options.mending ? { ...opened, mending: true } : opened;
     const spent = options.id === undefined ? undefined : (found?.spent ?? []);
     record = { id, opening, turn: memory.turn, overlap, spent, serials: 0, entries: [], unsettled: false };
   }
@@ -187,7 +190,7 @@ export function declined({ tool, status, decision }: Entry, message: string | un
 
 export function reportDecision(
   { events, context }: Transaction,
-  { id, opening }: { readonly id: string; readonly opening: { readonly truncated: boolean } },
+  { id, opening }: { readonly id: string; readonly opening: Pick<Opening, "truncated" | "mending"> },
   position: number,
   { tool, args, attempt }: FrozenCall & { readonly attempt: number },
   decision: Decision,
@@ -206,6 +209,7 @@ export function reportDecision(
     args: JSON.parse(args),
     context,
     truncated: opening.truncated,
+    ...(opening.mending && { mending: true }),
     ...answer,
     ...(copy as Decision),
     durationMs,

@@ -34,6 +34,8 @@ export type EventBody =
         readonly args: Args;
         readonly context: Context;
         readonly truncated: boolean;
+        /** toolrail made the call, to mend a refusal. */
+        readonly mending?: true;
         /** The person's answer, when the call is judged again after it. */
         readonly approved?: boolean;
         readonly durationMs: number;

@@ -51,9 +51,13 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
     checker.report(["select"], "Say what a selector picks: `groups`, or at most `max` tools.", true);
   }
   const finish = checker.check(SECTIONS.finish, written.finish, ["finish"]) ?? {};
+  const readOnly = checker.check(SECTIONS.readOnly, written.readOnly, ["readOnly"]);
+  if (think && readOnly?.includes(think.tool))
+    checker.report(["readOnly"], `Only the model can think. Take "${think.tool}" out.`);
 
   const sections: Sections = {
     name,
+    readOnly: readOnly && toolSet(readOnly),
     rules: compileRules(written.rules, name, think?.tool, checker),
     failure: compileConditions("failure", written.failure, toolSet, checker),
     success: compileConditions("success", written.success, toolSet, checker),

@@ -7,6 +7,7 @@ export interface ToolInfo {
   readonly description?: string | undefined;
   /** Its arguments' names, if its schema lists them all. */
   readonly args?: readonly string[] | undefined;
+  readonly schema?: unknown;
 }
 
 const SCHEMA_KEYS = ["schema", "inputSchema", "input_schema", "parameters"];
@@ -28,7 +29,9 @@ function describeTool(tool: unknown, key: string | undefined): ToolInfo[] {
   if (typeof name !== "string") return [];
   const description = typeof definition.description === "string" ? definition.description : undefined;
   const schema = SCHEMA_KEYS.map((field) => definition[field]).find(isRecord);
-  return [{ name, description, args: Array.isArray(definition.args) ? definition.args : argumentNames(schema) }];
+  return [
+    { name, description, schema, args: Array.isArray(definition.args) ? definition.args : argumentNames(schema) },
+  ];
 }
 
 function argumentNames(schema: unknown): string[] | undefined {

@@ -5,7 +5,7 @@ import type { CompiledPolicy, Part } from "./policy.ts";
 /** What a policy says, before the lists that are drawn from it. */
 export type Sections = Omit<CompiledPolicy, "mentions" | "parts" | "locate">;
 
-export function listMentions({ rules, failure, success, priority, select, finish }: Sections): Mention[] {
+export function listMentions({ readOnly, rules, failure, success, priority, select, finish }: Sections): Mention[] {
   return [
     ...rules.flatMap(({ id, kind, tools, when, mentions }): Mention[] => [
       { path: ["rules", id, "tools"], tools },
@@ -23,6 +23,7 @@ export function listMentions({ rules, failure, success, priority, select, finish
     ),
     ...priority.map(({ tools }, index) => ({ path: ["priority", index, "tool"], tools })),
     ...[...(select?.groups ?? [])].map(([group, { tools }]) => ({ path: ["select", "groups", group, "tools"], tools })),
+    { path: ["readOnly"], tools: readOnly },
     { path: ["select", "always"], tools: select?.always },
     ...finish.requires.map((tools) => ({ path: ["finish", "requires"], tools })),
     { path: ["finish", "terminal"], tools: finish.terminal },

@@ -194,6 +194,8 @@ interface Finish<A extends Agent> {
 interface Sections<A extends Agent> {
   readonly version: 1;
   readonly name?: string;
+  /** Tools that change nothing. toolrail calls them itself where a refused call needs their results. */
+  readonly readOnly?: Tools<A>;
   /** True of the output of a call that did nothing. One expression, or one for each name or glob. */
   readonly failure?: OutcomeConditions<A>;
   /** True of the output of a call that worked. It replaces the guess from the output's shape. */

@@ -52,6 +52,7 @@ export type OutcomeConditions = readonly { readonly tools: ToolSet | undefined; 
 export interface CompiledPolicy {
   readonly name: string | undefined;
   readonly rules: readonly Rule[];
+  readonly readOnly: ToolSet | undefined;
   readonly failure: OutcomeConditions;
   readonly success: OutcomeConditions;
   readonly think: ThinkSettings | undefined;

@@ -67,6 +67,9 @@ export const outcomeSchemas = { one: outcomeExpression, byTool: z.record(toolPat
 export const SECTIONS = {
   version: z.literal(1, "This release reads policy format 1. Write `version: 1`, as a number."),
   name: text.optional().describe("Names the policy in logs, and its shared limits in the store."),
+  readOnly: toolPatterns
+    .optional()
+    .describe("Tools that change nothing. toolrail calls them itself where a refused call needs their results."),
   think: thinkSchema.optional().describe("Settings of the think tool."),
   priority: z
     .array(z.strictObject({ tool: toolPattern, use: text }))

@@ -5,6 +5,8 @@ import { Batch, type Call, type ModelCall } from "./batch.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
 import type { PersonsAnswer } from "./calls.ts";
 import type { Conversation } from "./conversation.ts";
+import { type LookupCall, withLookupId } from "./fold-lookups.ts";
+import { type Advice, type CanLookUp, NO_MENDING } from "./mender.ts";
 import type { ModelPort, ModelResponse } from "./model-port.ts";
 import { askModel } from "./model-turn.ts";
 import type { GuardOptions } from "./options.ts";
@@ -25,6 +27,8 @@ export class AgentRun {
   batch: Batch;
   /** The batch is an earlier run's, and its calls come back from the application. */
   isResumed = false;
+  /** The batch is toolrail's own lookups, about which nobody is asked. */
+  isMending = false;
   ended: TurnEnd | undefined;
   private readonly opened: Conversation;
   private message: string | undefined;
@@ -66,6 +70,19 @@ export class AgentRun {
     await this.batch.answer(answers);
   }
 
+  /** Call it before `respond`. If it gives lookups, they have been judged, and are the response in the model's place. */
+  async mend(canLookUp: CanLookUp): Promise<{ lookups: readonly LookupCall[]; advice: readonly Advice[] }> {
+    const round = this.message === undefined ? await this.conversation.mender.goOn(canLookUp) : NO_MENDING;
+    const lookups = round.lookups.map(withLookupId);
+    this.isMending = lookups.length > 0;
+    if (this.isMending) {
+      const calls = lookups.map(({ id, ...call }) => ({ ...call, ref: id }));
+      this.batch = this.batchOf(await this.conversation.step(calls, { mending: true }));
+      this.isResumed = false;
+    }
+    return { lookups, advice: round.advice };
+  }
+
   /** One step of the model, with its calls judged. Gives the response to keep, or a terminal tool's report. */
   async *respond<Chunk, Response extends ResponseWithCalls>(
     port: ModelPort<Chunk, Response>,
@@ -82,7 +99,9 @@ export class AgentRun {
     if (ended) return response ?? ended.report;
     if (response.calls.length > 0) {
       const proposed = response.calls.map(({ id, tool, args }) => ({ tool, args, ref: id }));
-      this.batch = this.batchOf(await this.conversation.step(proposed, { truncated: response.stop === "length" }));
+      const step = await this.conversation.step(proposed, { truncated: response.stop === "length" });
+      this.batch = this.batchOf(step);
+      await this.conversation.mender.note(step);
     }
     return response;
   }

@@ -4,6 +4,7 @@ import { describeTools } from "../policy/describe-tools.ts";
 import type { Policy } from "../policy/policy.ts";
 import { describeWithPriority, writePrompt } from "../policy/prompt.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
+import { acceptsArguments } from "../policy/tool-schema.ts";
 import { LocalBackend, StoreBackend } from "../state/backend.ts";
 import { checkState } from "../state/state.ts";
 import { TransactionRunner } from "../state/transactions.ts";
@@ -37,6 +38,10 @@ export class BoundPolicy {
       thinkTool: policy.thinkTool,
       selector: options.selector,
       hostSelects: options.hostSelects === true,
+      canLookUp: ({ tool, args }) => {
+        const info = tools?.find(({ name }) => name === tool);
+        return info !== undefined && acceptsArguments(info.schema, args);
+      },
       choices: groups.length > 0 ? groups : ownTools,
     };
     const answerless = { ...ruleIndex.finish, maxSteps: undefined };

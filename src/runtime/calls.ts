@@ -80,3 +80,8 @@ export function readAnswers(answers: unknown): Map<string, ApprovalAnswer> {
 export function nobodyToAsk(tool: string, where = "here"): string {
   return `${tool} was not run. It needs a person's approval, and nobody can be asked ${where}. Do not retry. Tell the user.`;
 }
+
+/** The result of a lookup that toolrail would have made, had the application not wanted a person asked. */
+export function lookupNeedsApproval(tool: string): string {
+  return `${tool} was not run, since it needs a person's approval. Make this call yourself.`;
+}

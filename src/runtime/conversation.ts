@@ -23,6 +23,8 @@ import {
   type PersonsAnswer,
   type ToolCall,
 } from "./calls.ts";
+import { type InPlacePort, type MadeLookup, type MendedRefusal, mendInPlace } from "./mend-in-place.ts";
+import { type CanLookUp, Mender } from "./mender.ts";
 import type { Selector, SelectorRequest } from "./selector.ts";
 import { Step } from "./step.ts";
 
@@ -34,8 +36,8 @@ export interface RunStepOptions extends Pick<StepOptions, "truncated"> {
 }
 
 export interface StepResult {
-  /** One for each call, in order. */
-  readonly results: readonly CallResult[];
+  /** One for each call, in order. A mended refusal has the `lookups` that toolrail made for it. */
+  readonly results: readonly (CallResult & { readonly lookups?: readonly MadeLookup[] })[];
   /** Set if the step ended the turn. */
   readonly ended?: TurnEnd | undefined;
 }
@@ -47,6 +49,7 @@ export interface ConversationSettings {
   /** The host calls `select` itself, once it has the message. */
   readonly hostSelects: boolean;
   readonly choices: SelectorRequest["choices"];
+  readonly canLookUp: CanLookUp;
 }
 
 /** One thread with one user, under a policy. */
@@ -156,7 +159,29 @@ export class Conversation {
       calls.length === 1
         ? [await step.run(0, execute)]
         : await Promise.all(calls.map((_, position) => step.run(position, execute)));
-    return { results, ended: await step.end() };
+    const ended = await step.end();
+    if (!this.#runner.ruleIndex.mends) return { results, ended };
+    const mended = await this.mend(step, (lookups, position) => lookups.run(position, execute));
+    const told = results.map((result, position) => {
+      const { text, lookups } = mended.get(position) ?? {};
+      return text === undefined ? result : { ...result, text, lookups };
+    });
+    return { results: told, ended };
+  }
+
+  /** @internal Makes the lookups for the refusals of a step that has ended. */
+  mend(step: Step, run: InPlacePort["run"], overlap = false): Promise<Map<number, MendedRefusal>> {
+    const { canLookUp } = this.#settings;
+    return mendInPlace(this.mender, step, {
+      canLookUp,
+      run,
+      step: (calls) => this.step(calls, { overlap, mending: true }),
+    });
+  }
+
+  /** @internal */
+  get mender(): Mender {
+    return new Mender(this.#runner);
   }
 
   /** Holds a response with no calls to the policy. */

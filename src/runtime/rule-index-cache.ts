@@ -1,6 +1,7 @@
 import { RuleIndex } from "../engine/rule-index.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import { type CompiledPolicy, compiled, type Policy } from "../policy/policy.ts";
+import { requiredArguments } from "../policy/tool-schema.ts";
 import { checkSetup } from "./check-setup.ts";
 import type { HostOptions } from "./options.ts";
 
@@ -21,7 +22,12 @@ export function ruleIndexFor(
 ): CheckedRuleIndex {
   const { partialTools, mode, unenforced, lacks, hostSelects, addsThinkTool, outside, selector, store } = options;
   const toolsKey = tools?.map(({ name, args }) => [name, args]);
+  const { readOnly } = compiled(policy);
+  const required = (readOnly ? (tools ?? []) : [])
+    .filter(({ name }) => readOnly?.has(name))
+    .map(({ name, schema }) => [name, requiredArguments(schema)] as const);
   const key = JSON.stringify([
+    required,
     toolsKey,
     partialTools,
     mode,
@@ -43,6 +49,7 @@ export function ruleIndexFor(
       skip,
       ruleIndex: new RuleIndex(policy, {
         tools: names,
+        requiredArgs: new Map(required),
         partialTools,
         skip,
         trial: mode === "warn",

@@ -1,5 +1,7 @@
 import type { Fix } from "../engine/decision.ts";
 import type { Ending } from "../engine/ending.ts";
+import { asOutput, readOutput } from "../engine/read-output.ts";
+import { ToolFailure } from "../errors.ts";
 import type { Context } from "../expressions/expression.ts";
 import { canonicalJson } from "../json.ts";
 import { BoundPolicy } from "../runtime/bound-policy.ts";
@@ -99,6 +101,26 @@ class Player {
       await this.playCall(step, position, call, subject);
     }
     this.compare("ends", ends ?? null, (await step.end())?.status ?? null);
+    await this.playLookups(step, calls);
+  }
+
+  private async playLookups(step: Step, calls: readonly ScenarioCall[]): Promise<void> {
+    const expected = calls.flatMap((call) => call.mended ?? []);
+    const mended = await this.conversation.mend(step, async (lookups, position) => {
+      const made = canonicalJson(asFixes([lookups.calls[position] as Fix]));
+      const ending = endingOf(expected.find((call) => canonicalJson(asFixes([asFix(call)])) === made) ?? { call: "" });
+      return lookups.run(position, () => {
+        if ("thrown" in ending) throw ending.thrown;
+        const output = readOutput(ending.output);
+        if (ending.failed) throw new ToolFailure(output.text);
+        return asOutput({ ...output, isError: output.isError || ending.isError === true });
+      });
+    });
+    for (const [position, call] of calls.entries()) {
+      const { lookups = [], rules, text } = mended.get(position) ?? {};
+      this.compare(`${call.call}: mended`, asFixes(call.mended?.map(asFix) ?? []), asFixes(lookups), text);
+      this.compare(`${call.call}: stillRefused`, asSet(call.stillRefused), asSet(rules), text);
+    }
   }
 
   private async playCall(step: Step, position: number, call: ScenarioCall, subject: string): Promise<void> {
@@ -148,6 +170,10 @@ class Player {
 function endingOf({ result, fails, errors, throws }: ScenarioCall): Ending {
   if (throws) return { thrown: new Error(typeof result === "string" ? result : JSON.stringify(result ?? "error")) };
   return { output: result === undefined ? "ok" : result, failed: fails, isError: errors };
+}
+
+function asFix({ call, args }: ScenarioCall): Fix {
+  return { tool: call, args };
 }
 
 function asSet(items: readonly string[] = []): string[] {

@@ -13,13 +13,18 @@ const anyText = z.union([z.string(), z.number().transform(String)]);
 const stop = z.literal("length").optional();
 const ofStep = { stop, ends: z.enum(["final", "failed"]).optional() };
 
-const call = z.strictObject({
+const madeCall = z.strictObject({
   call: text,
   args: values.optional(),
   result: z.unknown().optional(),
   fails: z.boolean().optional(),
   errors: z.boolean().optional(),
   throws: z.boolean().optional(),
+});
+
+const call = madeCall.extend({
+  mended: z.array(madeCall).optional(),
+  stillRefused: ids.optional(),
   refused: ids.optional(),
   fix: z.array(z.strictObject({ tool: text, args: values.optional() })).optional(),
   warned: ids.optional(),

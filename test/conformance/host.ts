@@ -17,6 +17,7 @@ export type Feature =
   | "selector"
   | "approval"
   | "clock" // `wait`
+  | "mending" // it can run a tool itself
   | "resume"; // `run` with no message: a restart, a new context or a return to a conversation in mid-turn
 
 export interface Stage {

@@ -62,9 +62,10 @@ export class PlayedStep {
       // Some frameworks pass a flagged result on as ordinary JSON.
       if (call.refused || ending.kind === "fails" || ending.kind === "throws")
         expect(isError, `call ${position} is an error`).not.toBe(false);
-      if (call.refused) expect(text).toContain(this.decisionAt(position).message);
+      if (call.mended) this.expectMended(call, text, next);
+      else if (call.refused) expect(text).toContain(this.decisionAt(position).message);
       else if (call.call !== this.thinkTool) expect(text).toContain(ending.text);
-      for (const { tool } of call.fix ?? []) expect(text).toContain(tool);
+      for (const { tool } of call.mended?.length === 0 ? [] : (call.fix ?? [])) expect(text).toContain(tool);
     }
     if (this.step.retry) {
       const answer = this.events.findLast((event) => event.type === "answer");
@@ -90,6 +91,16 @@ export class PlayedStep {
     if (capped !== undefined) expect(end.capped).toBe(capped);
   }
 
+  private expectMended({ call, mended = [], stillRefused }: CallStep, text: string, next: ModelRequest): void {
+    for (const lookup of mended) {
+      expect(text).toContain(`${lookup.call}(${JSON.stringify(lookup.args ?? {})})`);
+      expect(text).toContain(endingOf(lookup).text);
+    }
+    expect(text).toContain(stillRefused ? `${call} still can't run` : `Call ${call} again now`);
+    const unwritten = next.results.filter(({ id }) => !id.startsWith("call_"));
+    expect(unwritten, "results of calls that the model did not write").toEqual([]);
+  }
+
   private expectEffects(): void {
     expect(asSet(this.ran), "the side effects that ran").toEqual(asSet(this.admitted().map(toCall)));
     expect(this.asked, "the approvals asked for").toEqual(this.calls.filter((call) => call.asked).map(toCall));
@@ -106,11 +117,14 @@ export class PlayedStep {
 
   /** The calls that should have a side effect. */
   private admitted(): CallStep[] {
-    return this.calls.filter((call) => !call.refused && call.call !== this.thinkTool);
+    const own = this.calls.filter((call) => !call.refused && call.call !== this.thinkTool);
+    return [...own, ...this.calls.flatMap((call) => call.mended ?? [])];
   }
 
   private decisionAt(position: number) {
-    const decision = this.events.findLast((event) => event.type === "call" && event.position === position);
+    const decision = this.events.findLast(
+      (event) => event.type === "call" && !event.mending && event.position === position,
+    );
     if (decision?.type !== "call") throw new Error(`No decision was reported for call ${position}.`);
     return decision;
   }

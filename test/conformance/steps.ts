@@ -11,6 +11,8 @@ export interface CallStep {
   refused?: string[];
   fix?: { tool: string; args?: Record<string, unknown> }[];
   warned?: string[];
+  mended?: CallStep[];
+  stillRefused?: string[];
   asked?: "approve" | "reject";
 }
 
@@ -72,6 +74,7 @@ export function playableSteps(steps: Step[], lacks: Feature[]): Step[] {
       selector: step.pick,
       approval: callsOf(step).some((call) => call.asked),
       clock: step.wait,
+      mending: callsOf(step).some((call) => call.mended),
       resume: (step.restart || step.context || step.conversation) && inMidTurn.has(conversation),
     };
     if (step.user !== undefined || endsTurn(step)) inMidTurn.delete(conversation);

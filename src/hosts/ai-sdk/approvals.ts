@@ -8,7 +8,7 @@ import {
 import { withReason } from "../../ledger/admission.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
-import { readAnswers } from "../../runtime/calls.ts";
+import { lookupNeedsApproval, readAnswers } from "../../runtime/calls.ts";
 import { isOwnCall } from "./read-calls.ts";
 import type { Settings } from "./types.ts";
 
@@ -90,6 +90,10 @@ export function gateApproval(
     if (verdict === "refuse") return { type: "denied", reason: message };
     const status = await ownStatus(own, question);
     const { type, reason } = typeof status === "object" ? status : { type: status, reason: undefined };
+    if (run.isMending && (verdict === "ask" || type === "user-approval")) {
+      await run.batch.decline(toolCallId, lookupNeedsApproval(toolName));
+      return { type: "denied", reason: lookupNeedsApproval(toolName) };
+    }
     if (type === "denied") await run.batch.decline(toolCallId, reason);
     return verdict === "ask" && type !== "denied" ? { type: "user-approval", reason: reason ?? message } : status;
   };

@@ -6,6 +6,7 @@ import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { gateApproval, takeAnswers } from "./approvals.ts";
 import { gateRepair, gateTools } from "./gate-tools.ts";
+import { onModelSteps } from "./lookups.ts";
 import { modelMiddleware } from "./model-middleware.ts";
 import type { Settings } from "./types.ts";
 
@@ -51,7 +52,7 @@ export function guardSettings(run: AgentRun, own: Settings): { settings: Setting
     repairToolCall: gateRepair(run, own.repairToolCall ?? own.experimental_repairToolCall),
     prepareStep,
     // A failed turn goes on to the model's place, where it is thrown.
-    stopWhen: [...[own.stopWhen ?? []].flat(), async () => (await run.endStep())?.status === "final"],
+    stopWhen: [...onModelSteps(own.stopWhen), async () => (await run.endStep())?.status === "final"],
     onStart: async (event) => {
       await ready();
       await (own.onStart ?? own.experimental_onStart)?.(event);

@@ -1,22 +1,37 @@
-import type { LanguageModelMiddleware } from "ai";
+import { type LanguageModelMiddleware, simulateReadableStream } from "ai";
 import type { AgentRun, ResponseWithCalls } from "../../runtime/agent-run.ts";
 import type { ModelPort, SteeredRequest } from "../../runtime/model-port.ts";
 import { unstreamed } from "../../runtime/model-turn.ts";
 import { readStop } from "../../runtime/stop-reason.ts";
 import { markWaiting } from "./approvals.ts";
+import { canLookUp, lookupPart, withLookupsFolded } from "./lookups.ts";
 import { isOwnCall, readCall, withUniqueIds } from "./read-calls.ts";
 import { inspectRequest, steerRequest } from "./steer-request.ts";
-import type { Generated, Model, Request, Settings, Streamed, StreamPart, Usage } from "./types.ts";
+import type { Generated, Model, RawCall, Request, Settings, Streamed, StreamPart, Usage } from "./types.ts";
 import { addUsage, NO_USAGE } from "./usage.ts";
 
 type Finish = Generated["finishReason"];
 const STOP: Finish = { unified: "stop", raw: undefined };
+const CALLS: Finish = { unified: "tool-calls", raw: undefined };
 
 /** Stands between the SDK and the model for one step: steers the request, judges calls, and retries answers. */
 export function modelMiddleware(run: AgentRun, settings: Settings): LanguageModelMiddleware {
+  const mend = async (request: Request): Promise<[RawCall[], Request]> => {
+    const { lookups, advice } = await run.mend(canLookUp(settings, request));
+    return [lookups.map(lookupPart), { ...request, prompt: withLookupsFolded(request.prompt, advice) }];
+  };
   return {
-    wrapGenerate: ({ model, params }) => generate(run, settings, model, params),
-    wrapStream: ({ model, params }) => stream(run, settings, model, params),
+    async wrapGenerate({ model, params }) {
+      const [content, request] = await mend(params);
+      if (content.length === 0) return generate(run, settings, model, request);
+      return { content, finishReason: CALLS, usage: NO_USAGE, warnings: [] };
+    },
+    async wrapStream({ model, params }) {
+      const [calls, request] = await mend(params);
+      if (calls.length === 0) return stream(run, settings, model, request);
+      const chunks: StreamPart[] = [...calls, { type: "finish", finishReason: CALLS, usage: NO_USAGE }];
+      return { stream: simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }) };
+    },
   };
 }
 

@@ -128,7 +128,8 @@ export class LangChainAgent {
 
   private boundPolicyFor(tools: readonly (Tool | string)[], store: Store): BoundPolicy {
     const byTools = this.boundPolicies.get(store) ?? new Map<string, BoundPolicy>();
-    const key = tools.map(nameOf).join("\n");
+    // A process that resumes a batch knows the names alone, and the next model step their schemas too.
+    const key = [typeof tools[0], ...tools.map(nameOf)].join("\n");
     const known = byTools.get(key);
     if (known) return known;
     if (byTools.size >= MAX_TOOL_SETS) byTools.clear();

@@ -1,8 +1,10 @@
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
+import { NO_MENDING } from "../../runtime/mender.ts";
 import { askModel, unstreamed } from "../../runtime/model-turn.ts";
 import { abandonedWrites } from "./abandoned.ts";
 import { type LangChainAgent, type Place, saveChanges } from "./agent.ts";
 import { type CallModel, type ModelOutput, type ModelSetup, modelPort } from "./ask-model.ts";
+import { canLookUp, lookupMessage, withLookupsFolded } from "./lookups.ts";
 import { isTruncated, isUserMessage, renameIfTaken, withEveryResult } from "./messages.ts";
 import { release } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
@@ -36,10 +38,15 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
   const tools = input.tools.filter(isTool).filter((tool) => tool !== agent.thinkTool);
   const opened = agent.open(input, saved, tools);
 
-  const port = await modelPort(input, withEveryResult(input.prompted ?? input.messages), call);
-  const step = await unstreamed(askModel({ ...opened, options: agent.turnOptions, message }, port));
-  const { ended } = step;
-  const response = step.response?.output ?? closingMessage(ended as TurnEnd);
+  const { lookups, advice } =
+    message === undefined ? await opened.conversation.mender.goOn(canLookUp(tools)) : NO_MENDING;
+  const ask = async (): Promise<{ response: Output | AIMessage; ended?: TurnEnd }> => {
+    const history = withLookupsFolded(withEveryResult(input.prompted ?? input.messages), advice);
+    const port = await modelPort(input, history, call);
+    const { ended, response } = await unstreamed(askModel({ ...opened, options: agent.turnOptions, message }, port));
+    return { ended, response: response?.output ?? closingMessage(ended as TurnEnd) };
+  };
+  const { response, ended } = lookups.length > 0 ? { response: lookupMessage(lookups) } : await ask();
   for (const each of AIMessage.isInstance(response) ? [response] : response.messages)
     renameIfTaken(each, input.messages);
   if (AIMessage.isInstance(response)) await release(response);
@@ -48,6 +55,7 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
     response.tool_calls?.length && {
       // Named here, so that the step's parallel tasks, a resume and a replay all agree.
       step: crypto.randomUUID(),
+      ...(lookups.length > 0 && { mending: true }),
       truncated: isTruncated(response),
       parsed: await parseCalls(response.tool_calls, (name) => tools.find((tool) => tool.name === name)),
     };

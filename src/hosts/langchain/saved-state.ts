@@ -20,6 +20,8 @@ export interface Note {
   /** The last step, if it had calls. */
   readonly step?: string;
   readonly truncated?: boolean;
+  /** toolrail made that step, to mend a refusal. */
+  readonly mending?: boolean;
   /** For each call of the step whose arguments its tool's schema changes: the call, and the new arguments. */
   readonly parsed?: readonly (readonly [call: string, args: Record<string, unknown>])[];
 }

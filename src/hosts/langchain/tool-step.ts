@@ -118,8 +118,9 @@ async function openStep(agent: LangChainAgent, place: Place, message: AIMessage,
   const opened = agent.open(place, saved, note.tools);
   const { conversation } = opened;
   const step = await conversation.step(
-    calls.map((call) => ({ tool: call.name, args: notedArgs(note.parsed, call) ?? call.args })),
-    { id: note.step ?? message.id, truncated: note.truncated || isTruncated(message) },
+    calls.map((call) => ({ tool: call.name, args: notedArgs(note.parsed, call) ?? call.args, ref: call.id })),
+    { id: note.step ?? message.id, mending: note.mending, truncated: note.truncated || isTruncated(message) },
   );
+  if (!note.mending) await conversation.mender.note(step);
   return { batch: new Batch(conversation, step, calls), note, opened };
 }

@@ -1,5 +1,6 @@
 import type { Ending } from "../../engine/ending.ts";
 import { errorMessage } from "../../json.ts";
+import type { Execute } from "../../runtime/calls.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import { type CallEnd, StartedCall, startCall } from "../../runtime/run-call.ts";
 import type { Step } from "../../runtime/step.ts";
@@ -8,7 +9,7 @@ import { endingOf } from "./ending-of.ts";
 import type { Exchange } from "./exchanges.ts";
 import { errorReply, type Fields, fields, INVALID_REQUEST, plainJson, type Reply } from "./json-rpc.ts";
 import type { Peer } from "./peer.ts";
-import { canShowForm, textResult } from "./revisions.ts";
+import { canShowForm, envelopeOf, textResult } from "./revisions.ts";
 import type { RunningTasks } from "./running-tasks.ts";
 
 export interface Gate {
@@ -36,10 +37,29 @@ export async function gateCall(gate: Gate, exchange: Exchange): Promise<Reply> {
     await step.end();
     return ownReply(exchange, unasked, true);
   }
+  if (step.decisions[0]?.verdict === "refuse") return refuse(gate, exchange, step);
   if (name !== gate.thinkTool) return forward(gate, exchange, step, { requestState, inputResponses });
   const { text, isError } = await step.run(0, () => {});
   await step.end();
   return ownReply(exchange, text, isError);
+}
+
+/** The refusal, with the results of the lookups that mend it. */
+async function refuse(gate: Gate, exchange: Exchange, step: Step): Promise<Reply> {
+  await step.end();
+  const media: unknown[] = [];
+  const lookUp: Execute = async ({ tool, args, idempotencyKey }) => {
+    const _meta = { ...fields(envelopeOf(exchange.params)._meta), "toolrail/idempotencyKey": idempotencyKey };
+    const reply = await gate.server.request("tools/call", { name: tool, arguments: args, _meta }, exchange.signal);
+    const ending = endingOf(reply);
+    if ("thrown" in ending) throw ending.thrown;
+    const { content } = fields("result" in reply && reply.result);
+    media.push(...[content].flat().filter((block) => ["image", "audio"].includes(String(fields(block).type))));
+    return ending.output;
+  };
+  const mended = await gate.conversation.mend(step, (lookups, position) => lookups.run(position, lookUp), true);
+  const reply = ownReply(exchange, mended.get(0)?.text ?? step.decisions[0]?.message ?? "", true);
+  return "error" in reply ? reply : { result: { ...reply.result, content: [reply.result.content, media].flat() } };
 }
 
 /** Gives the refusal if a person had to be asked, and could not be. */

@@ -1,32 +1,16 @@
 import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from "@openai/agents-core";
-import { getFunctionToolDisplayName } from "@openai/agents-core/utils";
-import {
-  type FunctionToolPreparedInput,
-  prepareFunctionToolInput,
-  setFunctionToolPreparedInput,
-} from "@openai/agents-core/utils/internal";
+import { setFunctionToolPreparedInput } from "@openai/agents-core/utils/internal";
 import { ToolFailure } from "../../errors.ts";
-import { errorMessage, parseJsonOrText } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { asArgs } from "../../runtime/batch.ts";
+import { lookupNeedsApproval } from "../../runtime/calls.ts";
 import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
 import type { CallEnd } from "../../runtime/run-call.ts";
 import { type Invoked, invokeWatched } from "./hidden-errors.ts";
 import type { Team } from "./team.ts";
+import { parseArgs, toolName } from "./tool-args.ts";
 
 type Details = Parameters<FunctionTool["invoke"]>[2];
-
-interface Parsed {
-  readonly args: Record<string, unknown>;
-  /** Why the tool's schema rejects them. */
-  readonly problem?: string;
-  readonly prepared?: FunctionToolPreparedInput;
-}
-
-/** A tool in a namespace is `namespace.name` in a policy. */
-export function toolName(tool: Tool): string {
-  return (tool.type === "function" && getFunctionToolDisplayName(tool)) || tool.name;
-}
 
 export function thinkTool({ thinkTool: think }: Policy): Tool[] {
   if (!think) return [];
@@ -42,27 +26,20 @@ export function thinkTool({ thinkTool: think }: Policy): Tool[] {
   return [{ ...made, name }];
 }
 
-/** The arguments as the tool will get them. */
-export function parseArgs(tool: FunctionTool, input: string): Parsed {
-  const prepared = prepareFunctionToolInput(tool, input);
-  if (prepared?.result.success) return { args: asArgs(prepared.result.value), prepared };
-  const args = asArgs(parseJsonOrText(input));
-  return prepared && !prepared.result.success
-    ? { args, prepared, problem: errorMessage(prepared.result.error) }
-    : { args };
-}
-
 /** The tool with the policy's approvals, and the gate right before its side effect. */
 export function gateTool(team: Team, tool: FunctionTool): FunctionTool {
   return {
     ...tool,
     needsApproval: async (context, written, id = "") => {
-      const { batch } = team.bound.run;
+      const { batch, isMending } = team.bound.run;
       const { verdict } = batch.verdict(id);
       if (verdict === "refuse") return false;
       const { args, problem } = parseArgs(tool, JSON.stringify(written));
-      if (problem === undefined) return verdict === "ask" || tool.needsApproval(context, args as never, id);
-      if (verdict === "ask")
+      const asks =
+        problem === undefined && (verdict === "ask" || (await tool.needsApproval(context, args as never, id)));
+      if (asks && !isMending) return true;
+      if (asks) await batch.decline(id, lookupNeedsApproval(toolName(tool)));
+      else if (verdict === "ask")
         await batch.decline(id, `${tool.name} was not run: its arguments are not valid. ${problem}`);
       return false;
     },

@@ -72,7 +72,9 @@ export class AgentsConversation extends GuardedConversation {
 
     const { toolNotFoundBehavior = "return_error_to_model" } = options;
     const toolErrorFormatter = explainErrors(run, options.toolErrorFormatter ?? this.#runner.config.toolErrorFormatter);
-    const release = team.bind(this.#policy, run, this.#runner);
+    const kept = isResume ? (input._conversationId ?? input._previousResponseId) : undefined;
+    const isKeptByServer = Boolean(options.conversationId ?? options.previousResponseId ?? kept);
+    const release = team.bind(this.#policy, run, this.#runner, isKeptByServer);
     const started = this.#runner.run(team.first, input, {
       ...options,
       context,

@@ -1,4 +1,5 @@
 import {
+  type AgentOutputItem,
   assistant,
   type Model,
   type ModelRequest,
@@ -11,6 +12,7 @@ import { nobodyToAsk } from "../../runtime/calls.ts";
 import type { ModelPort } from "../../runtime/model-port.ts";
 import { unstreamed } from "../../runtime/model-turn.ts";
 import type { Stop } from "../../runtime/stop-reason.ts";
+import { canLookUp, lookupItems, withLookupsFolded } from "./lookups.ts";
 import { type ReadResponse, readResponse, stopIn, textOf } from "./read-response.ts";
 import { inspectRequest, resolveModel, steerRequest } from "./steer-request.ts";
 import type { AnyAgent, Team } from "./team.ts";
@@ -21,14 +23,17 @@ type Done = Extract<StreamEvent, { type: "response_done" }>;
 export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly Tool[]): Model {
   let lastModel: Model | undefined;
 
-  /** `call` makes one steered request. The result is the response to keep, or a terminal tool's report. */
+  /** `call` makes one steered request. The result is the response to keep, or items of toolrail's own. */
   async function* step<Event, Response extends ReadResponse>(
     given: ModelRequest,
     call: (model: Model, request: ModelRequest, hold: boolean, read: Reader) => Sent<Event, Response>,
-  ): AsyncGenerator<Event, Response | string> {
-    const { run, runner } = team.bound;
+  ): AsyncGenerator<Event, Response | AgentOutputItem[]> {
+    const { run, runner, isKeptByServer } = team.bound;
     await team.settle();
-    const [model, request] = await resolveModel(agent, runner, given);
+    const { lookups, advice } = await run.mend(canLookUp(offered(), isKeptByServer));
+    if (lookups.length > 0) return lookupItems(lookups, offered());
+    const input = withLookupsFolded(given.input, advice);
+    const [model, request] = await resolveModel(agent, runner, { ...given, input });
     lastModel = model;
     const read: Reader = (output, stop) =>
       readResponse(output, stop, { policy: team.policy, tools: offered(), request });
@@ -39,7 +44,7 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
       ask: (prompt) => askPlainly(model, request, prompt),
       send: (steered) => call(model, steerRequest(request, steered), steered.hold, read),
     });
-    if (typeof response === "string") return response;
+    if (typeof response === "string") return [assistant(response)];
     for (const [id, fault] of response.faults) await run.batch.decline(id, fault);
     for (const { tool } of run.batch.waiting) {
       if (!request.handoffs.some(({ toolName }) => toolName === tool)) continue;
@@ -59,7 +64,7 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
         return { ...read(raw.output, stopIn(raw.providerData)), raw };
       });
       const response = await unstreamed(steps);
-      if (typeof response === "string") return { output: [assistant(response)], usage: new Usage() };
+      if (Array.isArray(response)) return { output: response, usage: new Usage() };
       return { ...response.raw, output: response.output, usage: total(usages) };
     },
 
@@ -85,7 +90,7 @@ export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly 
           held,
         };
       });
-      if (typeof response === "string") return yield* reportEvents(response);
+      if (Array.isArray(response)) return yield* ownEvents(response);
       const kept = { output: response.output, ...(usages.length > 1 && { usage: total(usages) }) };
       for (const event of response.held) {
         yield event.type === "response_done" ? ({ ...event, response: { ...event.response, ...kept } } as Done) : event;
@@ -115,10 +120,9 @@ function total(usages: readonly Usage[]): Usage {
   return sum;
 }
 
-function reportEvents(report: string): StreamEvent[] {
+function ownEvents(output: AgentOutputItem[]): StreamEvent[] {
   const usage = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };
-  return [
-    { type: "output_text_delta", delta: report },
-    { type: "response_done", response: { id: "", usage, output: [assistant(report)] } },
-  ];
+  const done = { type: "response_done", response: { id: "", usage, output } } as Done;
+  const delta = textOf(output);
+  return delta === "" ? [done] : [{ type: "output_text_delta", delta }, done];
 }

@@ -6,7 +6,7 @@ import { namesTool } from "../../policy/policy.ts";
 import type { ResponseWithCalls } from "../../runtime/agent-run.ts";
 import type { ModelCall } from "../../runtime/batch.ts";
 import { readStop, type Stop } from "../../runtime/stop-reason.ts";
-import { parseArgs, toolName } from "./gate-tool.ts";
+import { parseArgs, toolName } from "./tool-args.ts";
 
 export interface ReadResponse extends ResponseWithCalls {
   readonly output: AgentOutputItem[];

@@ -12,7 +12,11 @@ export function stopBehavior(team: Team, own: ToolUseBehavior): ToolUseBehavior 
     const ended = await run.endStep();
     // A failed turn goes on to the model's place, where it is thrown.
     if (ended) return ended.status === "final" ? stopWith(ended.report) : GO_ON;
-    if (own === "run_llm_again" || (!(await run.conversation.plan()).mayFinish && run.options.mode !== "warn"))
+    if (
+      own === "run_llm_again" ||
+      run.isMending ||
+      (!(await run.conversation.plan()).mayFinish && run.options.mode !== "warn")
+    )
       return GO_ON;
     const ran = results.filter(
       ({ runItem: { rawItem } }) => "callId" in rawItem && run.batch.verdict(rawItem.callId ?? "").verdict === "allow",

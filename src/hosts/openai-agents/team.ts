@@ -13,16 +13,19 @@ import { namesTool } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { gateHandoff } from "./gate-handoff.ts";
-import { gateTool, thinkTool, toolName } from "./gate-tool.ts";
+import { gateTool, thinkTool } from "./gate-tool.ts";
 import { guardModel } from "./guard-model.ts";
 import { watchServer } from "./hidden-errors.ts";
 import { stopBehavior } from "./stop-behavior.ts";
+import { toolName } from "./tool-args.ts";
 
 export type AnyAgent = Parameters<Runner["run"]>[0];
 
 interface Binding {
   readonly run: AgentRun;
   readonly runner: Runner;
+  /** OpenAI keeps the conversation, and each request holds only what is new. */
+  readonly isKeptByServer: boolean;
   /** Records the results that must wait until their step is complete. */
   readonly deferred: (() => Promise<void>)[];
 }
@@ -53,9 +56,9 @@ export class Team {
   }
 
   /** Returns the way to release them: a result's `lastAgent` must not carry this run into another. */
-  bind(policy: Policy, run: AgentRun, runner: Runner): () => void {
+  bind(policy: Policy, run: AgentRun, runner: Runner, isKeptByServer: boolean): () => void {
     this.policy = policy;
-    this.binding = { run, runner, deferred: [] };
+    this.binding = { run, runner, isKeptByServer, deferred: [] };
     return () => {
       if (this.binding?.run === run) this.binding = undefined;
     };
