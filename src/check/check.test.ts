@@ -136,13 +136,13 @@ describe("sound policies", () => {
     ["a limit for each key", { needs, once: { tools: ["a", "b"], limit: { max: 1, per: "id" } } }],
     ["a rate", { needs, once: { tools: ["a", "b"], limit: { max: 1, within: "1m", scope: "conversation" } } }],
   ])("raises no alarm for %s", (_, rules) => {
-    expect(checked(rules)).toEqual({ errors: [], warnings: [] });
+    expect(checked(rules)).toMatchObject({ errors: [], warnings: [] });
   });
 
   it.skipIf(!hasSharedTraces).each(["airline", "retail"])("passes the %s policy with its real tools", (domain) => {
     const policy = parsePolicy(readFileSync(sharedTrace(`policies/${domain}.yaml`), "utf8"));
     const tools = JSON.parse(readFileSync(sharedTrace(`domains/${domain}-tools.json`), "utf8"));
-    expect(check(policy, { tools })).toEqual({ errors: [], warnings: [] });
+    expect(check(policy, { tools })).toMatchObject({ errors: [], warnings: [] });
   });
 });
 

@@ -8,6 +8,7 @@ import { mermaid } from "./mermaid.ts";
 import type { Subject } from "./policy-constraints.ts";
 import type { CheckFinding, CheckReport } from "./report.ts";
 import { shortestPaths } from "./shortest-paths.ts";
+import { findUnmended } from "./unmended.ts";
 
 export interface CheckOptions {
   /** The agent's tools: names, a framework's tools or a provider's definitions, as a list or a map by name. */
@@ -33,6 +34,7 @@ export function check(policy: Policy, options: CheckOptions): CheckReport {
   return {
     errors: [...findUnknownNames(policy, infos).map(unknownName), ...errors],
     warnings: [...warnings, ...findQuotasThatRunOut(subject), ...findToolsNeverPicked(subject)],
+    hints: findUnmended(subject, infos),
     ...(options.explain && { prompt: policy.prompt, paths: shortestPaths(subject) }),
     ...(options.graph && { graph: mermaid(subject, dead) }),
   };

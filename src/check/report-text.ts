@@ -3,12 +3,13 @@ import { counted } from "../rules/words.ts";
 import type { CheckFinding, CheckReport, ToolPath } from "./report.ts";
 
 /** A report for people, without its graph. */
-export function reportText({ errors, warnings, prompt, paths }: CheckReport): string {
+export function reportText({ errors, warnings, hints, prompt, paths }: CheckReport): string {
   return [
     ...(prompt === undefined ? [] : [section("Prompt", prompt ? prompt.split("\n") : [])]),
     ...(paths === undefined ? [] : [section("Shortest paths", paths.flatMap(pathLines))]),
     ...errors.map((finding) => findingText("error", finding)),
     ...warnings.map((finding) => findingText("warning", finding)),
+    ...hints.map((finding) => findingText("hint", finding)),
     `${counted(errors.length, "error")}, ${counted(warnings.length, "warning")}`,
   ].join("\n\n");
 }

@@ -41,6 +41,8 @@ export interface ToolPath {
 export interface CheckReport {
   readonly errors: readonly CheckFinding[];
   readonly warnings: readonly CheckFinding[];
+  /** Nothing is wrong, but the agent could do better. */
+  readonly hints: readonly CheckFinding[];
   /** With `explain`: the text for the system prompt. */
   readonly prompt?: string;
   /** With `explain`: the shortest path to each guarded tool. */

@@ -8,9 +8,10 @@ import type { CheckFinding } from "./report.ts";
 /** Prerequisites that toolrail has all the arguments for, and would look up itself if they were `readOnly`. */
 export function findUnmended({ policy, tools, rules }: Subject, infos: readonly ToolInfo[]): CheckFinding[] {
   const rulesByLookup = new Map<string, string[]>();
-  for (const { id, demands } of rules) {
+  for (const { id, demands, tools: covered } of rules) {
     const lookup = demands.prerequisite?.tool.list(tools).find((name) => !isGlob(name));
     if (lookup === undefined || lookup === policy.think?.tool || policy.readOnly?.has(lookup)) continue;
+    if (covered.has(lookup)) continue;
     const given = demands.prerequisite?.same.prior.argumentNames ?? [];
     const required = requiredArguments(infos.find(({ name }) => name === lookup)?.schema);
     if (required.every((name) => given.includes(name)))
