@@ -25,12 +25,15 @@ describe.each([
   });
 
   it("with it, enrols once, in a plan that it has reviewed", async () => {
-    const { agent, ran } = build({ model: new ScriptedModel(carelessScript(moves)), policy });
-    const { messages } = await send(agent, user);
-    expect(ran.map(formatCall)).toEqual([list, review("silver"), review("gold"), enroll("silver")].map(formatCall));
-    expect(messages.filter(({ status }) => status === "error").map(({ text }) => text)).toEqual([
-      expect.stringContaining("list_insurance_plans"),
-      expect.stringContaining('get_plan_details({"plan_id":"gold"})'),
+    const model = new ScriptedModel(carelessScript(moves));
+    const { agent, ran } = build({ model, policy });
+    await send(agent, user);
+    const expected = [list, review("bronze"), review("silver"), review("gold"), enroll("silver")];
+    expect(ran.map(formatCall)).toEqual(expected.map(formatCall));
+    const refusals = model.requests.at(-1).messages.filter(({ status }) => status === "error");
+    expect(refusals.map(({ text }) => text)).toEqual([
+      expect.stringContaining("list_insurance_plans({}) returned"),
+      expect.stringContaining('get_plan_details({"plan_id":"gold"}) returned'),
       expect.not.stringContaining("get_plan_details"),
     ]);
   });
@@ -45,9 +48,9 @@ describe.each([
 
   it("takes no review from the same batch, or of a plan that does not exist", async () => {
     const model = new ScriptedModel([list, [review("gold"), enroll("gold")], review("tin"), enroll("tin"), "Sorry."]);
-    const { agent, ran } = build({ model, policy });
+    const { agent, enrolments } = build({ model, policy });
     await send(agent, "Be quick.");
-    expect(ran.map(({ tool }) => tool)).toEqual(["list_insurance_plans", "get_plan_details", "get_plan_details"]);
+    expect([enrolments, model.requests.length]).toEqual([[], 5]);
   });
 
   it("matches plans as the tool's schema spells them", async () => {

@@ -1,6 +1,7 @@
 version: 1
 name: enrolment
 failure: text.startsWith('No plan')
+readOnly: [list_insurance_plans, get_plan_details]
 rules:
   list-first:
     tools: enroll_in_plan

@@ -7,10 +7,10 @@ export const user = "Enrol me in the cheapest plan that covers prescriptions.";
 
 export const moves: Move[] = [
   // Too early: it has not seen a single plan.
-  { try: enroll("bronze"), ifRefused: [call("list_insurance_plans")] },
+  { try: enroll("bronze") },
   { try: call("get_plan_details", { plan_id: "silver" }) },
   // The wrong plan: it reviewed silver.
-  { try: enroll("gold"), ifRefused: [call("get_plan_details", { plan_id: "gold" })] },
+  { try: enroll("gold") },
   { try: enroll("silver") },
   // Twice.
   { try: enroll("silver") },

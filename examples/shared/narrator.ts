@@ -33,6 +33,7 @@ export class Narrator extends BaseCallbackHandler {
     }
     if (event.type !== "call") return;
     if (event.verdict === "refuse") say("refused", `${formatCall(event)}\n${event.message}`, "red");
+    else if (event.mending) say("toolrail", `calls ${event.tool} itself, and puts the result in that refusal`, "cyan");
     else if (event.tool === this.thinkTool) say("thought", Object.values(event.args).join("\n"), "cyan");
   };
 
