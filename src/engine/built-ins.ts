@@ -10,7 +10,7 @@ export const CAPPED_NOTICE = "No more tool calls are possible in this turn. Answ
 export const CAPPED = builtIn("finish.capped", { reason: CAPPED_NOTICE });
 export const TRUNCATED = builtIn("call.truncated", {
   reason:
-    "Your response hit the token limit, so the arguments may be cut off. Make the call again, with less text before it.",
+    "Your response hit the token limit or was stopped by the provider, so the arguments may be cut off. Make the call again, with less text before it.",
 });
 /** Each call of a step rewrites the step's record, so the cost grows with the square of their number. */
 export const MAX_CALLS = 1000;

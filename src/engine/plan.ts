@@ -51,6 +51,7 @@ export function makePlan(
   const blocked: BlockedTool[] = [];
   for (const tool of tools) {
     const findings = findBlocks(ruleIndex, { tool, context, now }, turn, pending, view);
+    if (turn.capped) findings.unshift(CAPPED);
     if (findings.length === 0) offered.push(tool);
     else blocked.push({ tool, rules: idsOf(findings), message: explain(findings) });
   }
@@ -80,7 +81,6 @@ function findBlocks(
   view: MemoryView,
 ): Finding[] {
   const { tool } = planned;
-  if (turn.capped) return [CAPPED];
   if (!isSelected(ruleIndex, view.memory, tool)) return [NOT_SELECTED];
   const toolRules = ruleIndex.forTool(tool);
   const findings: Finding[] = [];

@@ -12,6 +12,7 @@ import { askModel } from "./model-turn.ts";
 import type { GuardOptions } from "./options.ts";
 import type { StartedCall, StartOptions } from "./run-call.ts";
 import type { Step } from "./step.ts";
+import { isCutOff } from "./stop-reason.ts";
 
 export interface ResponseWithCalls extends ModelResponse {
   readonly calls: readonly ModelCall[];
@@ -99,7 +100,7 @@ export class AgentRun {
     if (ended) return response ?? ended.report;
     if (response.calls.length > 0) {
       const proposed = response.calls.map(({ id, tool, args }) => ({ tool, args, ref: id }));
-      const step = await this.conversation.step(proposed, { truncated: response.stop === "length" });
+      const step = await this.conversation.step(proposed, { truncated: isCutOff(response.stop) });
       this.batch = this.batchOf(step);
       await this.conversation.mender.note(step);
     }

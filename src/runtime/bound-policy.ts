@@ -49,7 +49,9 @@ export class BoundPolicy {
       skip.length === 0
         ? policy.prompt
         : writePrompt({ ...ruleIndex.policy, rules: ruleIndex.rules, finish: answerless });
-    this.judgesText = ruleIndex.policy.parts.some(({ id }) => id.startsWith("finish."));
+    this.judgesText = ruleIndex.policy.parts.some(
+      ({ id, needs }) => id.startsWith("finish.") && needs.includes("answers"),
+    );
     this.outlivesTurn = ruleIndex.rules
       .filter((rule) => rule.outlivesTurn && rule.mode === "enforce" && !ruleIndex.trial)
       .map((rule) => rule.id);

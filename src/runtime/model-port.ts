@@ -13,6 +13,7 @@ export interface SteeredRequest {
   readonly prompt: string;
   /** A tool's description, with its place in `priority`. */
   describe(tool: string, description: string | undefined): string;
+  readonly provider: Provider;
   readonly steering: Steering;
   readonly blocked: ReadonlySet<string>;
   readonly notes: readonly Note[];
@@ -39,6 +40,8 @@ export interface ModelAbilities {
   readonly provider: Provider;
   /** The function tools in the request. */
   readonly tools: readonly string[];
+  /** The tools that the history holds calls of. */
+  readonly calledTools: () => readonly string[];
   /** False if the model rejects a forced tool. */
   readonly canForce?: boolean;
   /** False if the request can't carry a mask, as when the application has made a choice of its own. */

@@ -1,9 +1,10 @@
+import { answerText } from "../engine/answer-text.ts";
 import type { Plan } from "../engine/plan.ts";
 import type { TurnEnd } from "../engine/turn.ts";
 import { errorMessage } from "../json.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
-import type { ModelPort, ModelResponse, Note, SteeredRequest } from "./model-port.ts";
+import type { ModelAbilities, ModelPort, ModelResponse, Note, SteeredRequest } from "./model-port.ts";
 import type { EnforceOptions, SteeringOptions } from "./options.ts";
 import { modelSelector } from "./selector.ts";
 import { rejectsToolChoice, steer } from "./steering.ts";
@@ -24,6 +25,9 @@ export type ModelStep<Response> =
 
 const ALREADY_SHOWN =
   "The answer was not accepted, and had been streamed. Set `holdAnswers` to have such answers retried.";
+
+/** Some providers reject an empty message, and others two in a row from the user. */
+const NO_TEXT = "(no answer)";
 
 const rejectingModels = new WeakSet<object>();
 
@@ -51,14 +55,14 @@ export async function* askModel<Chunk, Response extends ModelResponse>(
     const verdict = await conversation.answer(text, {
       truncated: stop === "length",
       malformed: malformed || stop === "malformed",
+      stopped: stop === "filter" || stop === "paused",
     });
     if (verdict.status === "final") return { ended: verdict, response };
     if (verdict.status === "failed") return { ended: verdict };
     const { reasons, warnings, feedback } = verdict;
     if (isShown) return { ended: { status: "failed", reasons, warnings, message: ALREADY_SHOWN } };
     // Only the text goes back: a call that did not parse would stand unanswered, and providers reject that.
-    if (text.trim() !== "") rejected.push({ role: "assistant", text });
-    rejected.push({ role: "user", text: feedback });
+    rejected.push({ role: "assistant", text: answerText(text).trim() || NO_TEXT }, { role: "user", text: feedback });
   }
 }
 
@@ -105,7 +109,7 @@ interface Opened<Chunk, Response> {
 
 function steeredRequest(
   { boundPolicy, options }: ModelTurn,
-  { provider, tools, hasOtherTools, canForce = true, canMask: takesMask }: ModelPort<unknown, ModelResponse>,
+  { provider, tools, calledTools, hasOtherTools, canForce = true, canMask: takesMask }: ModelAbilities,
   plan: Plan,
   rejected: readonly Note[],
   canChoose: boolean,
@@ -114,15 +118,17 @@ function steeredRequest(
   return {
     prompt: boundPolicy.prompt,
     describe: (tool, description) => boundPolicy.describe(tool, description),
+    provider,
     steering: steer(plan, {
       tools,
+      calledTools,
       provider,
       visibility: options.visibility ?? (provider === "openai" && !canMask ? "remove" : undefined),
       canForce: canChoose && (plan.forced === null ? !hasOtherTools : canForce),
       canMask,
     }),
     blocked: new Set(plan.blocked.map(({ tool }) => tool)),
-    notes: plan.notice ? [...rejected, { role: "user", text: plan.notice }] : [...rejected],
+    notes: plan.notice ? [{ role: "user", text: plan.notice }, ...rejected] : [...rejected],
     isRetry: rejected.length > 0,
     hold: options.holdAnswers ?? (options.mode !== "warn" && (!plan.mayFinish || boundPolicy.judgesText)),
   };

@@ -54,7 +54,7 @@ export interface SteeringOptions {
   readonly visibility?: Visibility | undefined;
   /**
    * Keeps each response out of a stream until it is accepted.
-   * Default: only when the policy has a `finish` block, or a call is still owed.
+   * Default: only when the policy has a rule about answers, or a call is still owed.
    */
   readonly holdAnswers?: boolean | undefined;
 }

@@ -1,3 +1,4 @@
+import { answerText } from "../engine/answer-text.ts";
 import type { Context } from "../expressions/expression.ts";
 
 export interface SelectorRequest {
@@ -20,7 +21,7 @@ export function modelSelector(ask: (prompt: string) => string | Promise<string>)
       choices.map(({ name, about }) => `- ${name}: ${about}`).join("\n"),
       `The user's message: ${JSON.stringify(message)}`,
     ].join("\n\n");
-    const reply = asWords(await ask(prompt));
+    const reply = asWords(answerText(await ask(prompt)));
     const places = choices.map(({ name }) => ({ name, place: reply.indexOf(asWords(name)) }));
     return places
       .filter(({ place }) => place >= 0)

@@ -2,7 +2,10 @@ import { expect, it } from "vitest";
 import { rejectsToolChoice, steer } from "./steering.ts";
 
 const tools = ["a", "b", "c"];
-const plan = (blocked, forced = null) => ({ blocked: [...blocked].map((tool) => ({ tool })), forced });
+const plan = (blocked, forced = null) => ({
+  blocked: [...blocked].map((tool) => ({ tool, rules: ["finish.capped"] })),
+  forced,
+});
 
 it.each([
   [
@@ -16,13 +19,13 @@ it.each([
     "openai-compatible",
     { tools: ["a", "b"], choice: "auto" },
     { tools: ["a"], choice: "required" },
-    { tools: [], choice: "auto" },
+    { tools, choice: "none" },
   ],
   [
     "gemini",
     { tools: ["a", "b"], choice: "auto" },
     { tools: ["a", "b"], choice: { tool: "a" } },
-    { tools: [], choice: "auto" },
+    { tools, choice: "none" },
   ],
   [
     "bedrock",
@@ -30,13 +33,8 @@ it.each([
     { tools: ["a", "b"], choice: { tool: "a" } },
     { tools, choice: "auto" },
   ],
-  [
-    "ollama",
-    { tools: ["a", "b"], choice: "auto" },
-    { tools: ["a", "b"], choice: "auto" },
-    { tools: [], choice: "auto" },
-  ],
-])("steers %s when a tool is blocked, one is forced, and all are blocked", (provider, ...expected) => {
+  ["ollama", { tools: ["a", "b"], choice: "auto" }, { tools: ["a", "b"], choice: "auto" }, { tools, choice: "auto" }],
+])("steers %s when a tool is blocked, one is forced, and the turn is capped", (provider, ...expected) => {
   expect([plan("c"), plan("c", "a"), plan("abc")].map((each) => steer(each, { tools, provider }))).toEqual(expected);
 });
 

@@ -43,7 +43,9 @@ it("fails a turn with a typed error and no text", async () => {
   expect([await result.text, await result.finishReason, chat.outcome.status]).toEqual(["", "error", "failed"]);
 });
 
-it("streams text as it comes where the policy has nothing to say of it", async () => {
+const CAPPED = definePolicy({ version: 1, finish: { maxSteps: 3, maxRefusals: 2 } });
+
+it.each([OPEN, CAPPED])("streams text as it comes where the policy has nothing to say of it (%#)", async (policy) => {
   let controller: ReadableStreamDefaultController;
   const stream = new ReadableStream({
     start: (opened) => {
@@ -52,7 +54,7 @@ it("streams text as it comes where the policy has nothing to say of it", async (
   });
   controller.enqueue({ type: "text-start", id: "t" });
   controller.enqueue({ type: "text-delta", id: "t", delta: "Hello" });
-  const result = guardConversation(OPEN).streamText(settings(new MockLanguageModelV4({ doStream: { stream } })));
+  const result = guardConversation(policy).streamText(settings(new MockLanguageModelV4({ doStream: { stream } })));
   expect((await result.textStream.getReader().read()).value).toBe("Hello");
   controller.close();
 });

@@ -130,15 +130,17 @@ async function read(
   finish: Finish | undefined,
 ): Promise<ResponseWithCalls> {
   const calls = await Promise.all(parts.filter(isOwnCall).map((call) => readCall(call, settings)));
+  const stop = readStop(finish);
   const reason = finish?.unified ?? "error";
   const isNoAnswer =
-    reason === "error" ||
+    // Gemini's malformed call is an error to the SDK, but the model can be asked again.
+    (reason === "error" && stop !== "malformed") ||
     reason === "interrupted" ||
-    (reason === "content-filter" && text === "") ||
+    stop === "paused" ||
     // The provider's own tools are still at work, or wait for approval.
     (reason === "tool-calls" && calls.length === 0 && text === "") ||
     parts.some(({ type }) => type === "tool-approval-request");
-  return { text, calls, stop: readStop(finish), isNoAnswer };
+  return { text, calls, stop, isNoAnswer };
 }
 
 /** The text of a response that broke off has not been accepted. */

@@ -1,16 +1,22 @@
-import type { ModelAbilities, SteeredRequest } from "../../runtime/model-port.ts";
-import type { Provider } from "../../runtime/steering.ts";
+import type { ModelAbilities, Note, SteeredRequest } from "../../runtime/model-port.ts";
+import { type Provider, withRepliesToResults } from "../../runtime/steering.ts";
 import type { Model, Request } from "./types.ts";
 
 export function inspectRequest(
   model: Model,
-  { tools = [], toolChoice, responseFormat, providerOptions }: Request,
+  { prompt, tools = [], toolChoice, responseFormat, providerOptions }: Request,
 ): ModelAbilities {
   const names = tools.flatMap((tool) => (tool.type === "function" ? [tool.name] : []));
   const hostChooses = (toolChoice?.type ?? "auto") !== "auto" || providerOptions?.openai?.allowedTools !== undefined;
   return {
     provider: providerOf(model),
     tools: names,
+    calledTools: () =>
+      prompt.flatMap((message) =>
+        message.role === "assistant"
+          ? message.content.flatMap((part) => (part.type === "tool-call" ? part.toolName : []))
+          : [],
+      ),
     canMask: model.provider === "openai.responses" && !hostChooses,
     hasOtherTools: names.length < tools.length || responseFormat?.type === "json",
   };
@@ -30,7 +36,7 @@ function providerOf({ provider, modelId }: Model): Provider {
 /** The request with the policy's text, the plan's tools and choice, and any feedback. */
 export function steerRequest(
   request: Request,
-  { steering, blocked, notes, prompt, describe }: SteeredRequest,
+  { provider, steering, blocked, notes, prompt, describe }: SteeredRequest,
 ): Request {
   const tools = (request.tools ?? []).flatMap((tool): NonNullable<Request["tools"]> => {
     // Leaving it out is the only way to stop a tool that the provider runs.
@@ -42,14 +48,20 @@ export function steerRequest(
   const options = request.providerOptions;
   return {
     ...request,
-    prompt: [
-      ...withRules(request.prompt, prompt),
-      ...notes.map(({ role, text }) => ({ role, content: [{ type: "text" as const, text }] })),
-    ],
+    prompt: withRepliesToResults(
+      provider,
+      [...withRules(request.prompt, prompt), ...notes.map(({ role, text }) => textMessage(role, text))],
+      ({ role }) => role,
+      (text) => textMessage("assistant", text),
+    ),
     tools: tools.length > 0 ? tools : undefined,
     toolChoice: tools.length > 0 ? choiceOf(request, { steering, blocked }) : undefined,
     providerOptions: mask ? { ...options, openai: { ...options?.openai, ...mask } } : options,
   };
+}
+
+function textMessage(role: Note["role"], text: string): Request["prompt"][number] {
+  return { role, content: [{ type: "text", text }] };
 }
 
 function choiceOf(

@@ -91,7 +91,7 @@ describe("approvals", () => {
     const asked = await agent.invoke(say("Pay b instead."), thread());
     await agent.invoke(answer(asked, true), thread());
     expect(ran).toEqual(["look", "pay b"]);
-    expect(model.requests[1].messages.map(({ type }) => type).join()).toBe("system,human,ai,tool,tool,human");
+    expect(model.requests[1].messages.map(({ type }) => type).join()).toBe("system,human,ai,tool,tool,ai,human");
   });
 
   it("leave an abandoned batch's finished calls spent after a restart too, and take no evidence from them", async () => {

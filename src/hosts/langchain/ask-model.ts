@@ -1,7 +1,8 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { AIMessage, type BaseMessage } from "@langchain/core/messages";
+import { AIMessage, type BaseMessage, type ContentBlock, mergeUsageMetadata } from "@langchain/core/messages";
 import { isRecord, outputText } from "../../json.ts";
 import type { ModelPort, ModelResponse, SteeredRequest } from "../../runtime/model-port.ts";
+import { withRepliesToResults } from "../../runtime/steering.ts";
 import { feedbackMessage, stopOf, textOf } from "./messages.ts";
 import { watchModel } from "./node-config.ts";
 import { inspectModel, type ModelFacts, toolChoiceFor } from "./provider.ts";
@@ -37,6 +38,8 @@ export interface ModelSetup {
   readonly structured?: boolean;
 }
 
+const MAX_PAUSES = 10;
+
 export async function modelPort<Output extends ModelOutput>(
   setup: ModelSetup,
   history: readonly BaseMessage[],
@@ -48,15 +51,41 @@ export async function modelPort<Output extends ModelOutput>(
     model: model.instance,
     provider: model.provider,
     tools,
+    calledTools: () => history.flatMap((message) => (message as AIMessage).tool_calls ?? []).map(({ name }) => name),
     canForce: model.canForce,
     canMask: setup.toolChoice === undefined || setup.toolChoice === "auto",
     hasOtherTools: setup.structured === true || tools.length < setup.tools.length,
     ask: (prompt) => askPlainly(setup.model as BaseChatModel, prompt),
     async send(request) {
-      const output = await watchModel(request.hold, () => call(steerRequest(setup, model, history, request)));
+      const steered = steerRequest(setup, model, history, request);
+      const output = await watchModel(request.hold, () => callPastPauses(call, steered));
       return { ...readResponse(output), output };
     },
   };
+}
+
+/** Anthropic pauses a long run of its own tools, and goes on when it is sent what it has written so far. */
+async function callPastPauses<Output extends ModelOutput>(
+  call: CallModel<Output>,
+  request: ModelRequest,
+): Promise<Output> {
+  let output = await call(request);
+  for (let pauses = 0; pauses < MAX_PAUSES && isPaused(output); pauses++) {
+    const before: AIMessage = output;
+    output = await call({ ...request, messages: [...request.messages, before] });
+    if (!AIMessage.isInstance(output)) break;
+    output.content = [...blocksOf(before), ...blocksOf(output)];
+    output.usage_metadata = mergeUsageMetadata(before.usage_metadata, output.usage_metadata);
+  }
+  return output;
+}
+
+function blocksOf({ content }: AIMessage): ContentBlock[] {
+  return typeof content === "string" ? (content === "" ? [] : [{ type: "text", text: content }]) : content;
+}
+
+function isPaused(output: ModelOutput): output is AIMessage {
+  return AIMessage.isInstance(output) && stopOf(output) === "paused" && !output.tool_calls?.length;
 }
 
 /** A question with no tools, whose reply is not streamed. */
@@ -77,11 +106,14 @@ function steerRequest(
   });
   const isBare = tools.length === 0 && !setup.structured;
   const ownChoice = isBare || blocked.has(nameIn(setup.toolChoice)) ? undefined : setup.toolChoice;
+  const added = notes.map(({ role, text }) => (role === "user" ? feedbackMessage(text) : new AIMessage(text)));
   return {
-    messages: [
-      ...history,
-      ...notes.map(({ role, text }) => (role === "user" ? feedbackMessage(text) : new AIMessage(text))),
-    ],
+    messages: withRepliesToResults(
+      model.provider,
+      [...history, ...added],
+      ({ type }) => (type === "human" ? "user" : type),
+      (text) => new AIMessage(text),
+    ),
     prompt,
     tools,
     toolChoice: toolChoiceFor(steering, model, setup.settings) ?? ownChoice,

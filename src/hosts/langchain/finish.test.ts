@@ -68,7 +68,7 @@ describe("a turn that fails", () => {
   it("ends a model that never stops calling", async () => {
     const { agent, ran, model } = agentWith({ finish: { maxSteps: 2, retries: 1 } }, () => call("look"));
     const result = await agent.invoke(say(), thread());
-    expect([ran.length, model.requests[2].toolNames]).toEqual([2, []]);
+    expect([ran.length, model.requests[2].toolChoice]).toEqual([2, "none"]);
     expect(readOutcome(result)).toMatchObject({ status: "failed", reasons: ["finish.capped"] });
   });
 

@@ -1,10 +1,11 @@
 import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { isRecord } from "../../json.ts";
-import { readStop, type Stop } from "../../runtime/stop-reason.ts";
+import { isCutOff, readStop, type Stop } from "../../runtime/stop-reason.ts";
 import { assistantNamed, authorOfReport, quote } from "./report-message.ts";
 
 const SOURCE = "toolrail";
 const NOT_FROM_THE_USER: unknown[] = [SOURCE, "summarization"];
+const HANDOVER = "The next assistant now goes on from here, following its own instructions.";
 const ABANDONED = "This call has no result: the run moved on without it. It may or may not have taken effect.";
 
 /** Words for the model. They take the user's role, the only one that every provider accepts at the end of a history. */
@@ -50,6 +51,19 @@ function asHeard(message: BaseMessage): BaseMessage {
   return author === undefined ? message : feedbackMessage(quote(assistantNamed(author), textOf(message.content)));
 }
 
+/**
+ * In a graph, one agent's answer may be followed by another's step. Providers reject a history that ends in an
+ * assistant's message, or would write on from it, and Gemini rejects a call straight after one.
+ */
+export function withHandovers(messages: readonly BaseMessage[]): BaseMessage[] {
+  const isOwnRole = (message: BaseMessage): boolean => message.type === "ai" && authorOfReport(message) === undefined;
+  return messages.flatMap((message, index) => {
+    const next = messages[index + 1];
+    const isAnswer = isOwnRole(message) && !(message as AIMessage).tool_calls?.length;
+    return isAnswer && (!next || isOwnRole(next)) ? [message, feedbackMessage(HANDOVER)] : [message];
+  });
+}
+
 /** LangGraph overwrites a message whose id comes again, and some servers repeat theirs: Ollama has only 999. */
 export function renameIfTaken(message: BaseMessage, history: readonly BaseMessage[]): void {
   if (message.id !== undefined && history.some(({ id }) => id === message.id)) message._updateId(crypto.randomUUID());
@@ -70,7 +84,7 @@ export function stopOf({ response_metadata, additional_kwargs }: AIMessage): Sto
 }
 
 export function isTruncated(message: AIMessage): boolean {
-  return stopOf(message) === "length";
+  return isCutOff(stopOf(message));
 }
 
 /** The text blocks of a message's content. Reasoning is not text, even where Gemini labels it so. */

@@ -91,8 +91,8 @@ describe("@langchain/openai", () => {
   });
 
   it("sends no tool settings when no tool is left", async () => {
-    const { bodies } = await run(openAi(), CAPPED, [look, done]);
-    expect(Object.keys(bodies[1]).filter((key) => key.includes("tool"))).toEqual([]);
+    const { bodies } = await run(openAi(), { rules: { none: { tools: "*", allow: "false" } } }, [done]);
+    expect(Object.keys(bodies[0]).filter((key) => key.includes("tool"))).toEqual([]);
   });
 });
 

@@ -36,6 +36,7 @@ function providerOf(model: ModelInstance): Provider {
   }
   if (type.includes("anthropic")) return "anthropic";
   if (type.includes("bedrock")) return "bedrock";
+  if (type.includes("mistral")) return "mistral";
   if (type.includes("ollama")) return "ollama";
   return /google|gemini|vertex/.test(type) ? "gemini" : "other";
 }
@@ -46,8 +47,9 @@ export function toolChoiceFor({ tools, allowed, choice }: Steering, model: Model
   if (choice === "auto") return undefined;
   // @langchain/openai drops a choice that is a keyword from requests to the Responses API.
   if (choice === "required") return usesResponsesApi(model.instance, settings) ? tools[0] : "any";
-  // "any" and a bare name are the spellings that LangChain's integrations share.
-  return choice === "none" ? choice : choice.tool;
+  if (choice === "none") return choice;
+  // "any" and a bare name are the spellings that LangChain's integrations share, but ChatMistralAI sends a name as it is.
+  return model.provider === "mistral" ? { type: "function", function: { name: choice.tool } } : choice.tool;
 }
 
 function usesResponsesApi(model: ModelInstance, settings?: object): boolean {

@@ -70,7 +70,7 @@ describe("approvals in a graph", () => {
     const [old] = readOutcome(await graph.invoke(user(), thread())).requests;
     await graph.invoke(user("Something else."), thread());
     const types = model.requests[1].messages.map(({ type }) => type);
-    expect(types).toEqual(["system", "human", "ai", "tool", "tool", "human"]);
+    expect(types).toEqual(["system", "human", "ai", "tool", "tool", "ai", "human"]);
     await graph.invoke(new Command({ resume: [{ id: old.id, approved: true }] }), thread());
     expect(ran).toEqual(["look a"]);
   });

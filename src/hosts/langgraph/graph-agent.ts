@@ -5,7 +5,7 @@ import { Command, isCommand, type LangGraphRunnableConfig, Send } from "@langcha
 import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { LangChainAgent, type Place } from "../langchain/agent.ts";
-import { openCalls } from "../langchain/messages.ts";
+import { openCalls, withHandovers } from "../langchain/messages.ts";
 import { modelStep } from "../langchain/model-step.ts";
 import type { ToolrailOptions } from "../langchain/options.ts";
 import { mergeSaved, writeSaved } from "../langchain/saved-state.ts";
@@ -81,7 +81,7 @@ export class GraphAgent {
     const { model, parallelToolCalls: parallel = true } = this.options;
     const { response, saved, summary } = await modelStep(
       this.agent,
-      { ...place, model, tools: this.tools },
+      { ...place, prompted: withHandovers(place.messages), model, tools: this.tools },
       (request) => invokeModel(model, request, { system: systemText(request.prompt), parallel }),
     );
     return { messages: [response], ...writePart(name, { saved, summary: summary ?? {} }) };

@@ -1,6 +1,6 @@
 import { Agent, OpenAIProvider, Runner, tool } from "@openai/agents";
 import { guardConversation } from "toolrail/openai-agents";
-import { beforeAll, describe, expect, it, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { finished, policyOf } from "../../../test/support/agents-setup.ts";
 import { providerServer } from "../../../test/support/provider-server.ts";
@@ -9,17 +9,6 @@ const AFTER = policyOf({ looked: { tools: "pay", after: "look" } });
 const FIRST = policyOf({ lead: { tools: "look", first: "turn" } });
 const LOOK = [{ tool: "look" }, { text: "Done." }];
 const namesIn = ({ tools }) => tools.map((each) => each.name ?? each.function.name);
-
-// The test server leaves out a message's status, which OpenAI sends and this SDK requires of a stream.
-beforeAll(() => {
-  const { fetch } = globalThis;
-  vi.stubGlobal("fetch", async (...request) => {
-    const response = await fetch(...request);
-    const body = (await response.text()).replaceAll('"type":"message",', '"type":"message","status":"completed",');
-    return new Response(body, response);
-  });
-  return () => void vi.unstubAllGlobals();
-});
 
 async function setUp(replies, useResponses: boolean, model?: string) {
   const { url: baseURL, bodies } = await providerServer(replies);

@@ -46,12 +46,14 @@ export function readResponse(output: readonly AgentOutputItem[], stop: Stop, off
     return malformed ? { ...item, arguments: "{}" } : item;
   });
   const text = textOf(output);
+  const isPaused = stop === "paused" && calls.size === 0;
   return {
     text,
     calls: [...calls.values()],
     stop: stop === "done" && output.some((item) => isModelWritten(item) && isIncomplete(item)) ? "length" : stop,
-    isNoAnswer: handsOff || hasWorkLeft(output, text),
-    output: mended,
+    isNoAnswer: handsOff || isPaused || hasWorkLeft(output, text),
+    // The SDK would take any text as the final output. With none, it asks the model again.
+    output: isPaused ? mended.filter(({ type }) => type !== "message") : mended,
     faults,
   };
 }

@@ -8,21 +8,29 @@ import {
   type SerializedTool,
   user,
 } from "@openai/agents-core";
+import { getToolCallDisplayName } from "@openai/agents-core/utils";
 import type { ModelAbilities, SteeredRequest } from "../../runtime/model-port.ts";
-import type { Provider } from "../../runtime/steering.ts";
+import { type Provider, withRepliesToResults } from "../../runtime/steering.ts";
 import type { AnyAgent } from "./team.ts";
 
 function nameOf(tool: SerializedTool): string {
   return tool.type === "function" && tool.namespace ? `${tool.namespace}.${tool.name}` : tool.name;
 }
 
-export function inspectRequest(model: Model, { tools, handoffs, modelSettings, prompt }: ModelRequest): ModelAbilities {
+export function inspectRequest(
+  model: Model,
+  { input, tools, handoffs, modelSettings, prompt }: ModelRequest,
+): ModelAbilities {
   const functions = tools.filter((tool) => tool.type === "function");
   const provider = providerOf(model);
   const hostChooses = (modelSettings.toolChoice ?? modelSettings.providerData?.tool_choice ?? "auto") !== "auto";
   return {
     provider,
     tools: [...functions.map(nameOf), ...handoffs.map(({ toolName }) => toolName)],
+    calledTools: () =>
+      typeof input === "string"
+        ? []
+        : input.flatMap((item) => (item.type === "function_call" ? (getToolCallDisplayName(item) ?? item.name) : [])),
     canMask: provider === "openai" && !hostChooses && !functions.some((tool) => tool.namespace || tool.deferLoading),
     hasOtherTools: functions.length < tools.length || prompt !== undefined,
   };
@@ -81,13 +89,20 @@ function choiceOf(
   return toolChoice !== undefined && blocked.has(toolChoice) ? undefined : toolChoice;
 }
 
-function inputOf({ input, conversationId }: ModelRequest, { notes, isRetry }: SteeredRequest): ModelRequest["input"] {
-  if (notes.length === 0) return input;
+function inputOf(
+  { input, conversationId }: ModelRequest,
+  { provider, notes, isRetry }: SteeredRequest,
+): ModelRequest["input"] {
+  if (typeof input === "string" && notes.length === 0) return input;
   const items = notes.map(({ role, text }): AgentInputItem => (role === "user" ? user(text) : assistant(text)));
   // OpenAI's copy of such a conversation already holds the input and the rejected answer.
-  if (conversationId && isRetry)
-    return items.slice(items.findLastIndex((item) => "role" in item && item.role === "assistant") + 1);
-  return [...(typeof input === "string" ? [user(input)] : input), ...items];
+  if (conversationId && isRetry) return items.slice(-1);
+  return withRepliesToResults<AgentInputItem>(
+    provider,
+    [...(typeof input === "string" ? [user(input)] : input), ...items],
+    (item) => ("role" in item ? item.role : item.type === "function_call_result" ? "tool" : undefined),
+    (text) => assistant(text),
+  );
 }
 
 /**
