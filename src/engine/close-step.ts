@@ -1,6 +1,8 @@
 import type { Context } from "../expressions/expression.ts";
 import type { EndedCall, MemoryView } from "../rules/call.ts";
+import { noteDoubt } from "../rules/doubted.ts";
 import type { RuleWithPrecedence } from "../rules/rule.ts";
+import { watchTables } from "../rules/watched.ts";
 import { ALONE } from "./built-ins.ts";
 import { isOnRoute, pendingFirsts } from "./first.ts";
 import { unlessOversized } from "./mending-limits.ts";
@@ -38,6 +40,8 @@ export function closeStep(
   const reports = opening.mending
     ? settled.map((report) => ({ ...report, ended: report.ended && unlessOversized(report.ended, memory) }))
     : settled;
+  // The step may have begun under another policy.
+  watchTables(memory, ruleIndex.watchIds, memory.clock + 1);
   const before = readTurn(memory);
   let { thoughts } = before;
   let [acted, thought, refused] = [false, false, 0];
@@ -50,6 +54,11 @@ export function closeStep(
     for (const permission of ruleIndex.forTool(tool).permissions) permission.grant(ended, view);
     for (const tools of ruleIndex.finish.requires)
       if (tools.has(tool)) memory.set(metRequirements, tools.patterns.join(), true);
+  }
+  for (const { tool, ended } of reports) {
+    if (!ended) continue;
+    noteDoubt(ended, memory);
+    for (const permission of ruleIndex.forTool(tool).permissions) permission.revise?.(ended, view);
   }
   for (const watch of ruleIndex.stepWatchers)
     watch(

@@ -68,7 +68,14 @@ export function decide(tool: string, findings: readonly Finding[], trial: boolea
   if (refusing.length > 0) {
     const message =
       `${tool.slice(0, MAX_NAME_LENGTH)} was not run. ${explain(refusing)} ${advise(refusing, `call ${tool} again`)}`.trimEnd();
-    return { verdict: "refuse", rules, message, fix: fixesOf(refusing), warnings, reasons };
+    return {
+      verdict: "refuse",
+      rules,
+      message,
+      fix: isHopeless(refusing) ? NOTHING : fixesOf(refusing),
+      warnings,
+      reasons,
+    };
   }
   if (binding.length === 0) return { ...ALLOWED, warnings, reasons };
   const why = binding.flatMap(({ by }) => (by.message ? asSentence(by.message) : []));
@@ -113,14 +120,24 @@ export function advise(findings: readonly Finding[], retry: string): string {
   const others = all.filter((fix) => !last.includes(fix));
   const fixes = others.length > 0 ? others : all;
   if (remedies.has("none")) return "No call can change this, so do not retry. Tell the user.";
-  if (remedies.has("wait")) return "No call can change this for now, so do not retry. Tell the user to try later.";
+  if (remedies.has("tell-user")) return "Do not retry unless something has changed. Tell the user.";
+  if (remedies.has("wait")) return "Do not retry now. Tell the user to try later.";
   const next = fixes.length > 0 ? `Call ${listed(fixes, "and")} now. ` : "";
   if (remedies.has("change-arguments"))
     return `${next}Do not repeat this call unchanged: correct its arguments if the request allows it, or tell the user.`;
   if (remedies.has("ask-user"))
     return `${next}Do not retry now. Tell the user what you found, and wait for their reply.`;
+  if (remedies.has("refresh")) {
+    const calls = [...others, ...last].map((call) => `call ${call}, `).join("");
+    return `If you can remove the cause, do that, ${calls || "get the new result, "}and then ${retry}. Otherwise tell the user.`;
+  }
   const between = fixes.length < all.length ? `call ${listed(last, "and")} on its own, and then ` : "";
   return next && `${next}Once you have the result${fixes.length > 1 ? "s" : ""}, ${between}${retry}.`;
+}
+
+/** Whether some rule would still refuse once every fix is made. */
+function isHopeless(findings: readonly Finding[]): boolean {
+  return findings.some(({ objection: { remedy } }) => remedy === "none" || remedy === "tell-user" || remedy === "wait");
 }
 
 function fixesOf(findings: readonly Finding[]): Fix[] {

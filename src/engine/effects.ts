@@ -23,3 +23,9 @@ export function admit(ruleIndex: RuleIndex, call: Call, view: MemoryView): Recei
 export function settle(ruleIndex: RuleIndex, receipts: Receipts, ended: EndedCall, view: MemoryView): void {
   for (const [id, receipt] of receipts) ruleIndex.prohibitions.get(id)?.settle(receipt, ended, view);
 }
+
+/** What went wrong in the expressions that take keys and values from a call's output. */
+export function faultsOf(ruleIndex: RuleIndex, ended: EndedCall): string[] {
+  const { permissions, prohibitions } = ruleIndex.forTool(ended.call.tool);
+  return [...new Set([...permissions, ...prohibitions].flatMap((watcher) => watcher.faultOf?.(ended) ?? []))];
+}

@@ -4,6 +4,7 @@ import { isRecord } from "../json.ts";
 import { isError } from "../realm.ts";
 import type { Call, EndedCall, Outcome } from "../rules/call.ts";
 import { FinishedCall } from "../rules/prior.ts";
+import { variablesFor } from "../rules/variables.ts";
 import { type Output, readOutput } from "./read-output.ts";
 import type { RuleIndex } from "./rule-index.ts";
 
@@ -40,9 +41,8 @@ function isToolFailure(value: unknown): boolean {
   return ToolrailError.isInstance(value) && value.code === "tool_failure";
 }
 
-function test(condition: Expression, { tool, args, context, now }: Call, prior: FinishedCall): unknown {
-  const result = condition.readsResult ? prior.result : undefined;
-  return condition.test({ tool, args, context, now, text: prior.text, result });
+function test(condition: Expression, call: Call, output: FinishedCall): unknown {
+  return condition.test(variablesFor(condition, call, { output }));
 }
 
 /** Finds the few outputs that are worth parsing. A key may be spelt with escapes. */

@@ -56,7 +56,9 @@ export function judge(
         ? uncheckable(covers, rule.when?.mayRead("args") ?? false)
         : rule.judge(call, view);
     if (!objection) continue;
-    if (!objection.asks || standing.approved === undefined || rule.mode === "warn")
+    if (objection.remedy === "none" && objection !== REJECTED && rule.when?.isFixed === false)
+      findings.push({ by: rule, objection: { ...objection, remedy: "tell-user" } });
+    else if (!objection.asks || standing.approved === undefined || rule.mode === "warn")
       findings.push({ by: rule, objection });
     else if (!standing.approved) findings.push({ by: rule, objection: REJECTED });
   }

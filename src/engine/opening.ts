@@ -2,6 +2,7 @@ import type { Context } from "../expressions/expression.ts";
 import type { MemoryView } from "../rules/call.ts";
 import type { Memory } from "../rules/memory.ts";
 import type { RuleWithPrecedence } from "../rules/rule.ts";
+import { watchTables } from "../rules/watched.ts";
 import { pendingFirsts } from "./first.ts";
 import type { RuleIndex } from "./rule-index.ts";
 import { readTurn } from "./turn.ts";
@@ -40,7 +41,9 @@ export function openStep(
   const first = pendingFirsts(ruleIndex, viewOf(ruleIndex, memory, fresh, running), context, now).map(
     (rule) => rule.id,
   );
-  return { clock: memory.tick(), capped, fresh, thoughts, truncated, first };
+  const clock = memory.tick();
+  watchTables(memory, ruleIndex.watchIds, clock);
+  return { clock, capped, fresh, thoughts, truncated, first };
 }
 
 export function firstsOf(ruleIndex: RuleIndex, { first }: Opening): readonly RuleWithPrecedence[] {

@@ -1,4 +1,5 @@
 import type { Call, MemoryView } from "../rules/call.ts";
+import { doubtAbout } from "../rules/doubted.ts";
 import { fixesFor } from "../rules/fixes.ts";
 import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { hasPrecedence } from "../rules/rule.ts";
@@ -24,7 +25,7 @@ export function findOwed(
     (tools) => !view.memory.get(metRequirements, tools.patterns.join()) && !(payer && tools.has(payer.tool)),
   );
   if (unmet.length === 0) return findings;
-  const reason = `${listed(unmet.map(anyOf), "and")} must succeed in this turn first.`;
+  const reason = `${listed(unmet.map(anyOf), "and")} must succeed in this turn first.${unmet.map((tools) => doubtAbout(tools, view)).join("")}`;
   return [
     ...findings,
     builtIn("finish.requires", { reason, fix: unmet.flatMap((tools) => fixesFor(tools, undefined, [], view)) }),

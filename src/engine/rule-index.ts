@@ -71,6 +71,8 @@ export class RuleIndex {
   readonly mends: boolean;
   readonly requiredArgs: ReadonlyMap<string, readonly string[]>;
   readonly prohibitions: ReadonlyMap<string, Prohibition>;
+  /** The evidence tables that see every call while this policy is in force. */
+  readonly watchIds: readonly string[];
   /** The paths in `context` that CEL reads after a call has ended, and whether any function runs then. */
   readonly lateContextPaths: readonly (readonly string[])[];
   readonly hasLateFunctions: boolean;
@@ -98,6 +100,9 @@ export class RuleIndex {
     this.prohibitions = new Map(
       this.rules.flatMap((rule) => rule.prohibitions).map((watcher) => [watcher.id, watcher]),
     );
+    this.watchIds = [
+      ...new Set(this.rules.flatMap((rule) => rule.permissions).flatMap(({ watchId }) => watchId ?? [])),
+    ];
     const late = this.policy.mentions.flatMap(({ expression, isLate }) => (isLate && expression) || []);
     this.lateContextPaths = late
       .flatMap(({ paths }) => paths)

@@ -68,6 +68,11 @@ export class Expression {
     return this.source === undefined || this.reads(variable, field);
   }
 
+  /** Whether it gives the same for the same call, whatever else happens. */
+  get isFixed(): boolean {
+    return this.source !== undefined && this.paths.every(([root]) => root === "tool" || root === "args");
+  }
+
   /** The text for a model, unless it would give away what `context` holds. */
   get shown(): string | undefined {
     return this.mayRead("context") ? undefined : this.source;

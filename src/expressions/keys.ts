@@ -32,7 +32,9 @@ export class KeyReader {
 
   /** The arguments that hold the key's parts, where they can be told. */
   get argumentNames(): readonly string[] | undefined {
-    const [root, ...fields] = this.expression?.path ?? [];
+    // A path that is normalised already gives itself, so it serves as the argument.
+    const normalised = /^normalizePath\(\s*([\w.]+)\s*\)$/.exec(this.expression?.source ?? "")?.[1];
+    const [root, ...fields] = this.expression?.path ?? normalised?.split(".") ?? [];
     if (root === "args" && fields.length === 1) return fields;
     if (root === "prior" && fields.length === 2 && fields[0] === "args") return fields.slice(1);
     return this.names;

@@ -1,4 +1,5 @@
 import type { Decision } from "../engine/decision.ts";
+import { faultsOf } from "../engine/effects.ts";
 import { classify, type Ending } from "../engine/ending.ts";
 import type { EndedCall } from "../rules/call.ts";
 import type { Transaction } from "../state/transactions.ts";
@@ -108,6 +109,7 @@ export function finishCall(
   const { outcome, error } = ended;
   const { text = "", structured } = ended.prior ?? {};
   const { tool, args, attempt, serial, at, context } = run;
+  const errors = transaction.events ? faultsOf(ruleIndex, ended) : [];
   transaction.events?.push({
     type: "result",
     step: known.id,
@@ -119,6 +121,7 @@ export function finishCall(
     ...(structured !== undefined && { structured }),
     ...("thrown" in ending ? { threw: true } : error === "flagged" && outcome !== "failed" && { isError: true }),
     ...(error === "apparent" && { looksLikeError: true }),
+    ...(errors.length > 0 && { errors }),
   });
 
   let record = isOnline ? readRecord(transaction, known.id) : undefined;

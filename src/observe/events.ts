@@ -51,6 +51,8 @@ export type EventBody =
       readonly isError?: true;
       /** Its outcome is unknown only because its output looks like an error. `success` overrides that. */
       readonly looksLikeError?: true;
+      /** What went wrong in the expressions that take keys and values from its output. */
+      readonly errors?: readonly string[];
     })
   | {
       readonly type: "answer";

@@ -114,6 +114,8 @@ interface Limit<A extends Agent, This extends AnyCall> {
   readonly within?: Duration;
   /** `successes` hands the share back when the call fails. */
   readonly count?: "attempts" | "successes";
+  /** The name that its totals are kept under. Default: the rule's id. After renaming a rule, give its old id. */
+  readonly counter?: string;
 }
 
 interface Kinds<A extends Agent, This extends AnyCall, Other> {

@@ -55,3 +55,22 @@ it("does not put a first tool before its own prerequisite", () => {
   expect(parsePolicy(first).prompt).toContain("before any other tool");
   expect(parsePolicy(`${first}\n  login: { tools: search, after: login }`).prompt).toContain("but those it needs");
 });
+
+const promptOf = (rule) => parsePolicy(`version: 1\nrules: { r: { tools: pay, ${rule} } }`).prompt;
+
+it("has no sentence without content", () => {
+  expect(promptOf("allow: context.verified")).toBe("");
+  expect(promptOf("when: context.banned, allow: false")).toBe("");
+  expect(promptOf("allow: context.verified, message: Only for verified users")).toMatch(
+    /:\n- For pay: Only for verified users\.$/,
+  );
+});
+
+it("names no argument that a tool lacks", () => {
+  expect(promptOf("after: { tool: search, same: { value: args.sku, as: prior.result } }")).toContain(
+    "call search about the same item (the later call's sku)",
+  );
+  expect(promptOf("after: { tool: get, same: { value: args.order_id, as: prior.args.id } }")).toContain(
+    "call get with the same id as the later call's order_id",
+  );
+});

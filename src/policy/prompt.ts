@@ -75,11 +75,16 @@ function duties({ requires, terminal, maxSteps }: FinishSettings): string[] {
 }
 
 function ruleLine(rule: Rule, all: readonly Rule[]): string {
-  const condition = rule.when && (rule.when.shown ? `When ${rule.when.shown}:` : "In some cases:");
-  return [condition, rule.sentence(all), rule.message && asSentence(rule.message)].filter(Boolean).join(" ");
+  const message = rule.message && asSentence(rule.message);
+  const sentence = rule.sentence(all);
+  const condition = rule.when?.shown && `When ${rule.when.shown}:`;
+  // Without its condition, a bare ban would say something false or nothing.
+  if (sentence === "" || (rule.when && !condition && rule.demands.condition?.shown === "false"))
+    return message ? [condition, `For ${anyOf(rule.tools)}:`, message].filter(Boolean).join(" ") : "";
+  return [rule.when && (condition || "In some cases:"), sentence, message].filter(Boolean).join(" ");
 }
 
 function section(title: string, lines: readonly string[], numbered = false): string {
-  const items = [...new Set(lines)].map((line, index) => `${numbered ? `${index + 1}.` : "-"} ${line}`);
+  const items = [...new Set(lines.filter(Boolean))].map((line, index) => `${numbered ? `${index + 1}.` : "-"} ${line}`);
   return items.length === 0 ? "" : [title, ...items].join("\n");
 }

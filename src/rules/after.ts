@@ -1,15 +1,20 @@
 import { z } from "zod";
 import { digest } from "../digest.ts";
 import { durationInWords } from "../expressions/duration.ts";
-import { type Expression, Fault } from "../expressions/expression.ts";
+import { Fault } from "../expressions/expression.ts";
 import type { Key } from "../expressions/keys.ts";
+import { type AfterSpec, AfterTerms } from "./after-terms.ts";
 import type { Call, Fix, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Demands } from "./demands.ts";
-import { type Evidence, EvidenceTable, type EvidenceTerms } from "./evidence.ts";
+import { doubtAbout } from "./doubted.ts";
+import { EvidenceTable } from "./evidence.ts";
+import type { Evidence, Reader } from "./evidence-terms.ts";
 import { fixesFor } from "./fixes.ts";
+import { afterMiss } from "./misses.ts";
 import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { Same } from "./same.ts";
 import { CALL_VARIABLES, duration, expression, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
+import { variablesFor } from "./variables.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
 
 const schema = toolOrOptions(
@@ -32,8 +37,9 @@ export class AfterRule extends Rule {
   static readonly schema = schema;
   readonly kind = "after";
   override readonly demands: Demands;
-  private readonly spec: EvidenceTerms & { readonly where: Expression | undefined };
-  private readonly table: EvidenceTable;
+  private readonly spec: AfterSpec;
+  private readonly table: EvidenceTable<AfterTerms>;
+  private readonly reader: Reader;
 
   constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
@@ -45,7 +51,9 @@ export class AfterRule extends Rule {
       args: where.mayRead("prior", "args"),
       text: where.mayRead("prior", "text") || where.mayRead("prior", "result"),
     };
-    this.spec = { tool, same, where, scope, maxAge, until, consume, earlierTurn, keeps };
+    // With `where`, the tools after the first are usually writes, which the model must not be told to call.
+    const lookups = where ? builder.toolSet(written.tool.slice(0, 1)) : tool;
+    this.spec = { tool, lookups, same, where, scope, maxAge, until, consume, earlierTurn };
     this.demands = { prerequisite: this.spec };
     if (earlierTurn && scope === "turn") {
       builder.report(
@@ -60,8 +68,9 @@ export class AfterRule extends Rule {
     );
     const terms = [written.tool, sides, scope, written.until, maxAge, consume && this.id, earlierTurn, keeps];
     const id = digest(JSON.stringify(terms)).slice(0, 12);
-    this.table = builder.share(id, () => new EvidenceTable(id, this.spec, this));
-    this.table.addReader(this.id);
+    this.table = builder.share(id, () => new EvidenceTable(id, new AfterTerms(this.spec), consume ? this : undefined));
+    this.reader = this.table.terms.keepFor(this.id, where);
+    this.table.addReader(this.reader);
     this.permissions.push(this.table);
     this.prohibitions.push(...this.table.prohibitions);
 
@@ -82,7 +91,7 @@ export class AfterRule extends Rule {
     const { same, where, scope, maxAge, until, consume, earlierTurn } = this.spec;
     const recently = maxAge === undefined ? "" : ` within the last ${durationInWords(maxAge)}`;
     return [
-      `Before ${anyOf(this.tools)}, call ${this.lookup()}${forSame(same.own)}${scope === "turn" ? " in this turn" : ""}${recently}, and wait for its result.`,
+      `Before ${anyOf(this.tools)}, call ${this.lookup()}${forSame(same.own, same.prior)}${scope === "turn" ? " in this turn" : ""}${recently}, and wait for its result.`,
       where?.shown && !this.message && `Go on only if that result (prior) shows: ${where.shown}.`,
       consume && "Each result is good for one call.",
       until && `After ${anyOf(until)}, call it again.`,
@@ -96,37 +105,36 @@ export class AfterRule extends Rule {
     const { same } = this.spec;
     const keys = same.own.read(call);
     if (keys instanceof Fault) return missingKey(same.own, keys);
-    let lacking: Key[] | undefined;
-    let stale = false;
+    const lacking: Key[] = [];
     let objection: Objection | undefined;
     for (const key of keys) {
-      const evidence = this.table.find(key.text, this.id, call.now.getTime(), view);
-      if (typeof evidence === "object") objection ??= this.weigh(evidence, key, call, view);
-      else {
-        lacking ??= [];
-        lacking.push(key);
-        stale ||= evidence === "void";
-      }
+      const evidence = this.table.find(key.text, this.reader, call.now.getTime(), view);
+      if (evidence) objection ??= this.weigh(evidence, key, call, view);
+      else lacking.push(key);
     }
-    if (!lacking) return objection;
-    const reason = `It needs a ${stale ? "new" : "successful"} result from ${this.lookup()}${forKeys(same.own, lacking)} first.`;
+    if (lacking.length === 0) return objection;
+    const stale = lacking.some(({ text }) => this.table.wasVoided(text, view));
+    const lack = afterMiss(
+      `It needs a ${stale ? "new" : "successful"} result from ${this.lookup()}${forKeys(same.own, lacking)} first.`,
+      lacking.map(({ text }) => this.table.missOf(text, view)).find(Boolean),
+    );
     return {
       ...(this.spec.earlierTurn && { remedy: "ask-user" }),
+      ...lack,
       ...objection,
-      reason: objection ? `${reason} ${objection.reason}` : reason,
+      reason: objection ? `${lack.reason} ${objection.reason}` : lack.reason,
       fix: this.fixes(lacking, view),
     };
   }
 
   override blocks({ now }: PlannedCall, view: MemoryView): Objection | undefined {
-    if (this.table.hasAny(this.id, now.getTime(), view)) return undefined;
-    return { reason: `It needs a result from ${this.lookup()} first.`, fix: this.fixes([], view) };
+    if (this.table.hasAny(this.reader, now.getTime(), view)) return undefined;
+    const reason = `It needs a result from ${this.lookup()} first.${doubtAbout(this.spec.lookups, view)}`;
+    return { reason, fix: this.fixes([], view) };
   }
 
-  /** With `where`, the tools after the first are usually writes, which the model must not be told to call. */
   private lookup(): string {
-    const { tool, where } = this.spec;
-    return anyOf(where ? { patterns: tool.patterns.slice(0, 1) } : tool);
+    return anyOf(this.spec.lookups);
   }
 
   private fixes(keys: readonly Key[], view: MemoryView): Fix[] {
@@ -138,19 +146,15 @@ export class AfterRule extends Rule {
   private weigh(found: Evidence, key: Key, call: Call, view: MemoryView): Objection | undefined {
     const { where, same, earlierTurn } = this.spec;
     if (where) {
-      const evidence = this.table.priorOf(found);
-      const holds = where.test({
-        tool: call.tool,
-        args: call.args,
-        context: call.context,
-        now: call.now,
-        prior: evidence.seenBy(where),
-      });
+      const evidence = this.table.terms.priorOf(found);
+      const holds = where.test(variablesFor(where, call, { prior: evidence }));
       if (holds !== true) {
         const needed = where.shown ? ` It must show: ${where.shown}.` : "";
+        const readsArgs = where.mayRead("args");
+        const renewal = readsArgs ? "" : ` A new result from ${this.lookup()} would replace it.`;
         return {
-          reason: `The result of ${found.tool}${forKeys(same.own, [key])} does not allow this call.${this.message ? "" : needed}`,
-          remedy: where.mayRead("args") ? "change-arguments" : "none",
+          reason: `The result of ${found.tool}${forKeys(same.own, [key])} does not allow this call.${this.message ? "" : needed}${renewal}`,
+          remedy: readsArgs ? "change-arguments" : "refresh",
           evidence,
           ...(holds instanceof Fault && { error: holds.message }),
         };

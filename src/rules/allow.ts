@@ -23,7 +23,7 @@ export class AllowRule extends Rule {
     const { shown } = this.spec;
     if (shown === "false") return `Do not call ${anyOf(this.tools)}.`;
     if (shown && !this.message) return `Call ${anyOf(this.tools)} only if ${shown}.`;
-    return `Some calls of ${anyOf(this.tools)} are not permitted.`;
+    return "";
   }
 
   override judge(call: Call): Objection | undefined {
@@ -39,7 +39,8 @@ export class AllowRule extends Rule {
 
   private objection(holds: false | Fault, readsArgs: boolean): Objection {
     if (holds instanceof Fault) return uncheckable(holds, readsArgs);
-    if (!readsArgs) return { reason: "It is not permitted here.", remedy: "none" };
+    // The application may change `context`, even when a tool is called.
+    if (!readsArgs) return { reason: "It is not permitted here.", remedy: this.spec.isFixed ? "none" : "tell-user" };
     const shown = this.message ? undefined : this.spec.shown;
     return {
       reason: shown ? `It is allowed only if ${shown}.` : "It is not permitted with these arguments.",

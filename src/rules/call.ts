@@ -55,8 +55,11 @@ export interface Objection {
   readonly fix?: readonly Fix[];
   /** The fix counts only if it is made alone, after all others. */
   readonly isLast?: true;
-  /** What is left to do where there is no fix. */
-  readonly remedy?: "change-arguments" | "ask-user" | "wait" | "none";
+  /**
+   * What is left to do, beyond the fix. `refresh`: a result stands in the way, and a later one may differ.
+   * `tell-user`: no call is known to help. `none`: it is certain that none can.
+   */
+  readonly remedy?: "change-arguments" | "ask-user" | "refresh" | "wait" | "tell-user" | "none";
   /** A person's approval would lift it. */
   readonly asks?: true;
   readonly error?: string;

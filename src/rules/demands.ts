@@ -30,6 +30,8 @@ export interface Quota {
   readonly per: KeyReader;
   readonly sum: Expression | undefined;
   readonly within: number | undefined;
+  /** The name that its totals are kept under. */
+  readonly counter: string;
 }
 
 /** One of `tool` must succeed afterwards, before the answer. */

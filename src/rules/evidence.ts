@@ -1,222 +1,182 @@
 import { digest } from "../digest.ts";
-import { Fault } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { Call, EndedCall, MemoryView } from "./call.ts";
-import { type Marked, Marks } from "./marks.ts";
-import { type Scope, type Table, table } from "./memory.ts";
-import { FinishedCall } from "./prior.ts";
+import { type Call, type EndedCall, identity, type MemoryView } from "./call.ts";
+import { EvidenceIndex, type Listed, type Miss } from "./evidence-index.ts";
+import type { Evidence, EvidenceTerms, Reader } from "./evidence-terms.ts";
+import { EvidenceVoiders } from "./evidence-voiders.ts";
+import type { Marked } from "./marks.ts";
+import { type Table, table } from "./memory.ts";
 import type { Permission, Prohibition, Rule } from "./rule.ts";
-import { marked, type Same } from "./same.ts";
-
-export interface EvidenceTerms {
-  readonly tool: ToolSet;
-  readonly same: Same;
-  readonly scope: Scope;
-  readonly until: ToolSet | undefined;
-  readonly maxAge: number | undefined;
-  readonly consume: boolean;
-  readonly earlierTurn: boolean;
-  /** What `where` reads. With a `where`, evidence must be settled. */
-  readonly keeps: { readonly args: boolean; readonly text: boolean } | undefined;
-}
-
-/** The latest success for one key. */
-export interface Evidence {
-  /** The rules it was kept for: a rule added later starts empty. */
-  readonly for: string;
-  readonly step: number;
-  readonly serial: number;
-  readonly at: number;
-  readonly tool: string;
-  /** JSON text, which no checkpoint's serialiser can mistake for an object of its own. */
-  readonly args: string | undefined;
-  readonly text: string | undefined;
-  readonly structured?: string | undefined;
-  /** For `earlierTurn`: the turn in which the wait began, and a digest of the output. */
-  readonly waiting: readonly [turn: number, output: string] | undefined;
-  /** Its place on the stack of keys. */
-  readonly slot: number | undefined;
-}
-
-interface Head extends Pick<Evidence, "for" | "step" | "at"> {
-  readonly size: number;
-}
+import { isWatchedSince } from "./watched.ts";
 
 /** A plan looks at this many keys. Past them it offers the tool, and the gate decides. */
 const MAX_SEARCHED = 32;
 
-/** Keeps evidence and what voids it, once for all `after` rules with the same terms. */
-export class EvidenceTable implements Permission {
+/** Keeps evidence and what voids it, for a fact or once for all `after` rules with the same terms. */
+export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implements Permission {
   readonly tools: ToolSet;
-  readonly prohibitions: Prohibition<Marked>[] = [];
-  private readonly terms: EvidenceTerms;
+  readonly terms: Terms;
+  readonly prohibitions: readonly Prohibition<Marked>[];
+  readonly watchId: string;
   private readonly evidence: Table<Evidence>;
-  private readonly head: Table<Head>;
-  /** Keys that may still have evidence, so that a plan need not look at every key there ever was. */
-  private readonly stack: Table<string>;
-  private readonly writes: Marks | undefined;
-  private readonly voids: Marks | undefined;
-  private readonly uses: Marks | undefined;
+  private readonly index: EvidenceIndex;
+  private readonly voiders: EvidenceVoiders;
   private readers = "";
-  /** The call last granted or read. Agents act on what they have just looked up, so this saves most parsing. */
-  private recent: { readonly evidence: Evidence; readonly prior: FinishedCall } | undefined;
 
-  constructor(id: string, terms: EvidenceTerms, rule: Rule) {
-    const { tool, same, scope, until } = terms;
+  /** Each call that `consumer` covers uses up the evidence. */
+  constructor(id: string, terms: Terms, consumer?: Rule) {
     this.terms = terms;
-    this.tools = tool;
-    this.evidence = table(`evidence.${id}`, "permits", scope);
-    this.head = table(`latest.${id}`, "permits", scope);
-    this.stack = table(`keys.${id}`, "permits", scope);
-    if (terms.keeps) this.writes = this.watchWrites(`writes.${id}`);
-    if (until) {
-      const voids = new Marks(`voids.${id}`, scope);
-      this.voids = voids;
-      this.prohibitions.push({
-        id: `voids.${id}`,
-        tools: until,
-        admit: (call, view) => mark(voids, marked(same.own.read(call)), call, view),
-        settle: (keys, { call, outcome }, view) => voids.settle(keys, call, outcome, view),
-      });
-    }
-    if (terms.consume) {
-      const uses = new Marks(`uses.${id}`, scope);
-      this.uses = uses;
-      this.prohibitions.push({
-        id: `uses.${id}`,
-        tools: rule.tools,
-        coveredBy: rule,
-        admit: (call, view) => mark(uses, marked(same.own.read(call)) ?? [], call, view),
-        settle: (keys, { call, outcome }, view) =>
-          uses.settle(keys, call, outcome === "failed" ? "succeeded" : outcome, view),
-      });
-    }
+    this.tools = terms.tool;
+    this.watchId = consumer
+      ? digest(JSON.stringify([id, consumer.tools.patterns, consumer.when?.source])).slice(0, 12)
+      : id;
+    this.evidence = table(`evidence.${id}`, "permits", terms.scope);
+    this.index = new EvidenceIndex(`latest.${id}`, terms.scope);
+    this.voiders = new EvidenceVoiders(id, terms, consumer, (keys, view) => this.forget(keys, view));
+    this.prohibitions = this.voiders.prohibitions;
   }
 
-  addReader(ruleId: string): void {
-    this.readers += ` ${ruleId} `;
+  addReader([, trimmed]: Reader): void {
+    this.readers += trimmed;
   }
 
-  /** The evidence for a key, `"void"` if it no longer counts, or nothing. */
-  find(key: string, ruleId: string, now: number, view: MemoryView): Evidence | "void" | undefined {
+  /** The evidence for a key, unless it is missing or void. */
+  find(key: string, reader: Reader, now: number, view: MemoryView): Evidence | undefined {
     const evidence = view.memory.get(this.evidence, key);
-    if (!evidence || !this.isFor(evidence, ruleId)) return undefined;
-    return this.isVoid(key, evidence, now, view) ? "void" : evidence;
+    if (!evidence || !this.counts(evidence, reader, now, view)) return undefined;
+    return this.voiders.isVoid(key, evidence, view) ? undefined : evidence;
   }
 
-  hasAny(ruleId: string, now: number, view: MemoryView): boolean {
-    if (!this.terms.same.own.isKeyed) return typeof this.find("", ruleId, now, view) === "object";
-    const head = view.memory.get(this.head, "");
-    if (!head || !this.isFor(head, ruleId) || this.isStale(head, now, view)) return false;
-    if (this.prohibitions.length === 0) return true;
-    for (let slot = head.size - 1; slot >= Math.max(0, head.size - MAX_SEARCHED); slot--) {
-      const key = view.memory.get(this.stack, String(slot));
-      if (key !== undefined && typeof this.find(key, ruleId, now, view) === "object") return true;
-    }
-    return head.size > MAX_SEARCHED;
+  /** Whether a key that lacks evidence may have had some. */
+  wasVoided(key: string, view: MemoryView): boolean {
+    return view.memory.get(this.evidence, key) !== undefined || this.voiders.isSpent(key, 0, view);
   }
 
-  priorOf(evidence: Evidence): FinishedCall {
-    if (this.recent?.evidence !== evidence) {
-      const { tool, args = "{}", text = "", structured } = evidence;
-      this.recent = { evidence, prior: new FinishedCall(tool, JSON.parse(args), { text, structured }, evidence) };
-    }
-    return this.recent.prior;
+  /** The last lookup that should have given evidence for a key, and did not. */
+  missOf(key: string, { memory }: MemoryView): Miss | undefined {
+    return this.index.read(memory).misses?.findLast(({ keys }) => keys.length === 0 || keys.includes(key));
+  }
+
+  hasAny(reader: Reader, now: number, view: MemoryView): boolean {
+    if (!this.terms.isKeyed) return this.find("", reader, now, view) !== undefined;
+    const { keys = [], for: readers, step = 0, at = 0 } = this.index.read(view.memory);
+    if (keys.length > MAX_SEARCHED) {
+      const newest = view.memory.get(this.evidence, (keys.at(-1) as Listed)[0]);
+      if (!newest || this.counts(newest, reader, now, view)) return true;
+    } else if (keys.findLast(([key]) => this.find(key, reader, now, view))) return true;
+    return readers !== undefined && this.counts({ for: readers, step, at }, reader, now, view);
   }
 
   grant({ call, prior, finishedAt }: EndedCall, view: MemoryView): void {
-    const { same, keeps, earlierTurn } = this.terms;
-    const keys = same.priorKeys(call, prior);
-    if (!prior || keys instanceof Fault) return;
+    if (!prior) return;
+    const { isKeyed, earlierTurn } = this.terms;
     const { memory } = view;
+    const reading = this.terms.read(call, prior);
+    const by = this.nameOf(call);
+    const isOverruled = this.laterWords(call, by, view);
     const output = earlierTurn ? digest(prior.text + (prior.structured ?? "")) : undefined;
-    const args = keeps?.args ? JSON.stringify(call.args) : undefined;
-    for (const { text: key } of keys) {
-      const last = memory.get(this.evidence, key);
-      if (last && last.step > call.step) continue;
-      const goesOn = last?.waiting && last.waiting[1] === output && !this.isSpent(key, last, view);
-      const evidence: Evidence = {
+    const added: Listed[] = [];
+    for (const key of reading.keys) {
+      const [kept, last] = [reading.keptFor(key), memory.get(this.evidence, key)];
+      if (!kept || (last && last.step > call.step) || isOverruled?.(key)) continue;
+      const goesOn =
+        last?.waiting &&
+        last.waiting[1] === output &&
+        isWatchedSince(memory, this.watchId, last.step) &&
+        !this.voiders.isSpent(key, last.step, view);
+      memory.set(this.evidence, key, {
         for: this.readers,
         step: call.step,
         serial: call.serial,
         at: finishedAt,
         tool: call.tool,
-        args,
-        text: keeps?.text ? prior.text : undefined,
-        structured: keeps?.text ? prior.structured : undefined,
+        by: isKeyed ? undefined : by,
+        args: kept.args,
+        text: kept.text,
+        structured: kept.structured,
         waiting: output === undefined ? undefined : goesOn ? last.waiting : [memory.turn, output],
-        slot: same.own.isKeyed ? this.list(key, last?.slot, call.step, finishedAt, view) : undefined,
-      };
-      memory.set(this.evidence, key, evidence);
-      if (keeps?.text) this.recent = { evidence, prior };
+      });
+      added.push(by === undefined ? [key, call.step] : [key, call.step, by]);
     }
+    if (!isKeyed || added.length === 0) return;
+    // Expired evidence still tells `earlierTurn` since when the user has known it.
+    const isExpired = (key: string): boolean =>
+      this.terms.maxAge !== undefined && !earlierTurn && this.isOld(memory.get(this.evidence, key)?.at, finishedAt);
+    for (const key of this.index.add(memory, added, isExpired)) memory.set(this.evidence, key, undefined);
   }
 
-  /** Notes the newest evidence, and puts its key on the stack if anything could void it. Returns its slot. */
-  private list(key: string, slot: number | undefined, step: number, at: number, view: MemoryView): number | undefined {
+  /** A lookup's latest word stands: it voids what its tool gave in earlier steps, for the same arguments or key. */
+  revise({ call, outcome, error, prior }: EndedCall, view: MemoryView): void {
+    const { terms, index } = this;
     const { memory } = view;
-    const head = memory.get(this.head, "");
-    let size = head?.size ?? 0;
-    let place = slot;
-    if (this.prohibitions.length > 0 && (slot === undefined || memory.get(this.stack, String(slot)) !== key)) {
-      for (; size > 0 && this.isDead(size - 1, at, view); size--) memory.set(this.stack, String(size - 1), undefined);
-      place = size++;
-      memory.set(this.stack, String(place), key);
-    }
-    memory.set(this.head, "", {
-      for: this.readers,
-      step: Math.max(step, head?.step ?? 0),
-      at: Math.max(at, head?.at ?? at),
-      size,
+    const reading = outcome === "succeeded" && prior ? terms.read(call, prior) : undefined;
+    const isLookup = terms.isLookup(call);
+    if (!isLookup && !reading) return;
+    const by = this.nameOf(call);
+    const keys = reading?.keys.length ? reading.keys : terms.expectedKeys(call);
+    const listed = terms.isKeyed && by !== undefined ? (index.read(memory).keys ?? []) : [];
+    const spokenOf = [...keys, ...listed.filter((entry) => entry[2] === by).map(([key]) => key)];
+    const voided = spokenOf.filter((key) => {
+      const last = isLookup ? memory.get(this.evidence, key) : undefined;
+      return last && last.step < call.step && last.tool === call.tool && (last.by ?? by) === by;
     });
-    return place;
+    if (voided.length > 0) this.forget(voided, view);
+
+    const given = new Set(reading?.keys.filter((key) => reading.keptFor(key)));
+    const missed = [...new Set([...keys, ...voided])].filter((key) => !given.has(key));
+    const isMiss = reading?.error !== undefined || (isLookup && (missed.length > 0 || !reading));
+    const why = reading ? "omitted" : error === "apparent" ? error : outcome === "failed" ? outcome : "unknown";
+    index.updateMisses(
+      memory,
+      (miss) =>
+        miss.step < call.step &&
+        ((by !== undefined && miss.by === by) || (miss.keys.length > 0 && miss.keys.every((key) => given.has(key)))),
+      isMiss ? { step: call.step, tool: call.tool, by, keys: missed, why, error: reading?.error } : undefined,
+    );
   }
 
-  private isDead(slot: number, now: number, view: MemoryView): boolean {
-    const key = view.memory.get(this.stack, String(slot)) ?? "";
-    const evidence = view.memory.get(this.evidence, key);
-    return !evidence || this.isVoid(key, evidence, now, view);
+  faultOf({ call, outcome, prior }: EndedCall): string | undefined {
+    return outcome === "succeeded" && prior ? this.terms.read(call, prior).error : undefined;
   }
 
-  private isFor(cell: Pick<Evidence, "for">, ruleId: string): boolean {
-    return cell.for === this.readers || cell.for.includes(` ${ruleId} `);
+  /** Where steps overlap, a lookup may end after a later one. Tells the keys on which that one has had the last word. */
+  private laterWords(call: Call, by: string | undefined, view: MemoryView): ((key: string) => boolean) | undefined {
+    if (call.step >= view.memory.clock) return undefined;
+    const { keys = [], misses = [], floor = 0 } = this.index.read(view.memory);
+    const later = misses.filter(({ step, tool }) => step > call.step && tool === call.tool);
+    const isRepeated =
+      by !== undefined &&
+      (later.some((miss) => miss.by === by) || keys.some((entry) => entry[1] > call.step && entry[2] === by));
+    return (key) =>
+      call.step < floor || isRepeated || (this.terms.isKeyed && later.some((miss) => miss.keys.includes(key)));
   }
 
-  private isVoid(key: string, evidence: Evidence, now: number, view: MemoryView): boolean {
-    if (this.isStale(evidence, now, view) || this.isSpent(key, evidence, view)) return true;
-    return this.writes?.since(key, evidence.step, view, evidence.serial) ?? false;
+  /** Equal for equal calls. Not needed where the key tells as much. */
+  private nameOf(call: Call): string | undefined {
+    return this.terms.isKeyed && !this.terms.keysVary ? undefined : identity(call).slice(0, 16);
   }
 
-  private isStale({ step, at }: Pick<Evidence, "step" | "at">, now: number, view: MemoryView): boolean {
+  private forget(keys: Marked, { memory }: MemoryView): void {
+    const gone = keys ?? this.index.read(memory).keys?.map(([key]) => key) ?? [""];
+    for (const key of gone) memory.set(this.evidence, key, undefined);
+    if (this.terms.isKeyed) this.index.remove(memory, gone);
+  }
+
+  private counts(
+    evidence: Pick<Evidence, "for" | "step" | "at">,
+    [whole, trimmed]: Reader,
+    now: number,
+    { memory }: MemoryView,
+  ): boolean {
+    return (
+      (evidence.for === this.readers || evidence.for.includes(trimmed) || evidence.for.includes(whole)) &&
+      !this.isOld(evidence.at, now) &&
+      isWatchedSince(memory, this.watchId, evidence.step)
+    );
+  }
+
+  private isOld(at: number | undefined, now: number): boolean {
     const { maxAge } = this.terms;
-    return (maxAge !== undefined && !(now - at <= maxAge)) || (this.voids?.everyKeySince(step, view) ?? false);
+    return maxAge !== undefined && !(now - (at ?? Number.NaN) <= maxAge);
   }
-
-  private isSpent(key: string, { step }: Evidence, view: MemoryView): boolean {
-    const { voids, uses } = this;
-    return Boolean(voids?.since(key, step, view) || voids?.everyKeySince(step, view) || uses?.since(key, step, view));
-  }
-
-  private watchWrites(id: string): Marks {
-    const { tool, same, scope } = this.terms;
-    const writes = new Marks(id, scope);
-    this.prohibitions.push({
-      id,
-      tools: tool,
-      admit: (call, view) =>
-        mark(writes, marked(same.priorKeys(call, undefined)) ?? marked(same.own.read(call)) ?? [], call, view),
-      settle: (guessed, { call, outcome, prior }, view) => {
-        const actual = outcome === "succeeded" && same.prior.expression ? marked(same.priorKeys(call, prior)) : null;
-        if (actual && (actual.length !== 1 || guessed?.length !== 1 || actual[0] !== guessed[0]))
-          writes.remove(guessed, call, view);
-        writes.settle(actual ?? guessed, call, outcome, view);
-      },
-    });
-    return writes;
-  }
-}
-
-function mark(marks: Marks, keys: Marked, call: Call, view: MemoryView): Marked {
-  marks.add(keys, call, view);
-  return keys;
 }

@@ -1,5 +1,6 @@
 import type { MemoryView, Objection } from "./call.ts";
 import type { Demands, Precedence } from "./demands.ts";
+import { doubtAbout } from "./doubted.ts";
 import { fixesFor } from "./fixes.ts";
 import { type Memory, type Scope, type Table, table } from "./memory.ts";
 import { Rule, type RuleHead } from "./rule.ts";
@@ -57,6 +58,9 @@ export class FirstRule extends Rule implements Precedence {
   }
 
   objection(view: MemoryView): Objection {
-    return { reason: `${anyOf(this.tools)} must be called first.`, fix: fixesFor(this.tools, undefined, [], view) };
+    return {
+      reason: `${anyOf(this.tools)} must be called first.${doubtAbout(this.tools, view)}`,
+      fix: fixesFor(this.tools, undefined, [], view),
+    };
   }
 }

@@ -4,12 +4,14 @@ import { type Key, KeyReader } from "../expressions/keys.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call, EndedCall, MemoryView, Objection } from "./call.ts";
 import type { Demands } from "./demands.ts";
+import { doubtAbout } from "./doubted.ts";
 import { fixesFor } from "./fixes.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Table, table } from "./memory.ts";
 import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { marked } from "./same.ts";
 import { argumentNames, expression, FINISHED_VARIABLES, toolOrOptions, toolPatterns } from "./schemas.ts";
+import { variablesFor } from "./variables.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
 
 const schema = toolOrOptions(
@@ -98,7 +100,7 @@ export class FollowedByRule extends Rule {
     if (open.size === 0) return undefined;
     const keys = [...open.values()];
     return {
-      reason: `${anyOf(this.tools)} must be followed by ${anyOf(tool)}${forKeys(same, keys)}${this.condition()}.`,
+      reason: `${anyOf(this.tools)} must be followed by ${anyOf(tool)}${forKeys(same, keys)}${this.condition()}.${doubtAbout(tool, view)}`,
       fix: fixesFor(tool, same.names, keys, view),
     };
   }
@@ -138,7 +140,7 @@ export class FollowedByRule extends Rule {
 
   private pay({ call, prior }: EndedCall, view: MemoryView): void {
     const { same, where } = this.spec;
-    if (!prior || (where && where.test({ ...call, text: prior.text, result: prior.result }) !== true)) return;
+    if (!prior || (where && where.test(variablesFor(where, call, { output: prior })) !== true)) return;
     for (const key of marked(same.read(call)) ?? []) {
       if (this.isOwed(key, view)) view.memory.set(this.payments, key, call.step);
     }

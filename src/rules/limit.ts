@@ -7,7 +7,7 @@ import type { Call, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Demands, Quota } from "./demands.ts";
 import { table } from "./memory.ts";
 import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
-import { argumentNames, CALL_VARIABLES, duration, expression } from "./schemas.ts";
+import { argumentNames, CALL_VARIABLES, duration, expression, text } from "./schemas.ts";
 import { type Share, Tally } from "./tally.ts";
 import { anyOf, counted, forKeys, listed, missingKey, uncheckable } from "./words.ts";
 
@@ -28,6 +28,12 @@ const options = z.strictObject({
     .enum(["attempts", "successes"])
     .default("attempts")
     .describe("`successes` hands the share back when the call fails."),
+  counter: text
+    .regex(/^[A-Za-z][\w-]*$/, "A counter is named like a rule: a letter, then letters, digits, - or _.")
+    .optional()
+    .describe(
+      "The name that its totals are kept under. Default: the rule's id. After renaming a rule, give its old id.",
+    ),
 });
 const schema = z
   .union([max.transform((max) => options.parse({ max })), options])
@@ -46,9 +52,9 @@ export class LimitRule extends Rule {
 
   constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
-    const { max, sum, within, count, scope = "conversation" } = written;
+    const { max, sum, within, count, scope = "conversation", counter = this.id } = written;
     const per = new KeyReader(Array.isArray(written.per) ? written.per : written.per?.value, false);
-    this.spec = { max, scope, per, sum, within, count };
+    this.spec = { max, scope, per, sum, within, count, counter };
     this.demands = { quota: this.spec };
     this.isShared = scope === "shared";
     if (within !== undefined && !written.scope) {
@@ -60,10 +66,17 @@ export class LimitRule extends Rule {
     if (scope === "shared" && builder.policyName === undefined) {
       builder.report(["scope"], "A shared limit is stored under the policy's name. Add a top-level `name`.");
     }
-    const id = `limit.${this.id}`;
+    const id = `limit.${counter}`;
+    const owner = builder.share(id, () => this.id);
+    if (owner !== this.id) {
+      builder.report(
+        written.counter ? ["counter"] : [],
+        `"${owner}" keeps its totals under "${counter}" already. To share a limit, list both rules' tools in one rule.`,
+      );
+    }
     this.tally = new Tally(
       scope === "shared"
-        ? table(JSON.stringify([builder.policyName, this.id]), "shared")
+        ? table(JSON.stringify([builder.policyName, counter]), "shared")
         : table(id, "prohibits", scope),
       within,
     );
@@ -126,11 +139,15 @@ export class LimitRule extends Rule {
   }
 
   private overrun(key: Key, amount: number, { now }: PlannedCall, { memory }: MemoryView): Objection | undefined {
-    const { max, per, sum, within } = this.spec;
+    const { max, per, sum, within, count } = this.spec;
     if (this.tally.fits(memory, key.text, amount, max, now.getTime())) return undefined;
     const limit = `${this.terms()}${forKeys(per, [key])}`;
     const reason = sum ? `It would pass the limit of ${limit}.` : `The limit of ${limit} is used up.`;
-    return { reason, remedy: within === undefined || amount > max ? "none" : "wait" };
+    if (sum?.mayRead("args") && amount > 0) return { reason, remedy: "change-arguments" };
+    // A call that is still out may fail, and hand its share back.
+    const isCertain = count === "attempts" && [sum, per.expression].every((part) => part?.isFixed ?? true);
+    if (within !== undefined && amount <= max) return { reason, remedy: "wait" };
+    return { reason, remedy: isCertain ? "none" : "tell-user" };
   }
 
   private terms(): string {

@@ -1,4 +1,5 @@
 import type { Call, MemoryView } from "./call.ts";
+import { MAX_KEYS } from "./evidence-index.ts";
 import { type Scope, type Table, table } from "./memory.ts";
 
 /** A call's step and serial, and the clock at which it counts. */
@@ -25,9 +26,13 @@ const MAX_UNKNOWN = 16;
 /** Remembers for each key how recently a call was admitted that has not failed, in constant space. */
 export class Marks {
   private readonly table: Table<Cell>;
+  /** The marked keys, oldest first. */
+  private readonly keys: Table<readonly string[]> | undefined;
 
-  constructor(id: string, scope: Scope) {
+  /** With `isBounded`, an old key's mark is widened to every key and then dropped, so forgetting only ever refuses. */
+  constructor(id: string, scope: Scope, isBounded = false) {
     this.table = table(id, "prohibits", scope);
+    this.keys = isBounded ? table(`${id}.keys`, "prohibits", scope) : undefined;
   }
 
   /** Whether such a call stands at `clock` or later. The call at that clock with the serial `except` does not count. */
@@ -39,6 +44,13 @@ export class Marks {
     return stands(view.memory.get(this.table, "", EVERY_KEY), clock, view, -2);
   }
 
+  /** Whether a call has marked the key for good, at `clock` or later. */
+  isConfirmedSince(key: string, clock: number, { memory }: MemoryView): boolean {
+    return [memory.get(this.table, key), memory.get(this.table, "", EVERY_KEY)].some(
+      (cell) => cell && cell.top >= clock,
+    );
+  }
+
   add(keys: Marked, call: Call, view: MemoryView): void {
     this.update(keys, view, ({ top, by, open }) => {
       const [oldest] = open;
@@ -48,6 +60,7 @@ export class Marks {
       }
       return { top: Math.max(top, oldest[2]), by: by && oldest[2] < by[0] ? by : null, open: added.slice(1) };
     });
+    this.list(keys, view, true);
   }
 
   /** The call happened. It counts from now, as it may have overlapped later steps. */
@@ -58,6 +71,7 @@ export class Marks {
       by: top < call.step ? [call.step, call.serial] : null,
       open: without(open, call),
     }));
+    this.list(keys, view, false);
   }
 
   /** The call may have happened, at any time until now. */
@@ -65,6 +79,7 @@ export class Marks {
     if (call.step === view.memory.clock) return;
     const mark = [call.step, call.serial, view.memory.clock] as const;
     this.update(keys, view, ({ top, by, open }) => ({ top, by, open: [...without(open, call), mark] }));
+    this.list(keys, view, false);
   }
 
   remove(keys: Marked, call: Call, view: MemoryView): void {
@@ -78,7 +93,34 @@ export class Marks {
     else this.remove(keys, call, view);
   }
 
-  private update(keys: Marked, { memory }: MemoryView, change: (cell: Cell) => Cell): void {
+  /** Only at an admission is it known which calls are still running. */
+  private list(added: Marked, { memory, running }: MemoryView, isAdmission: boolean): void {
+    if (!this.keys || !added?.length) return;
+    const listed = memory.get(this.keys, "") ?? [];
+    if (added.length === 1 && listed.at(-1) === added[0]) return;
+    const fresh = new Set(added);
+    const keys = [...listed.filter((key) => !fresh.has(key)), ...fresh];
+    // A call that failed has left no cell to tell its time by.
+    const cells = (from: number): Cell | undefined => memory.get(this.table, keys[from] as string);
+    let edge = keys.length - MAX_KEYS;
+    while (edge > 0 && edge < keys.length - 1 && !cells(edge)) edge++;
+    const horizon = edge > 0 ? latest(cells(edge) ?? EMPTY) : -1;
+    const stays: string[] = [];
+    let [count, top] = [0, -1];
+    for (; count < keys.length - MAX_KEYS; count++) {
+      const [key, cell] = [keys[count] as string, cells(count) ?? EMPTY];
+      if (latest(cell) >= horizon) break;
+      if (cell.open.some(([step]) => !isAdmission || running?.has(step))) stays.push(key);
+      else {
+        top = Math.max(top, latest(cell));
+        memory.set(this.table, key, undefined);
+      }
+    }
+    if (top >= 0) this.update(null, { memory }, (all) => ({ ...all, top: Math.max(top, all.top), by: null }));
+    memory.set(this.keys, "", count > 0 ? [...stays, ...keys.slice(count)] : keys);
+  }
+
+  private update(keys: Marked, { memory }: Pick<MemoryView, "memory">, change: (cell: Cell) => Cell): void {
     const part = keys ? undefined : EVERY_KEY;
     for (const key of keys ?? [""]) {
       const cell = change(memory.get(this.table, key, part) ?? EMPTY);
@@ -94,6 +136,10 @@ function stands(cell: Cell | undefined, clock: number, { running }: MemoryView, 
     if ((at >= clock || running?.has(step)) && !(step === clock && serial === except)) return true;
   }
   return false;
+}
+
+function latest({ top, open }: Cell): number {
+  return open.reduce((clock, mark) => Math.max(clock, mark[2]), top);
 }
 
 function without(open: readonly OpenMark[], call: Call): readonly OpenMark[] {

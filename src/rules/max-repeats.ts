@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { digest } from "../digest.ts";
 import { type Call, type EndedCall, identity, type MemoryView, type Objection } from "./call.ts";
-import { table } from "./memory.ts";
-import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
+import { type Table, table } from "./memory.ts";
+import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { anyOf } from "./words.ts";
 
 const seen = table<true>("seen", "permits", "turn");
@@ -15,11 +15,27 @@ export class MaxRepeatsRule extends Rule {
   readonly kind = "maxRepeats";
   override readsContent = true;
   private readonly spec: number;
+  /** How many identical calls of a step are out. They have no outputs to compare yet. */
+  private readonly twins: Table<number>;
 
   constructor(head: RuleHead, max: number, builder: RuleBuilder) {
     super(head);
     this.spec = max;
     this.needs.push("turns");
+    this.twins = table(`twins.${this.id}`, "claims", "turn");
+    const count = (key: string, change: number, { memory }: MemoryView): string => {
+      const total = (memory.get(this.twins, key) ?? 0) + change;
+      memory.set(this.twins, key, total > 0 ? total : undefined);
+      return key;
+    };
+    const counting: Prohibition<string> = {
+      id: `twins.${this.id}`,
+      tools: this.tools,
+      coveredBy: this,
+      admit: (call, view) => count(`${call.step}.${identity(call)}`, 1, view),
+      settle: (key, _, view) => void count(key, -1, view),
+    };
+    this.prohibitions.push(counting);
     this.afterStep = builder.share(
       "repeats",
       () => (ended: readonly EndedCall[], view: MemoryView) => countRepeats(ended, view, builder.thinkTool),
@@ -31,7 +47,10 @@ export class MaxRepeatsRule extends Rule {
   }
 
   override judge(call: Call, view: MemoryView): Objection | undefined {
-    if (repeatsOf(identity(call), view) < this.spec) return undefined;
+    const id = identity(call);
+    if ((view.memory.get(this.twins, `${call.step}.${id}`) ?? 0) > this.spec)
+      return { reason: "Your response holds this very call several times. Use the result of the first." };
+    if (repeatsOf(id, view) < this.spec) return undefined;
     return { reason: "You have repeated this call, and its result has not changed.", remedy: "change-arguments" };
   }
 }

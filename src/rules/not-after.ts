@@ -1,12 +1,15 @@
 import { z } from "zod";
 import { Fault } from "../expressions/expression.ts";
+import { type Key, NO_KEY } from "../expressions/keys.ts";
 import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Ban, Demands } from "./demands.ts";
+import { doubtAbout } from "./doubted.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Table, table } from "./memory.ts";
 import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { marked, Same } from "./same.ts";
 import { expression, PRIOR_VARIABLES, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
+import { variablesFor } from "./variables.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
 
 const schema = toolOrOptions(
@@ -30,6 +33,8 @@ export class NotAfterRule extends Rule {
   private readonly bans: Marks;
   /** For each key, the step that lifted the bans before it. */
   private readonly lifts: Table<number>;
+  /** Why a ban last fell on every key. */
+  private readonly lastError: Table<string>;
 
   constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
@@ -41,6 +46,7 @@ export class NotAfterRule extends Rule {
     this.demands = { ban: this.spec };
     this.bans = new Marks(`bans.${this.id}`, scope);
     this.lifts = table(`lifts.${this.id}`, "permits", scope);
+    this.lastError = table(`ban-error.${this.id}`, "permits", scope);
     const banning: Prohibition<Marked> = {
       id: `bans.${this.id}`,
       tools: tool,
@@ -50,6 +56,7 @@ export class NotAfterRule extends Rule {
         return keys;
       },
       settle: (keys, ended, view) => this.settle(keys, ended, view),
+      faultOf: (ended) => this.faultOf(ended),
     };
     this.prohibitions.push(banning);
     if (until) this.permissions.push({ tools: until, grant: ({ call }, view) => this.lift(call, view) });
@@ -73,7 +80,7 @@ export class NotAfterRule extends Rule {
         : " with certain results"
       : "";
     const end = until ? `, until ${anyOf(until)} has succeeded` : "";
-    return `Do not call ${anyOf(this.tools)} after ${anyOf(tool)}${forSame(same.own)}${scope === "turn" ? " in the same turn" : ""}${condition}${end}.`;
+    return `Do not call ${anyOf(this.tools)} after ${anyOf(tool)}${forSame(same.own, same.prior)}${scope === "turn" ? " in the same turn" : ""}${condition}${end}.`;
   }
 
   override judge(call: Call, view: MemoryView): Objection | undefined {
@@ -81,19 +88,22 @@ export class NotAfterRule extends Rule {
     const keys = own.read(call);
     if (keys instanceof Fault) return missingKey(own, keys);
     const banned = keys.filter((key) => this.isBanned(key.text, view));
-    return banned.length > 0 ? this.objection(forKeys(own, banned)) : undefined;
+    return banned.length > 0 ? this.objection(banned, view) : undefined;
   }
 
   override blocks(_planned: PlannedCall, view: MemoryView): Objection | undefined {
-    return !this.spec.same.own.isKeyed && this.isBanned("", view) ? this.objection("") : undefined;
+    return !this.spec.same.own.isKeyed && this.isBanned("", view) ? this.objection([NO_KEY], view) : undefined;
   }
 
-  private objection(keys: string): Objection {
-    const { tool, until } = this.spec;
-    const reason = `It is not allowed${keys} after ${anyOf(tool)}`;
-    return until
-      ? { reason: `${reason}, until ${anyOf(until)} has succeeded.` }
-      : { reason: `${reason}.`, remedy: "none" };
+  private objection(keys: readonly Key[], view: MemoryView): Objection {
+    const { tool, same, until } = this.spec;
+    const error = view.memory.get(this.lastError, "");
+    const reason = `It is not allowed${forKeys(same.own, keys)} after ${anyOf(tool)}`;
+    const cause = error !== undefined && { error };
+    if (until) return { reason: `${reason}, until ${anyOf(until)} has succeeded.${doubtAbout(until, view)}`, ...cause };
+    // A call that is still out may fail, and take its ban back.
+    const isCertain = keys.some(({ text }) => this.bans.isConfirmedSince(text, 0, view));
+    return { reason: `${reason}.`, remedy: isCertain ? "none" : "tell-user", ...cause };
   }
 
   private isBanned(key: string, view: MemoryView): boolean {
@@ -108,8 +118,15 @@ export class NotAfterRule extends Rule {
       return;
     }
     this.bans.remove(guessed, call, view);
-    if (where?.test({ prior: prior.seenBy(where), context: call.context }) === false) return;
-    this.bans.confirm(marked(same.priorKeys(call, prior)), call, view);
+    if (where?.test(variablesFor(where, call, { prior })) === false) return;
+    const keys = same.priorKeys(call, prior);
+    if (keys instanceof Fault) view.memory.set(this.lastError, "", keys.message);
+    this.bans.confirm(marked(keys), call, view);
+  }
+
+  private faultOf({ call, outcome, prior }: EndedCall): string | undefined {
+    const keys = outcome === "succeeded" ? this.spec.same.priorKeys(call, prior) : undefined;
+    return keys instanceof Fault ? keys.message : undefined;
   }
 
   private lift(call: Call, view: MemoryView): void {

@@ -20,12 +20,20 @@ export interface Prohibition<Receipt = unknown> {
   admit(call: Call, view: MemoryView): Receipt | undefined;
   /** May be called again after an unknown outcome, once that is known. */
   settle(receipt: Receipt, ended: EndedCall, view: MemoryView): void;
+  /** What went wrong in an expression that read the call's output. */
+  faultOf?(ended: EndedCall): string | undefined;
 }
 
 /** Learns from successes, once their step is over. */
 export interface Permission {
   readonly tools: ToolSet;
   grant(ended: EndedCall, view: MemoryView): void;
+  /** Sees every call of its tools, whatever the outcome, once the step's successes have been granted. */
+  revise?(ended: EndedCall, view: MemoryView): void;
+  /** What went wrong in an expression that read the call's output. */
+  faultOf?(ended: EndedCall): string | undefined;
+  /** Set if what it grants holds only while the policy has watched every call since. */
+  readonly watchId?: string;
 }
 
 export interface RuleHead {
@@ -90,7 +98,7 @@ export abstract class Rule implements RuleHead {
     return this.kind;
   }
 
-  /** The rule for the prompt, in which these rules stand. */
+  /** The rule for the prompt, in which these rules stand. Empty if there is nothing that the model may be told. */
   abstract sentence(rules: readonly Rule[]): string;
 
   /** Judges a call that it covers. */

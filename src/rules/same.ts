@@ -7,6 +7,7 @@ import type { Marked } from "./marks.ts";
 import type { Mention } from "./mention.ts";
 import type { FinishedCall } from "./prior.ts";
 import type { same } from "./schemas.ts";
+import { variablesFor } from "./variables.ts";
 
 const NOT_FINISHED = new Fault("the call has not finished");
 
@@ -14,6 +15,8 @@ const NOT_FINISHED = new Fault("the call has not finished");
 export class Same {
   readonly own: KeyReader;
   readonly prior: KeyReader;
+  /** Whether equal calls, in the role of `prior`, may have different keys. */
+  readonly varies: boolean;
   private readonly needsOutput: boolean;
 
   constructor(written: z.output<typeof same> | undefined) {
@@ -21,6 +24,8 @@ export class Same {
     this.own = new KeyReader(sides?.value, true);
     this.prior = new KeyReader(sides?.as, true);
     this.needsOutput = ["text", "result"].some((field) => this.prior.expression?.reads("prior", field));
+    const { expression } = this.prior;
+    this.varies = expression !== undefined && (this.needsOutput || expression.mayRead("context"));
   }
 
   /** The keys of a call in the role of `prior`. Before it has finished, only its arguments can tell them. */
@@ -28,10 +33,8 @@ export class Same {
     const { expression } = this.prior;
     if (!expression) return this.prior.read(call);
     if (!prior && this.needsOutput) return NOT_FINISHED;
-    return this.prior.read({
-      prior: prior?.seenBy(expression) ?? unfinished(call, expression.source === undefined),
-      context: call.context,
-    });
+    if (prior) return this.prior.read(variablesFor(expression, call, { prior }));
+    return this.prior.read({ prior: unfinished(call, expression.source === undefined), context: call.context });
   }
 
   mentions(tools: ToolSet, priorTools: ToolSet, isOwnLate = false): Mention[] {

@@ -34,10 +34,13 @@ export function showCall({ tool, args }: Fix): string {
   return args ? `${tool}(${JSON.stringify(args)})` : tool;
 }
 
-/** Such as ` for the same plan_id`, for the prompt. */
-export function forSame(reader: KeyReader): string {
-  if (!reader.isKeyed) return "";
-  return ` for the same ${listed(reader.argumentNames ?? ["item"], "and")}`;
+/** Such as ` for the same plan_id`, for the prompt. It names an argument of the other tool only if that has one. */
+export function forSame(own: KeyReader, other: KeyReader = own): string {
+  if (!own.isKeyed) return "";
+  const [names, others] = [own, other].map(({ argumentNames }) => argumentNames && listed(argumentNames, "and"));
+  if (names === undefined) return ` for the same ${others ?? "item"}`;
+  if (others === undefined) return ` about the same item (the later call's ${names})`;
+  return names === others ? ` for the same ${names}` : ` with the same ${others} as the later call's ${names}`;
 }
 
 /** Such as ` for plan_id "gold"`. A key that may come from `context` is not shown. */
@@ -69,5 +72,5 @@ export function uncheckable(fault: Fault, readsArgs: boolean): Objection {
         remedy: "change-arguments",
         error: fault.message,
       }
-    : { reason: "Its rule could not be checked.", remedy: "none", error: fault.message };
+    : { reason: "Its rule could not be checked.", remedy: "tell-user", error: fault.message };
 }

@@ -20,3 +20,59 @@ it("does not promise that a lookup is enough when the user must see it first", a
   expect(text).toMatch(/Call check now\. .*wait for their reply/);
   expect(text).not.toMatch(/call pay again/);
 });
+
+it("says which result stands in the way and what refreshes it, not that nothing can", async () => {
+  const conversation = open(onPay({ after: { tool: "check", where: "prior.result.green" } }));
+  await run(conversation, "check", {}, () => ({ green: false }));
+  expect((await run(conversation, "pay")).text).toMatch(
+    /result of check does not allow.*A new result from check.*If you can remove the cause.*call pay again/,
+  );
+  await run(conversation, "check", {}, () => Promise.reject(new Error("red")));
+  expect((await run(conversation, "pay")).text).toMatch(
+    /last call of check did not succeed.*remove the cause.*call check/,
+  );
+});
+
+it.each([
+  [{ allow: "false" }, true],
+  [{ limit: 0 }, true],
+  [{ notAfter: "edit" }, true],
+  [{ allow: "context.verified" }, false],
+  [{ when: "!context.verified", allow: "false" }, false],
+  [{ limit: { max: 5, sum: "args.amount" } }, false],
+])("says that no call can help only where that is certain: %j", async (rule, isCertain) => {
+  const conversation = open(onPay(rule), { context: { verified: false } });
+  await run(conversation, "edit");
+  const { status, text } = await run(conversation, "pay", { amount: 9 });
+  expect([status, text.includes("No call can")]).toEqual(["refused", isCertain]);
+});
+
+it("gives no fix when another rule would still refuse", async () => {
+  const { decision } = await run(
+    open({ rules: { a: { tools: "pay", after: "check" }, b: { tools: "pay", limit: 0 } } }),
+    "pay",
+  );
+  expect([decision.rules, decision.fix]).toEqual([["a", "b"], []]);
+});
+
+it("keeps the fix of a key that is a normalised path", async () => {
+  const same = { value: "normalizePath(args.path)", as: "normalizePath(prior.args.file)" };
+  const { decision } = await run(open(onPay({ after: { tool: "check", same } })), "pay", { path: "a/../b.ts" });
+  expect(decision.fix).toEqual([{ tool: "check", args: { file: "b.ts" } }]);
+});
+
+it.each([
+  { r: { tools: "pay", after: "check" } },
+  { r: { tools: "pay", after: { tool: "check", same: "id" } } },
+  { r: { tools: "check", first: "turn" } },
+])("says when a result did not count because it looked like an error: %j", async (rules) => {
+  const conversation = open({ rules });
+  await run(conversation, "check", { id: "a" }, () => ({ ok: false }));
+  expect((await run(conversation, "pay", { id: "a" })).text).toContain("The last result of check looked like an error");
+});
+
+it("says so of an answer that is sent back, too", async () => {
+  const conversation = open({ finish: { requires: "check" } });
+  await run(conversation, "check", {}, () => "Error: busy");
+  expect((await conversation.answer("Done.")).feedback).toContain("looked like an error");
+});

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { evaluate, link, list, milliseconds, names, ownKeys, priorKeys } from "./expressions.ts";
 import { callsIn, callsOf, covers, stands, succeeded } from "./history.ts";
 
@@ -18,14 +19,29 @@ function struck(chat, rule, key, from, to = Infinity) {
   });
 }
 
+/** What a call of the tool is about: only the output of a success can tell. */
+function keysOf(same, call) {
+  const { text, result, ...unfinished } = call;
+  return priorKeys(same, succeeded(call) ? call : unfinished) ?? ownKeys(same, call);
+}
+
+/** Whether the same lookup has spoken again in a later step, up to step `before`, with the same arguments or key. */
+function overruled(chat, rule, key, evidence, before = Infinity) {
+  const { tool, same, where } = link(rule.after);
+  return callsOf(chat, where ? list(tool)[0] : tool).some(
+    (call) =>
+      call.outcome &&
+      call.tool === evidence.tool &&
+      call.step > evidence.step &&
+      call.step < before &&
+      (isDeepStrictEqual(call.args, evidence.args) || (same && keysOf(same, call)?.includes(key))),
+  );
+}
+
 function unsettled(chat, rule, key, evidence) {
   const { tool, same } = link(rule.after);
   return callsOf(chat, tool).some(
-    (call) =>
-      call !== evidence &&
-      call.step >= evidence.step &&
-      stands(call) &&
-      (priorKeys(same, call) ?? ownKeys(same, call))?.includes(key),
+    (call) => call !== evidence && call.step >= evidence.step && stands(call) && keysOf(same, call)?.includes(key),
   );
 }
 
@@ -33,7 +49,7 @@ function unsettled(chat, rule, key, evidence) {
 function evidenceFor(chat, rule, key, now) {
   const { where, maxAge } = link(rule.after);
   const evidence = lookups(chat, rule, key).at(-1);
-  if (!evidence || struck(chat, rule, key, evidence.step)) return undefined;
+  if (!evidence || struck(chat, rule, key, evidence.step) || overruled(chat, rule, key, evidence)) return undefined;
   if (maxAge && now - evidence.finishedAt > milliseconds(maxAge)) return undefined;
   return where && unsettled(chat, rule, key, evidence) ? undefined : evidence;
 }
@@ -41,7 +57,10 @@ function evidenceFor(chat, rule, key, now) {
 /** The turn in which the wait for `earlierTurn` began. */
 function waitingSince(chat, rule, key) {
   const restarts = (lookup, previous) =>
-    !previous || previous.text !== lookup.text || struck(chat, rule, key, previous.step, lookup.step);
+    !previous ||
+    previous.text !== lookup.text ||
+    struck(chat, rule, key, previous.step, lookup.step) ||
+    overruled(chat, rule, key, previous, lookup.step);
   return lookups(chat, rule, key).findLast((lookup, index, all) => restarts(lookup, all[index - 1])).turn;
 }
 

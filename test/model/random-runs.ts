@@ -52,7 +52,11 @@ const rarely = mostly(constant(false), constant(true), 25);
 
 const steps = fc.record({
   do: constant("step"),
-  calls: fc.oneof(fc.tuple(calls), fc.array(calls, { minLength: 1, maxLength: 4 })),
+  calls: mostly(
+    fc.oneof(fc.tuple(calls), fc.array(calls, { minLength: 1, maxLength: 4 })),
+    calls.map((call) => [call, call, call, call]),
+    20,
+  ),
   truncated: rarely,
   /** Sorting the positions by these gives the order in which the calls run. */
   order: fc.array(fc.nat(3), { minLength: 4, maxLength: 4 }),

@@ -57,6 +57,10 @@ function repeats(chat, call) {
   return finished.filter((any) => any.step > progress && sameCall(any, call) && isRepeat(any)).length;
 }
 
+const twins = (chat, rule, call) =>
+  callsIn(chat).filter((any) => any.admitted && any.step === call.step && sameCall(any, call) && covers(rule, any))
+    .length;
+
 /** The debts of a `followedBy` rule that are still open, one for each key. */
 export function debts(chat, rule) {
   const { tool, same, where } = link(rule.followedBy);
@@ -95,6 +99,7 @@ export function breach(chat, rule, call) {
     (rule.approve && callsIn(chat, "turn").some((other) => other.rejected && sameCall(other, call))) ||
     (rule.followedBy && !ownKeys(link(rule.followedBy).same, call)) ||
     (rule.maxRepeats && repeats(chat, call) >= rule.maxRepeats) ||
+    (rule.maxRepeats && twins(chat, rule, call) > rule.maxRepeats) ||
     (rule.noPii && JSON.stringify(call.args).includes(EMAIL));
   return broken ? [] : undefined;
 }

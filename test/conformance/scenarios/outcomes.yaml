@@ -1,5 +1,5 @@
 # How a call ended. Model-labelled.
-tools: [lookup, pay, read_secret, send, run_tests, commit]
+tools: [lookup, pay, read_secret, send, run_tests, commit, search, buy, update]
 scenarios:
   - name: a result that looks like an error unlocks nothing
     policy: { version: 1, rules: { looked: { tools: pay, after: { tool: lookup, same: id } } } }
@@ -56,3 +56,51 @@ scenarios:
       - { call: commit }
       - { call: lookup, result: "Error: this is a line of the log" }
       - { call: pay }
+
+  - name: green, then red
+    policy: { version: 1, rules: { green: { tools: commit, after: run_tests } } }
+    steps:
+      - { call: run_tests }
+      - { call: run_tests, fails: true }
+      - { call: commit, refused: [green], fix: [{ tool: run_tests }] }
+      - { call: run_tests }
+      - { call: commit }
+
+  - name: a failed lookup with other arguments voids nothing
+    policy: { version: 1, rules: { known: { tools: pay, after: lookup } } }
+    steps:
+      - { call: lookup, args: { email: a@example.com } }
+      - { call: lookup, args: { email: b@example.com }, fails: true }
+      - { call: pay }
+
+  - name: the same search no longer lists the item
+    policy:
+      version: 1
+      rules:
+        listed: { tools: buy, after: { tool: search, same: { value: args.sku, as: prior.result } } }
+    steps:
+      - { call: search, args: { q: lamp }, result: [s1, s2] }
+      - { call: search, args: { q: desk }, result: [s9] }
+      - { call: search, args: { q: lamp }, result: [s2] }
+      - { call: buy, args: { sku: s1 }, refused: [listed] }
+      - { call: buy, args: { sku: s2 } }
+      - { call: buy, args: { sku: s9 } }
+
+  - name: a failed write is not a lookup's word
+    policy:
+      version: 1
+      rules:
+        open: { tools: pay, after: { tool: [lookup, update], same: id, where: prior.result.open } }
+    steps:
+      - { call: lookup, args: { id: a }, result: { open: true } }
+      - { call: update, args: { id: a }, fails: true }
+      - { call: pay, args: { id: a } }
+
+  - name: twins in one batch are repeats
+    policy: { version: 1, rules: { no-loops: { tools: "*", maxRepeats: 1 } } }
+    steps:
+      - batch:
+          - { call: send, args: { to: a } }
+          - { call: send, args: { to: a } }
+          - { call: send, args: { to: a }, refused: [no-loops] }
+          - { call: send, args: { to: b } }
