@@ -11,6 +11,7 @@ import { TransactionRunner } from "../state/transactions.ts";
 import { Conversation, type ConversationSettings, checkContext } from "./conversation.ts";
 import type { HostOptions, OpenOptions } from "./options.ts";
 import { ruleIndexFor } from "./rule-index-cache.ts";
+import { checkSharedCounters } from "./shared-counters.ts";
 
 /** A policy set up for one agent. It opens that agent's conversations. */
 export class BoundPolicy {
@@ -31,6 +32,7 @@ export class BoundPolicy {
     const ownTools = (tools ?? [])
       .filter(({ name }) => name !== ruleIndex.thinkTool)
       .map(({ name, description = "" }) => ({ name, about: description }));
+    const { store } = options;
     this.ruleIndex = ruleIndex;
     this.options = options;
     this.thinkTool = policy.thinkTool;
@@ -43,6 +45,10 @@ export class BoundPolicy {
         return info !== undefined && acceptsArguments(info.schema, args);
       },
       choices: groups.length > 0 ? groups : ownTools,
+      checkCounters:
+        store && ruleIndex.rules.some((rule) => rule.isShared)
+          ? () => checkSharedCounters(ruleIndex, store)
+          : undefined,
     };
     const answerless = { ...ruleIndex.finish, maxSteps: undefined };
     this.prompt =

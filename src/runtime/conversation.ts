@@ -50,6 +50,8 @@ export interface ConversationSettings {
   readonly hostSelects: boolean;
   readonly choices: SelectorRequest["choices"];
   readonly canLookUp: CanLookUp;
+  /** Set if the policy has shared limits. */
+  readonly checkCounters: (() => Promise<void>) | undefined;
 }
 
 /** One thread with one user, under a policy. */
@@ -120,6 +122,7 @@ export class Conversation {
   async step(calls: readonly ToolCall[], options: StepOptions = {}): Promise<Step> {
     const frozen = calls.map(freeze);
     const id = options.id ?? crypto.randomUUID();
+    if (this.#settings.checkCounters) await this.#settings.checkCounters();
     let isOffline = false;
     const record = await this.#runner.run(
       (transaction) => claimStep(transaction, id, frozen, options),
