@@ -142,7 +142,8 @@ describe("sound policies", () => {
   it.skipIf(!hasSharedTraces).each(["airline", "retail"])("passes the %s policy with its real tools", (domain) => {
     const policy = parsePolicy(readFileSync(sharedTrace(`policies/${domain}.yaml`), "utf8"));
     const tools = JSON.parse(readFileSync(sharedTrace(`domains/${domain}-tools.json`), "utf8"));
-    expect(check(policy, { tools })).toMatchObject({ errors: [], warnings: [] });
+    const { errors, warnings } = check(policy, { tools });
+    expect([...errors, ...warnings.filter(({ code }) => code !== "uncovered")]).toEqual([]);
   });
 });
 

@@ -2,6 +2,7 @@ import { formatProblem, type Problem } from "../documents/problems.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 import { findUnknownNames } from "../policy/find-unknown-names.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
+import { findCoverage } from "./coverage.ts";
 import { DeadEnds } from "./dead-ends.ts";
 import { findQuotasThatRunOut, findToolsNeverPicked } from "./likely-mistakes.ts";
 import { mermaid } from "./mermaid.ts";
@@ -19,7 +20,7 @@ export interface CheckOptions {
   readonly graph?: boolean;
 }
 
-/** Finds names that the agent lacks, tools that can never run and turns that can never finish. It runs no tool. */
+/** Finds names that the agent lacks, tools that can never run, turns that can never finish and writes with no rule. It runs no tool. */
 export function check(policy: Policy, options: CheckOptions): CheckReport {
   const inner = compiled(policy);
   const infos = describeTools(options?.tools);
@@ -31,10 +32,12 @@ export function check(policy: Policy, options: CheckOptions): CheckReport {
   };
   const { errors, warnings } = new DeadEnds(subject);
   const dead = errors.flatMap(({ code, tools }) => (code === "never-runs" ? tools : []));
+  const { coverage, warnings: uncovered } = findCoverage(inner, infos);
   return {
     errors: [...findUnknownNames(policy, infos).map(unknownName), ...errors],
-    warnings: [...warnings, ...findQuotasThatRunOut(subject), ...findToolsNeverPicked(subject)],
     hints: findUnmended(subject, infos),
+    warnings: [...warnings, ...findQuotasThatRunOut(subject), ...findToolsNeverPicked(subject), ...uncovered],
+    coverage,
     ...(options.explain && { prompt: policy.prompt, paths: shortestPaths(subject) }),
     ...(options.graph && { graph: mermaid(subject, dead) }),
   };

@@ -1,10 +1,13 @@
 import { formatProblem } from "../documents/problems.ts";
 import { counted } from "../rules/words.ts";
-import type { CheckFinding, CheckReport, ToolPath } from "./report.ts";
+import type { CheckFinding, CheckReport, ToolCoverage, ToolPath } from "./report.ts";
+
+const MAX_COLUMN = 48;
 
 /** A report for people, without its graph. */
-export function reportText({ errors, warnings, hints, prompt, paths }: CheckReport): string {
+export function reportText({ errors, warnings, hints, coverage, prompt, paths }: CheckReport): string {
   return [
+    section("Coverage", coverageLines(coverage)),
     ...(prompt === undefined ? [] : [section("Prompt", prompt ? prompt.split("\n") : [])]),
     ...(paths === undefined ? [] : [section("Shortest paths", paths.flatMap(pathLines))]),
     ...errors.map((finding) => findingText("error", finding)),
@@ -16,6 +19,17 @@ export function reportText({ errors, warnings, hints, prompt, paths }: CheckRepo
 
 function section(title: string, lines: readonly string[]): string {
   return [`${title}:`, ...(lines.length > 0 ? lines : ["(none)"]).map((line) => line && `  ${line}`)].join("\n");
+}
+
+function coverageLines(coverage: readonly ToolCoverage[]): string[] {
+  const width = Math.min(
+    MAX_COLUMN,
+    coverage.reduce((longest, { tool }) => Math.max(longest, tool.length), 0),
+  );
+  return coverage.map(({ tool, effect, rules, warnRules }) => {
+    const ids = [...rules, ...warnRules.map((id) => `${id} (warn)`)].join(", ");
+    return `${tool.padEnd(width)}  ${(effect === "unknown" ? "?" : effect).padEnd(5)}  ${ids || "-"}`;
+  });
 }
 
 function pathLines({ tool, turns, needsLapse, rules }: ToolPath): string[] {

@@ -20,6 +20,7 @@ export interface CheckFinding extends Place {
     | "runs-out"
     | "never-picked"
     | "could-mend"
+    | "uncovered"
     | "undecided";
   readonly message: string;
   /** The agent's tools that it is about. */
@@ -38,11 +39,23 @@ export interface ToolPath {
   readonly rules: readonly string[];
 }
 
+export interface ToolCoverage {
+  readonly tool: string;
+  /** From the policy's `readOnly`, else the tool's annotations, else a guess from its name. */
+  readonly effect: "read" | "write" | "unknown";
+  /** The enforced rules that cover it. */
+  readonly rules: readonly string[];
+  /** Those in `warn` mode. */
+  readonly warnRules: readonly string[];
+}
+
 export interface CheckReport {
   readonly errors: readonly CheckFinding[];
   readonly warnings: readonly CheckFinding[];
   /** Nothing is wrong, but the agent could do better. */
   readonly hints: readonly CheckFinding[];
+  /** Each of the agent's tools. */
+  readonly coverage: readonly ToolCoverage[];
   /** With `explain`: the text for the system prompt. */
   readonly prompt?: string;
   /** With `explain`: the shortest path to each guarded tool. */

@@ -45,7 +45,7 @@ it("keeps standard output for a graph", () => {
   expect(check(...enrolment, "--graph")).toMatchObject({
     status: 0,
     stdout: blocks("mermaid")[0],
-    stderr: "0 errors, 0 warnings\n",
+    stderr: expect.stringMatching(/^Coverage:.*0 errors, 0 warnings\n$/s),
   });
 });
 

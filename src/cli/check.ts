@@ -4,7 +4,7 @@ import type { CheckFlags } from "./check-action.ts";
 export function addCheckCommand(program: Command): void {
   program
     .command("check")
-    .description("find unknown names, tools that can never run and turns that can never finish")
+    .description("show which rules cover each tool, and find unknown names, dead ends and writes with no rule")
     .argument("<policy>", "the policy: YAML, JSON, or a module that exports it")
     .option("--tools <file>", "the agent's tools: a file of names or definitions, or a module that exports `tools`")
     .option("--explain", "also print the prompt text and the shortest path to each guarded tool")

@@ -8,6 +8,8 @@ export interface ToolInfo {
   /** Its arguments' names, if its schema lists them all. */
   readonly args?: readonly string[] | undefined;
   readonly schema?: unknown;
+  /** MCP's hints, such as `readOnlyHint`. */
+  readonly annotations?: Readonly<Record<string, unknown>> | undefined;
 }
 
 const SCHEMA_KEYS = ["schema", "inputSchema", "input_schema", "parameters"];
@@ -29,9 +31,10 @@ function describeTool(tool: unknown, key: string | undefined): ToolInfo[] {
   if (typeof name !== "string") return [];
   const description = typeof definition.description === "string" ? definition.description : undefined;
   const schema = SCHEMA_KEYS.map((field) => definition[field]).find(isRecord);
-  return [
-    { name, description, schema, args: Array.isArray(definition.args) ? definition.args : argumentNames(schema) },
-  ];
+  const args = Array.isArray(definition.args) ? definition.args : argumentNames(schema);
+  // The MCP clients of LangChain and the AI SDK keep them under `metadata`.
+  const annotations = [definition.annotations, Object(definition.metadata).annotations].find(isRecord);
+  return [{ name, description, schema, args, annotations }];
 }
 
 function argumentNames(schema: unknown): string[] | undefined {
