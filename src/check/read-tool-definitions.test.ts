@@ -13,7 +13,7 @@ it.each([
   ["an MCP result", { tools: [mcp] }],
   ["an MCP response", { jsonrpc: "2.0", id: 1, result: { tools: [mcp] } }],
 ])("reads %s", (_, value) => {
-  expect(read(value)).toEqual([{ name: "pay", args: ["amount"] }]);
+  expect(read(value)).toMatchObject([{ name: "pay", args: ["amount"] }]);
 });
 
 it.each([

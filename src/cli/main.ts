@@ -6,6 +6,7 @@ import { printable } from "../printable.ts";
 import { addAuditCommand } from "./audit.ts";
 import { addCheckCommand } from "./check.ts";
 import { addEvalCommand } from "./eval.ts";
+import { addInitCommand } from "./init.ts";
 import { addMcpCommand } from "./mcp.ts";
 import { addTestCommand } from "./test.ts";
 
@@ -19,7 +20,8 @@ const program = new Command("toolrail")
   .showHelpAfterError("Add --help to see how it is used.")
   .enablePositionalOptions()
   .exitOverride();
-for (const add of [addTestCommand, addCheckCommand, addAuditCommand, addEvalCommand, addMcpCommand]) add(program);
+for (const add of [addInitCommand, addTestCommand, addCheckCommand, addAuditCommand, addEvalCommand, addMcpCommand])
+  add(program);
 
 // A reader such as `head` may close the pipe early, which is no fault.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -52,12 +52,7 @@ export class ServerTools {
   }
 
   private async load(envelope: Fields, firstPage: Fields | undefined): Promise<Known> {
-    const pages = [firstPage ?? (await this.page(envelope))];
-    for (let cursor = pages[0]?.nextCursor; cursor; cursor = pages.at(-1)?.nextCursor) {
-      if (pages.length === MOST_PAGES) throw new Error(`The server's list of tools has more than ${MOST_PAGES} pages.`);
-      pages.push(await this.page({ ...envelope, cursor }));
-    }
-    const tools = pages.flatMap(toolsOf);
+    const tools = await listTools(this.server, envelope, firstPage);
     const fingerprint = canonicalJson(tools);
     if (this.last?.fingerprint !== fingerprint) {
       const guard = this.bind(tools);
@@ -66,12 +61,21 @@ export class ServerTools {
     }
     return this.last;
   }
+}
 
-  private async page(params: Fields): Promise<Fields> {
-    const reply = await this.server.request("tools/list", params);
+/** Every page of a server's tools. */
+export async function listTools(server: Peer, envelope: Fields, firstPage?: Fields): Promise<Fields[]> {
+  const page = async (params: Fields): Promise<Fields> => {
+    const reply = await server.request("tools/list", params);
     if ("error" in reply) throw new Error(`The server did not list its tools: ${reply.error.message}`);
     return reply.result;
+  };
+  const pages = [firstPage ?? (await page(envelope))];
+  for (let cursor = pages[0]?.nextCursor; cursor; cursor = pages.at(-1)?.nextCursor) {
+    if (pages.length === MOST_PAGES) throw new Error(`The server's list of tools has more than ${MOST_PAGES} pages.`);
+    pages.push(await page({ ...envelope, cursor }));
   }
+  return pages.flatMap(toolsOf);
 }
 
 export function toolsOf({ tools }: Fields): Fields[] {
