@@ -6,7 +6,12 @@ import { playScenario } from "./play-scenario.ts";
 import { readScenarios } from "./read-scenarios.ts";
 
 const FOLDER = fileURLToPath(new URL("../../test/conformance/scenarios/", import.meta.url));
-const scenarios = readdirSync(FOLDER).flatMap((file) => readScenarios(FOLDER + file));
+/** Here, a call that lists no lookups must get none. */
+const strict = (step) =>
+  step.batch ? { ...step, batch: step.batch.map(strict) } : step.call ? { mended: [], ...step } : step;
+const scenarios = readdirSync(FOLDER)
+  .flatMap((file) => readScenarios(FOLDER + file))
+  .map((scenario) => ({ ...scenario, steps: scenario.steps.map(strict) }));
 const needsStore = ({ policy }) => compiled(policy).rules.some((rule) => rule.isShared);
 
 describe.each(["checkpoint", "store", "object"] as const)("kept in the %s", (keeping) => {

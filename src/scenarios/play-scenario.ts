@@ -118,8 +118,9 @@ class Player {
     });
     for (const [position, call] of calls.entries()) {
       const { lookups = [], rules, text } = mended.get(position) ?? {};
-      this.compare(`${call.call}: mended`, asFixes(call.mended?.map(asFix) ?? []), asFixes(lookups), text);
-      this.compare(`${call.call}: stillRefused`, asSet(call.stillRefused), asSet(rules), text);
+      if (call.mended) this.compare(`${call.call}: mended`, asFixes(call.mended.map(asFix)), asFixes(lookups), text);
+      if (call.mended || call.stillRefused)
+        this.compare(`${call.call}: stillRefused`, asSet(call.stillRefused), asSet(rules), text);
     }
   }
 
