@@ -11,5 +11,5 @@ export const oversizedLookups = table<readonly string[]>("oversized", "permits",
 export function unlessOversized(ended: EndedCall, memory: Memory): EndedCall {
   if (ended.outcome !== "succeeded" || (ended.prior?.text.length ?? 0) <= MENDING_LIMITS.characters) return ended;
   memory.set(oversizedLookups, "", [...new Set([...(memory.get(oversizedLookups, "") ?? []), ended.call.tool])]);
-  return { ...ended, outcome: "unknown" };
+  return { ...ended, prior: undefined };
 }

@@ -13,7 +13,8 @@ export interface Miss {
   readonly tool: string;
   readonly by: string | undefined;
   readonly keys: readonly string[];
-  readonly why: "failed" | "unknown" | "apparent" | "omitted";
+  /** `omitted`: it succeeded without them. `lost`: it succeeded, and its output was not kept. */
+  readonly why: "failed" | "unknown" | "apparent" | "omitted" | "lost";
   /** What went wrong in an expression that read its output. */
   readonly error?: string | undefined;
 }

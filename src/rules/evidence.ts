@@ -125,13 +125,16 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     const given = new Set(reading?.keys.filter((key) => reading.keptFor(key)));
     const missed = [...new Set([...keys, ...voided])].filter((key) => !given.has(key));
     const isMiss = reading?.error !== undefined || (isLookup && (missed.length > 0 || !reading));
-    const why = reading ? "omitted" : error === "apparent" ? error : outcome === "failed" ? outcome : "unknown";
+    const why =
+      outcome === "succeeded" ? "lost" : error === "apparent" ? error : outcome === "failed" ? outcome : "unknown";
     index.updateMisses(
       memory,
       (miss) =>
         miss.step < call.step &&
         ((by !== undefined && miss.by === by) || (miss.keys.length > 0 && miss.keys.every((key) => given.has(key)))),
-      isMiss ? { step: call.step, tool: call.tool, by, keys: missed, why, error: reading?.error } : undefined,
+      isMiss
+        ? { step: call.step, tool: call.tool, by, keys: missed, why: reading ? "omitted" : why, error: reading?.error }
+        : undefined,
     );
   }
 

@@ -6,6 +6,7 @@ import type { Miss } from "./evidence-index.ts";
 export function afterMiss(reason: string, miss: Miss | undefined): Objection {
   if (!miss) return { reason };
   const { tool, why, error, keys } = miss;
+  if (why === "lost") return { reason };
   if (why === "omitted") {
     const omitted = keys.length > 0 ? ` The last result of ${tool} did not give that.` : "";
     return { reason: reason + omitted, ...(error !== undefined && { error }) };
