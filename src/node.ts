@@ -1,2 +1,3 @@
 export { loadPolicy } from "./node/load-policy.ts";
 export { type DecisionLogOptions, decisionLog } from "./observe/decision-log.ts";
+export { fileStore } from "./stores/file-store.ts";

@@ -8,7 +8,9 @@ const policy = definePolicy(source);
 const options = { timeoutMs: 100_000 };
 const store = location.startsWith("postgres")
   ? (await import("../../src/stores/postgres.ts")).postgresStore(location, options)
-  : (await import("../../src/stores/sqlite.ts")).sqliteStore(location, options);
+  : location.endsWith("/")
+    ? (await import("../../src/stores/file-store.ts")).fileStore(location, options)
+    : (await import("../../src/stores/sqlite.ts")).sqliteStore(location, options);
 
 const record = (invoice) => appendFileSync(ledger, `${invoice}\n`);
 const die = () => process.kill(process.pid, "SIGKILL");

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import pg from "pg";
 import { onTestFinished } from "vitest";
 import type { DurableStore, DurableStoreOptions } from "../../src/stores/durable-store.ts";
+import { fileStore } from "../../src/stores/file-store.ts";
 import { postgresStore } from "../../src/stores/postgres.ts";
 import { sqliteStore } from "../../src/stores/sqlite.ts";
 
@@ -37,12 +38,14 @@ export async function query(url: string, sql: string): Promise<pg.QueryResult> {
 
 /** Opens a store that is closed after the test. The default time-out is long, for a busy machine. */
 export function openStore(location: string, options: DurableStoreOptions = { timeoutMs: 60_000 }): DurableStore {
-  const store = location.startsWith("postgres") ? postgresStore(location, options) : sqliteStore(location, options);
+  const open = location.startsWith("postgres") ? postgresStore : location.endsWith("/") ? fileStore : sqliteStore;
+  const store = open(location, options);
   onTestFinished(() => store.close());
   return store;
 }
 
 export const databases = [
+  { name: "a folder", skip: false, create: async (): Promise<string> => `${scratchFile("store")}/` },
   { name: "SQLite", skip: false, create: async (): Promise<string> => scratchFile("store.db") },
   { name: "PostgreSQL (needs TOOLRAIL_TEST_POSTGRES_URL)", skip: noPostgres, create: scratchSchema },
 ];
