@@ -38,6 +38,8 @@ export type EventBody =
         readonly mending?: true;
         /** The person's answer, when the call is judged again after it. */
         readonly approved?: boolean;
+        /** The host will not hear the answer before the call runs, so it has claimed the call as if approved. */
+        readonly assumed?: true;
         readonly durationMs: number;
       })
   | (CallPlace & {

@@ -23,6 +23,7 @@ import {
   type PersonsAnswer,
   type ToolCall,
 } from "./calls.ts";
+import { JoinedSteps } from "./joined-steps.ts";
 import { type InPlacePort, type MadeLookup, type MendedRefusal, mendInPlace } from "./mend-in-place.ts";
 import { type CanLookUp, Mender } from "./mender.ts";
 import type { Selector, SelectorRequest } from "./selector.ts";
@@ -132,6 +133,11 @@ export class Conversation {
       },
     );
     return new Step(this.#runner, this.#settings.thinkTool, record, isOffline);
+  }
+
+  /** @internal For a host that is shown a response's calls one at a time. */
+  get joinedSteps(): JoinedSteps {
+    return new JoinedSteps(this.#runner);
   }
 
   /** The last step, if it has not ended: to go on after an approval that came in another request or process. */
