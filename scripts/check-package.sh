@@ -37,3 +37,10 @@ cp hosts.ts hosts.cts
   --types node --typeRoots "$root/node_modules/@types" hosts.mts hosts.cts
 node hosts.mjs
 node hosts.cjs
+
+# Beside frameworks that it does not support, it installs and its command runs. Their hosts stop, bundled or not.
+install_app "$tarball" ai@6 langchain@1.2 @langchain/core@1.1 @langchain/langgraph@1.2 @openai/agents-core@0.17
+node app.mjs
+node old-peers.mjs
+"$root/node_modules/.bin/esbuild" old-peers.mjs --bundle --platform=node --log-level=error --outfile="$scratch/bundled.cjs"
+node "$scratch/bundled.cjs"

@@ -34,6 +34,7 @@ export async function bundle(dist) {
     splitting: true,
     format: "esm",
     target: "es2023",
+    supported: { "import-attributes": true },
     // Not "node": for that, yaml offers CommonJS that requires Node's own modules, which breaks an app's ESM bundle.
     platform: "neutral",
     mainFields: ["module", "main"],

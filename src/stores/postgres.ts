@@ -1,6 +1,8 @@
 import pg from "pg";
+import manifest from "pg/package.json" with { type: "json" };
 import { StoreError, UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
+import { checkPeer } from "../runtime/peers.ts";
 import { expiryTime } from "../state/memory-store.ts";
 import { CONVERSATION_SPACE } from "../state/store.ts";
 import {
@@ -23,6 +25,7 @@ export type { DurableStore, DurableStoreOptions };
  * yours to end. It connects, and creates its tables, on first use.
  */
 export function postgresStore(database: string | PostgresPool, options: DurableStoreOptions = {}): DurableStore {
+  checkPeer("pg", manifest);
   const timeoutMs = checkedTimeout(options);
   const { pool, end } = openPool(database, timeoutMs);
   let ready: Promise<void> | undefined;

@@ -1,5 +1,5 @@
 import { type ModelMessage, type PrepareStepFunction, type ToolSet, wrapLanguageModel } from "ai";
-import { resolveLanguageModel } from "ai/internal";
+import * as internal from "ai/internal";
 import { SetupError, UsageError } from "../../errors.ts";
 import { describeTools } from "../../policy/describe-tools.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
@@ -39,7 +39,7 @@ export function guardSettings(run: AgentRun, own: Settings): { settings: Setting
     const prepared = await own.prepareStep?.(step);
     run.context = prepared?.runtimeContext ?? step.runtimeContext;
     // Steering is done below the SDK, which would throw at an ignored choice and not explain a hidden tool.
-    const model = resolveLanguageModel(prepared?.model ?? step.model);
+    const model = internal.resolveLanguageModel(prepared?.model ?? step.model);
     const activeTools = withThinkTool(run, prepared?.activeTools ?? own.activeTools);
     return { ...prepared, activeTools, model: wrapLanguageModel({ model, middleware: modelMiddleware(run, own) }) };
   };

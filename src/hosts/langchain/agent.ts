@@ -11,6 +11,7 @@ import { checkVisibility } from "../../runtime/steering.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";
 import type { Store } from "../../state/store.ts";
 import { askPlainly } from "./ask-model.ts";
+import { checkVersions } from "./check-version.ts";
 import { isInsideCall } from "./guarded.ts";
 import { hasEarlierTurns } from "./messages.ts";
 import type { ToolrailOptions } from "./options.ts";
@@ -61,6 +62,7 @@ export class LangChainAgent {
   private readonly boundPolicies = new WeakMap<Store, Map<string, BoundPolicy>>();
 
   constructor(policy: Policy, options: ToolrailOptions, host: string) {
+    checkVersions();
     checkVisibility(options.visibility);
     this.policy = policy;
     this.options = options;

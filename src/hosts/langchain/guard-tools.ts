@@ -10,6 +10,7 @@ import { besideCheckpointStore } from "../../state/memory-store.ts";
 import type { Store } from "../../state/store.ts";
 import { contextOf, threadOf } from "./agent.ts";
 import { Batch, sharesTask } from "./batch.ts";
+import { checkVersions } from "./check-version.ts";
 import { argsOf, gateCall, isToolCall } from "./gate-call.ts";
 import { enclosing, enclosingHome, endIdle, guardOf, type Home, registerGuard } from "./guarded.ts";
 import { errorResult, isTruncated, openCalls } from "./messages.ts";
@@ -25,6 +26,7 @@ export function guardTools<const Tools extends readonly { readonly name: string 
   tools: Tools,
   options: GuardToolsOptions = {},
 ): { -readonly [Index in keyof Tools]: Tools[Index] } {
+  checkVersions();
   const guard = new Guard(policy, tools.map(unguarded(policy)), options);
   return guard.tools.map((inner) => {
     const guarded = withInvoke(inner, (input, config) => guard.invoke(inner, input, ensureConfig(config)));

@@ -1,9 +1,11 @@
 import { type AIMessage, SystemMessage } from "@langchain/core/messages";
 import { Command, isCommand, StateSchema } from "@langchain/langgraph";
 import { type AgentMiddleware, createMiddleware } from "langchain";
+import langchain from "langchain/package.json" with { type: "json" };
 import { z } from "zod";
 import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
+import { checkPeer } from "../../runtime/peers.ts";
 import { LangChainAgent, type RunConfig } from "./agent.ts";
 import type { ModelOutput } from "./ask-model.ts";
 import { modelStep } from "./model-step.ts";
@@ -23,6 +25,7 @@ export function toolrailMiddleware(
   policy: Policy,
   options: ToolrailOptions = {},
 ): AgentMiddleware<typeof stateSchema, undefined, unknown> {
+  checkPeer("langchain", langchain);
   const agent = new LangChainAgent(policy, options, "toolrailMiddleware");
   return createMiddleware({
     name: "toolrail",

@@ -1,5 +1,5 @@
 import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from "@openai/agents-core";
-import { setFunctionToolPreparedInput } from "@openai/agents-core/utils/internal";
+import * as internal from "@openai/agents-core/utils/internal";
 import { ToolFailure } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { asArgs } from "../../runtime/batch.ts";
@@ -61,7 +61,7 @@ async function invokeGated(
   const started = await run.start(id, { actual: { tool: toolName(tool), args }, signal: details?.signal });
   if (typeof started === "string") return errorResult(tool, context, new Error(started), details);
   if (details) giveIdempotencyKey(details, started.idempotencyKey);
-  if (details && prepared) setFunctionToolPreparedInput(details, prepared);
+  if (details && prepared) internal.setFunctionToolPreparedInput(details, prepared);
 
   const read = ({ ending }: Invoked): CallEnd => {
     if (problem !== undefined) return { output: problem, failed: true };

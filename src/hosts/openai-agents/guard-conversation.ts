@@ -12,6 +12,7 @@ import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { PersonsAnswer } from "../../runtime/calls.ts";
 import { GuardedConversation, type RunSetup } from "../../runtime/guarded-conversation.ts";
 import type { GuardOptions as SharedOptions } from "../../runtime/options.ts";
+import { checkVersion } from "./check-version.ts";
 import { stepOf, tieToStep } from "./saved-step.ts";
 import { type AnyAgent, Team } from "./team.ts";
 
@@ -105,6 +106,7 @@ type ContextOf<
 
 /** Opens one conversation with one user. Make a new one for each: what a call unlocks or spends is kept in it. */
 export function guardConversation(policy: Policy, options: GuardOptions = {}): AgentsConversation {
+  checkVersion();
   return new AgentsConversation(policy, options);
 }
 

@@ -1,6 +1,6 @@
 import type { FunctionTool, Tool } from "@openai/agents-core";
 import { getFunctionToolDisplayName } from "@openai/agents-core/utils";
-import { type FunctionToolPreparedInput, prepareFunctionToolInput } from "@openai/agents-core/utils/internal";
+import * as internal from "@openai/agents-core/utils/internal";
 import { errorMessage, parseJsonOrText } from "../../json.ts";
 import { asArgs } from "../../runtime/batch.ts";
 
@@ -8,7 +8,7 @@ interface Parsed {
   readonly args: Record<string, unknown>;
   /** Why the tool's schema rejects them. */
   readonly problem?: string;
-  readonly prepared?: FunctionToolPreparedInput;
+  readonly prepared?: internal.FunctionToolPreparedInput;
 }
 
 /** A tool in a namespace is `namespace.name` in a policy. */
@@ -18,7 +18,7 @@ export function toolName(tool: Tool): string {
 
 /** The arguments as the tool will get them. */
 export function parseArgs(tool: FunctionTool, input: string): Parsed {
-  const prepared = prepareFunctionToolInput(tool, input);
+  const prepared = internal.prepareFunctionToolInput(tool, input);
   if (prepared?.result.success) return { args: asArgs(prepared.result.value), prepared };
   const args = asArgs(parseJsonOrText(input));
   return prepared && !prepared.result.success
