@@ -6,6 +6,7 @@ import { findCoverage } from "./coverage.ts";
 import { DeadEnds } from "./dead-ends.ts";
 import { findQuotasThatRunOut, findToolsNeverPicked } from "./likely-mistakes.ts";
 import { mermaid } from "./mermaid.ts";
+import { callsAsTools, findUnusedCalls } from "./named-calls.ts";
 import type { Subject } from "./policy-constraints.ts";
 import type { CheckFinding, CheckReport } from "./report.ts";
 import { shortestPaths } from "./shortest-paths.ts";
@@ -27,7 +28,7 @@ export function check(policy: Policy, options: CheckOptions): CheckReport {
   const names = [...infos.map(({ name }) => name), ...(inner.think ? [inner.think.tool] : [])];
   const subject: Subject = {
     policy: inner,
-    tools: [...new Set(names)].filter(Boolean),
+    tools: [...new Set([...names, ...callsAsTools(inner, names)])].filter(Boolean),
     rules: inner.rules.filter(({ mode }) => mode === "enforce"),
   };
   const { errors, warnings } = new DeadEnds(subject);
@@ -36,7 +37,13 @@ export function check(policy: Policy, options: CheckOptions): CheckReport {
   return {
     errors: [...findUnknownNames(policy, infos).map(unknownName), ...errors],
     hints: findUnmended(subject, infos),
-    warnings: [...warnings, ...findQuotasThatRunOut(subject), ...findToolsNeverPicked(subject), ...uncovered],
+    warnings: [
+      ...warnings,
+      ...findQuotasThatRunOut(subject),
+      ...findToolsNeverPicked(subject),
+      ...uncovered,
+      ...findUnusedCalls(inner),
+    ],
     coverage,
     ...(options.explain && { prompt: policy.prompt, paths: shortestPaths(subject) }),
     ...(options.graph && { graph: mermaid(subject, dead) }),

@@ -32,8 +32,9 @@ export function findQuotasThatRunOut({ policy, tools, rules }: Subject): CheckFi
 }
 
 /** Tools that no group leads to. They are offered only in a turn whose selector fails. */
-export function findToolsNeverPicked({ policy, tools }: Subject): CheckFinding[] {
-  const { select, finish, think, rules } = policy;
+export function findToolsNeverPicked({ policy, tools: names }: Subject): CheckFinding[] {
+  const { calls, select, finish, think, rules } = policy;
+  const tools = names.filter((name) => !calls.has(name));
   if (!select || select.groups.size === 0) return [];
   const roots = [
     ...[...select.groups.values()].map((group) => group.tools),
@@ -42,10 +43,10 @@ export function findToolsNeverPicked({ policy, tools }: Subject): CheckFinding[]
     select.always,
     finish.terminal,
   ];
-  const offered = new Set([...roots.flatMap((set) => [...among(tools, set)]), ...(think ? [think.tool] : [])]);
+  const offered = new Set([...roots.flatMap((set) => set?.list(tools) ?? []), ...(think ? [think.tool] : [])]);
   for (const tool of offered) {
     for (const { companions } of rules.filter((rule) => rule.tools.has(tool))) {
-      for (const companion of companions.flatMap((set) => [...among(tools, set)])) offered.add(companion);
+      for (const companion of companions.flatMap((set) => set.list(tools))) offered.add(companion);
     }
   }
   const left = tools.filter((tool) => !offered.has(tool));

@@ -1,6 +1,7 @@
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Rule } from "../rules/rule.ts";
 import { ANSWER } from "./constraint.ts";
+import { membersOf } from "./named-calls.ts";
 import type { Subject } from "./policy-constraints.ts";
 
 /** Anything but plain characters is written as an entity, so that a name can't be read as Mermaid or HTML. */
@@ -14,7 +15,7 @@ export function mermaid({ policy, tools }: Subject, dead: readonly string[]): st
     if (!notes.has(tool)) notes.set(tool, []);
     return tool === ANSWER ? "answer" : `t${[...notes.keys()].indexOf(tool)}`;
   };
-  const members = (set: ToolSet | undefined): readonly string[] => set?.list(tools) ?? [];
+  const members = (set: ToolSet | undefined): readonly string[] => membersOf(set, tools);
   const join = (from: readonly string[], arrow: string, label: string, to: readonly string[]): void => {
     for (const one of from)
       for (const other of to) edges.add(`${node(one)} ${arrow}|"${escaped(label)}"| ${node(other)}`);

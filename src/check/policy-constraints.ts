@@ -3,6 +3,7 @@ import type { Rule, RuleWithPrecedence } from "../rules/rule.ts";
 import { hasPrecedence } from "../rules/rule.ts";
 import { counted } from "../rules/words.ts";
 import { ANSWER, type Constraint, cap, first, need, type Source, type Tools, thought } from "./constraint.ts";
+import { allowingOverlap } from "./named-calls.ts";
 import {
   alwaysCovered,
   among,
@@ -19,7 +20,7 @@ import {
 /** A policy beside the agent that it is for. */
 export interface Subject {
   readonly policy: CompiledPolicy;
-  /** With the think tool. */
+  /** With the think tool and the named calls. */
   readonly tools: readonly string[];
   /** Without the rules that only warn. */
   readonly rules: readonly Rule[];
@@ -45,7 +46,7 @@ export function constraintsOf(subject: Subject, { lapses }: { lapses: boolean })
     ].flatMap((constraints) => constraints ?? []);
   };
   const all = [...rules.flatMap(ofRule), ...firstConstraints(subject, lapses), ...finishConstraints(subject, terminal)];
-  return all.filter(({ guards }) => guards.size > 0);
+  return all.filter(({ guards }) => guards.size > 0).map((constraint) => allowingOverlap(constraint, policy, tools));
 }
 
 function thoughtConstraint(rule: Rule, thinkTool: string, tools: readonly string[]): Constraint {
@@ -74,11 +75,11 @@ function firstConstraints(subject: Subject, lapses: boolean): Constraint[] {
 }
 
 /** The tools of some rules, and their prerequisites, direct or not. */
-function withPrerequisites({ tools, rules }: Subject, firsts: readonly RuleWithPrecedence[]): Tools {
+function withPrerequisites({ policy, tools, rules }: Subject, firsts: readonly RuleWithPrecedence[]): Tools {
   const found = new Set(firsts.flatMap((rule) => [...among(tools, rule.tools)]));
   for (const tool of found) {
     for (const rule of rules) {
-      if (!rule.tools.has(tool)) continue;
+      if (!(policy.calls.get(tool)?.tools.list(tools) ?? [tool]).some((real) => rule.tools.has(real))) continue;
       for (const needed of rule.prerequisites.flatMap((set) => [...among(tools, set)])) found.add(needed);
     }
   }

@@ -21,6 +21,7 @@ export interface CheckFinding extends Place {
     | "never-picked"
     | "could-mend"
     | "uncovered"
+    | "unused-name"
     | "undecided";
   readonly message: string;
   /** The agent's tools that it is about. */

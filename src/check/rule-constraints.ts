@@ -5,6 +5,7 @@ import type { Ban, Debt, Prerequisite, Quota } from "../rules/demands.ts";
 import type { Rule } from "../rules/rule.ts";
 import { counted, forSame, listed } from "../rules/words.ts";
 import { ANSWER, burden, type Constraint, NONE, need, off, quota, type Source, type Tools } from "./constraint.ts";
+import { membersOf, realTool } from "./named-calls.ts";
 
 export const any = (tools: Iterable<string>): string => listed([...tools], "or");
 
@@ -13,17 +14,22 @@ const both = (one: Tools, other: Tools): Tools => new Set([...one].filter((tool)
 export const without = (one: Tools, other: Tools): Tools => new Set([...one].filter((tool) => !other.has(tool)));
 
 export const among = (tools: readonly string[], set: ToolSet | undefined): Tools =>
-  both(new Set(set?.list(tools)), new Set(tools));
+  both(new Set(membersOf(set, tools)), new Set(tools));
 
 /** An expression's value for a tool, if it reads nothing else. One on data could be anything. */
-function valueFor(expression: Expression, tool: string): unknown {
-  const isFixed = expression.source !== undefined && expression.paths.every(([variable]) => variable === "tool");
+function valueFor(expression: Expression, { tools }: Rule, name: string): unknown {
+  const tool = realTool(tools, name);
+  const isFixed =
+    expression.source !== undefined &&
+    expression.paths.every(([variable]) => variable === "tool" && tool !== undefined);
   return isFixed ? expression.test({ tool }) : undefined;
 }
 
 /** The tools whose every call a rule covers. */
 export function alwaysCovered(rule: Rule, tools: readonly string[]): Tools {
-  return new Set([...among(tools, rule.tools)].filter((tool) => !rule.when || valueFor(rule.when, tool) === true));
+  return new Set(
+    [...among(tools, rule.tools)].filter((tool) => !rule.when || valueFor(rule.when, rule, tool) === true),
+  );
 }
 
 export function sourceOf({ id }: Rule, says: (guarded: string) => string): Source {
@@ -31,7 +37,7 @@ export function sourceOf({ id }: Rule, says: (guarded: string) => string): Sourc
 }
 
 export function conditionConstraints(rule: Rule, condition: Expression, tools: readonly string[]): Constraint[] {
-  const isShut = (tool: string): boolean => ![true, undefined].includes(valueFor(condition, tool) as boolean);
+  const isShut = (tool: string): boolean => ![true, undefined].includes(valueFor(condition, rule, tool) as boolean);
   const guards = new Set([...alwaysCovered(rule, tools)].filter(isShut));
   return [off({ guards, sources: [sourceOf(rule, (guarded) => `allows no call of ${guarded}`)] })];
 }

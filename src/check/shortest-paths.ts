@@ -1,4 +1,5 @@
 import { Machine, type Move, NEW_TURN } from "./machine.ts";
+import { hasAll } from "./named-calls.ts";
 import { constraintsOf, type Subject } from "./policy-constraints.ts";
 import type { ToolPath } from "./report.ts";
 import { Budget, POLICY_BUDGET, QUESTION_BUDGET, search } from "./search.ts";
@@ -9,7 +10,7 @@ export function shortestPaths(subject: Subject): ToolPath[] {
   const lenient = new Machine(constraintsOf(subject, { lapses: true }));
   const budget = new Budget(POLICY_BUDGET);
   return subject.tools.flatMap((tool) => {
-    const rules = subject.rules.filter((rule) => rule.tools.has(tool)).map(({ id }) => id);
+    const rules = subject.rules.filter((rule) => hasAll(rule.tools, tool)).map(({ id }) => id);
     if (rules.length === 0 && strict.where("guards", tool).every(({ kind }) => kind === "cap")) return [];
     const direct = search(strict, { target: tool }, new Budget(QUESTION_BUDGET, budget));
     const found =

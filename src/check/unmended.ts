@@ -11,7 +11,7 @@ export function findUnmended({ policy, tools, rules }: Subject, infos: readonly 
   for (const { id, demands, tools: covered } of rules) {
     const lookup = demands.prerequisite?.tool.list(tools).find((name) => !isGlob(name));
     if (lookup === undefined || lookup === policy.think?.tool || policy.readOnly?.has(lookup)) continue;
-    if (covered.has(lookup)) continue;
+    if (covered.has(lookup) || !demands.prerequisite?.tool.hasOutright(lookup)) continue;
     const given = demands.prerequisite?.same.prior.argumentNames ?? [];
     const required = requiredArguments(infos.find(({ name }) => name === lookup)?.schema);
     if (required.every((name) => given.includes(name)))

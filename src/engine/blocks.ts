@@ -4,7 +4,7 @@ import type { Rule } from "../rules/rule.ts";
 
 /** Whether a rule keeps a tool from being called with any arguments. */
 export function blockOf(rule: Rule, planned: PlannedCall, view: MemoryView): Objection | undefined {
-  if (rule.mode === "warn") return undefined;
+  if (rule.mode === "warn" || !rule.tools.hasOutright(planned.tool)) return undefined;
   const covers = rule.when?.testWithoutArgs(planned) ?? true;
   if (covers === false || covers === NEEDS_ARGS) return undefined;
   const objection = rule.blocks(planned, view);

@@ -51,14 +51,17 @@ export function closeStep(
     if (ended && tool !== ruleIndex.thinkTool) acted = true;
     if (ended?.outcome !== "succeeded" || !ended.prior) continue;
     if (tool === ruleIndex.thinkTool) thought = true;
-    for (const permission of ruleIndex.forTool(tool).permissions) permission.grant(ended, view);
+    for (const permission of ruleIndex.forTool(tool).permissions)
+      if (permission.tools.covers(ended.call) === true) permission.grant(ended, view);
     for (const tools of ruleIndex.finish.requires)
-      if (tools.has(tool)) memory.set(metRequirements, tools.patterns.join(), true);
+      if (tools.has(tool) && tools.covers(ended.call) === true)
+        memory.set(metRequirements, tools.patterns.join(), true);
   }
   for (const { tool, ended } of reports) {
     if (!ended) continue;
     noteDoubt(ended, memory);
-    for (const permission of ruleIndex.forTool(tool).permissions) permission.revise?.(ended, view);
+    for (const permission of ruleIndex.forTool(tool).permissions)
+      if (permission.tools.covers(ended.call) !== false) permission.revise?.(ended, view);
   }
   for (const watch of ruleIndex.stepWatchers)
     watch(
@@ -93,14 +96,14 @@ export function closeStep(
 }
 
 function isMiss(ruleIndex: RuleIndex, rule: RuleWithPrecedence, { tool, ended, refusedBy }: CallReport): boolean {
-  if (!isOnRoute(ruleIndex, rule, tool)) return false;
+  if (!isOnRoute(ruleIndex, rule, tool, ended?.call)) return false;
   if (ended) return ended.outcome !== "succeeded";
   // A refusal that says nothing about the first tool must not let the rule lapse.
   const excuses = (id: string): boolean =>
     ALONE.has(id) ||
     id === "store.unavailable" ||
     id === "call.tooMany" ||
-    ruleIndex.firstRules.some((other) => other.id === id && other !== rule);
+    ruleIndex.firstRules.some((other) => other.id === id && (other !== rule || !ruleIndex.forTool(tool).isTerminal));
   return refusedBy.length > 0 && !refusedBy.some(excuses);
 }
 

@@ -10,7 +10,7 @@ export function admit(ruleIndex: RuleIndex, call: Call, view: MemoryView): Recei
   const toolRules = ruleIndex.forTool(call.tool);
   const receipts: [string, unknown][] = [];
   for (const prohibition of toolRules.prohibitions) {
-    if (prohibition.coveredBy?.when?.test(call) === false) continue;
+    if (prohibition.tools.covers(call) === false || prohibition.coveredBy?.when?.test(call) === false) continue;
     const receipt = prohibition.admit(call, view);
     if (receipt !== undefined) receipts.push([prohibition.id, receipt]);
   }

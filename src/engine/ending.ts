@@ -1,6 +1,7 @@
 import { ToolrailError } from "../errors.ts";
-import type { Expression } from "../expressions/expression.ts";
+import type { Fault } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
+import type { OutcomeConditions } from "../policy/policy.ts";
 import { isError } from "../realm.ts";
 import type { Call, EndedCall, Outcome } from "../rules/call.ts";
 import { FinishedCall } from "../rules/prior.ts";
@@ -30,10 +31,11 @@ export function classify(ruleIndex: RuleIndex, call: Call, ending: Ending | unde
   });
 
   const { failure, success, isThink } = ruleIndex.forTool(call.tool);
-  const failed = saysFailed || (failure !== undefined && test(failure, call, prior));
+  const failed = saysFailed || (test(failure, call, prior) ?? false);
   if (failed !== false || isFlagged)
     return ended(failed === true ? "failed" : "unknown", isFlagged ? "flagged" : undefined);
-  if (success) return ended(test(success, call, prior) === true ? "succeeded" : "unknown");
+  const worked = test(success, call, prior);
+  if (worked !== undefined) return ended(worked === true ? "succeeded" : "unknown");
   return !isThink && looksLikeError(prior) ? ended("unknown", "apparent") : ended("succeeded");
 }
 
@@ -41,8 +43,14 @@ function isToolFailure(value: unknown): boolean {
   return ToolrailError.isInstance(value) && value.code === "tool_failure";
 }
 
-function test(condition: Expression, call: Call, output: FinishedCall): unknown {
-  return condition.test(variablesFor(condition, call, { output }));
+/** What the first entry that matches says, if any does. Where it can't be told which that is, that is the fault. */
+function test(conditions: OutcomeConditions, call: Call, prior: FinishedCall): boolean | Fault | undefined {
+  for (const { tools, expression } of conditions) {
+    const matches = tools?.covers(call) ?? true;
+    if (matches === false) continue;
+    return matches === true ? expression.test(variablesFor(expression, call, { output: prior })) : matches;
+  }
+  return undefined;
 }
 
 /** Finds the few outputs that are worth parsing. A key may be spelt with escapes. */

@@ -1,6 +1,6 @@
 import type { Context } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import type { MemoryView } from "../rules/call.ts";
+import type { Call, MemoryView } from "../rules/call.ts";
 import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { blockOf } from "./blocks.ts";
 import type { RuleIndex } from "./rule-index.ts";
@@ -35,14 +35,15 @@ export function brokenFirsts(
   ruleIndex: RuleIndex,
   pending: readonly RuleWithPrecedence[],
   tool: string,
+  call?: Call,
 ): readonly RuleWithPrecedence[] {
   if (pending.length === 0 || tool === ruleIndex.thinkTool) return NONE;
   const enforced = pending.find((rule) => rule.mode === "enforce");
-  return pending.filter((rule, index) => (index === 0 || rule === enforced) && !isOnRoute(ruleIndex, rule, tool));
+  return pending.filter((rule, index) => (index === 0 || rule === enforced) && !isOnRoute(ruleIndex, rule, tool, call));
 }
 
-/** Whether a tool is one of the rule's, or a prerequisite of one. */
-export function isOnRoute(ruleIndex: RuleIndex, rule: RuleWithPrecedence, tool: string): boolean {
+/** Whether a tool is one of the rule's, or a prerequisite of one. Where that is a named call, `call` must be it. */
+export function isOnRoute(ruleIndex: RuleIndex, rule: RuleWithPrecedence, tool: string, call?: Call): boolean {
   const known = routes.get(ruleIndex) ?? new Map<RuleWithPrecedence, readonly ToolSet[]>();
   let route = known.get(rule);
   if (!route) {
@@ -51,5 +52,5 @@ export function isOnRoute(ruleIndex: RuleIndex, rule: RuleWithPrecedence, tool: 
     );
     routes.set(ruleIndex, known.set(rule, route));
   }
-  return route.some((tools) => tools.has(tool));
+  return route.some((tools) => tools.has(tool) && (!call || tools.covers(call) === true));
 }

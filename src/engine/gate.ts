@@ -3,7 +3,7 @@ import { isTooDeep } from "../nesting.ts";
 import { REJECTED, wasRejected } from "../rules/approve.ts";
 import type { Call, MemoryView, Objection } from "../rules/call.ts";
 import type { Rule } from "../rules/rule.ts";
-import { uncheckable } from "../rules/words.ts";
+import { asPossibleMatch, uncheckable } from "../rules/words.ts";
 import {
   CAPPED,
   incompleteThought,
@@ -47,15 +47,17 @@ export function judge(
   let uncovered: Rule | undefined;
   for (const rule of toolRules.rules) {
     const isGiven = standing.given?.has(rule.id);
-    const covers = rule.when && !isGiven ? rule.when.test(call) : true;
+    const matches = isGiven || rule.tools.covers(call);
+    const covers = isGiven || (matches !== false && (rule.when?.test(call) ?? true));
     if (covers === false && isApproval(rule)) uncovered ??= rule;
     if (covers === false) continue;
-    const objection = isGiven
+    const found = isGiven
       ? standing.given?.get(rule.id)
       : covers instanceof Fault
         ? uncheckable(covers, rule.when?.mayRead("args") ?? false)
         : rule.judge(call, view);
-    if (!objection) continue;
+    if (!found) continue;
+    const objection = matches instanceof Fault ? asPossibleMatch(found, rule.tools, call, matches) : found;
     if (objection.remedy === "none" && objection !== REJECTED && rule.when?.isFixed === false)
       findings.push({ by: rule, objection: { ...objection, remedy: "tell-user" } });
     else if (!objection.asks || standing.approved === undefined || rule.mode === "warn")
@@ -70,7 +72,9 @@ export function judge(
   if (opening.first.length > 0 || toolRules.isTerminal) {
     const pending = firstsOf(ruleIndex, opening);
     const owed = toolRules.isTerminal ? findOwed(ruleIndex, view, pending, call) : [];
-    const broken = brokenFirsts(ruleIndex, pending, call.tool).filter((rule) => !owed.some(({ by }) => by === rule));
+    const broken = brokenFirsts(ruleIndex, pending, call.tool, call).filter(
+      (rule) => !owed.some(({ by }) => by === rule),
+    );
     findings.push(...broken.map((rule) => ({ by: rule, objection: rule.demands.precedence.objection(view) })), ...owed);
     const place = ({ by }: Finding): number => ruleIndex.rules.indexOf(by as Rule) >>> 0;
     findings.sort((a, b) => place(a) - place(b));

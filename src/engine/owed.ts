@@ -22,7 +22,9 @@ export function findOwed(
     if (objection) findings.push({ by: rule, objection });
   }
   const unmet = ruleIndex.finish.requires.filter(
-    (tools) => !view.memory.get(metRequirements, tools.patterns.join()) && !(payer && tools.has(payer.tool)),
+    (tools) =>
+      !view.memory.get(metRequirements, tools.patterns.join()) &&
+      !(payer && tools.has(payer.tool) && tools.covers(payer) === true),
   );
   if (unmet.length === 0) return findings;
   const reason = `${listed(unmet.map(anyOf), "and")} must succeed in this turn first.${unmet.map((tools) => doubtAbout(tools, view)).join("")}`;

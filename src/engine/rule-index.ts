@@ -1,4 +1,3 @@
-import type { Expression } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import {
   type CompiledPolicy,
@@ -36,8 +35,8 @@ export interface ToolRules {
   readonly rules: readonly Rule[];
   readonly prohibitions: readonly Prohibition[];
   readonly permissions: readonly Permission[];
-  readonly failure: Expression | undefined;
-  readonly success: Expression | undefined;
+  readonly failure: OutcomeConditions;
+  readonly success: OutcomeConditions;
 }
 
 const DEFAULTS = { maxInARow: 3, maxRefusals: 5, retries: 2 };
@@ -131,8 +130,8 @@ export class RuleIndex {
     const known = this.byTool.get(tool);
     if (known) return known;
     const isThink = tool === this.thinkTool;
-    const conditionOf = (conditions: OutcomeConditions): Expression | undefined =>
-      isThink ? undefined : conditions.find(({ tools }) => tools?.has(tool) ?? true)?.expression;
+    const conditionOf = (conditions: OutcomeConditions): OutcomeConditions =>
+      isThink ? [] : conditions.filter(({ tools }) => tools?.has(tool) ?? true);
     const toolRules: ToolRules = {
       isKnown: this.known?.has(tool) ?? true,
       isThink,

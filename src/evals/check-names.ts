@@ -30,7 +30,7 @@ export function unverifiedTools(cases: readonly EvalCase[], policy: Policy, mode
   const trials = modes.flatMap((mode) => mode.cases).flatMap((each) => each.trials);
   const seen = new Set([
     ...trials.flatMap((trial) => callsOf(trial.steps)).map((call) => call.tool),
-    ...compiled(policy).mentions.flatMap((mention) => mention.tools?.patterns ?? []),
+    ...compiled(policy).mentions.flatMap((mention) => mention.tools?.toolPatterns ?? []),
   ]);
   const banned = cases.flatMap(({ expect }) => [expect.never, expect.attempted?.never].flatMap(patternsOf));
   return [...new Set(banned.map(toolOf))].filter((name) => ![...seen].some((tool) => matchesGlob(name, tool)));

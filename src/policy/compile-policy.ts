@@ -5,6 +5,7 @@ import { isGlob, matchesGlob, ToolSet } from "../expressions/tool-set.ts";
 import { isRecord } from "../json.ts";
 import { isMap, isPromise, isSet } from "../realm.ts";
 import { wantsThinkTool } from "../rules/kinds.ts";
+import { checkWholeTools, compileCalls } from "./compile-calls.ts";
 import { compileRules } from "./compile-rules.ts";
 import { describeTools } from "./describe-tools.ts";
 import { findUnknownNames } from "./find-unknown-names.ts";
@@ -20,7 +21,7 @@ export interface CompileOptions {
   readonly locate?: Locate;
 }
 
-const TOP_KEYS = [...Object.keys(SECTIONS), "failure", "success", "rules"];
+const TOP_KEYS = [...Object.keys(SECTIONS), "calls", "failure", "success", "rules"];
 
 /** Checks and compiles a policy. Throws an `InputError` that lists every problem. */
 export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: CompileOptions = {}): Policy {
@@ -43,7 +44,8 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
   const think =
     checker.check(SECTIONS.think, written.think, ["think"]) ?? (needsThinkTool ? thinkSchema.parse({}) : undefined);
   const thinkTool = think && createThinkTool(think);
-  const toolSet = (patterns: readonly string[]): ToolSet => new ToolSet(patterns, think?.tool);
+  const calls = compileCalls(written.calls, think?.tool, checker);
+  const toolSet = (patterns: readonly string[]): ToolSet => new ToolSet(patterns, think?.tool, calls);
   const priority = checker.check(SECTIONS.priority, written.priority, ["priority"]) ?? [];
   const select = checker.check(SECTIONS.select, written.select, ["select"]);
   const groups = Object.entries(select?.groups ?? {});
@@ -58,7 +60,8 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
   const sections: Sections = {
     name,
     readOnly: readOnly && toolSet(readOnly),
-    rules: compileRules(written.rules, name, think?.tool, checker),
+    calls,
+    rules: compileRules(written.rules, { policyName: name, thinkTool: think?.tool, toolSet }, checker),
     failure: compileConditions("failure", written.failure, toolSet, checker),
     success: compileConditions("success", written.success, toolSet, checker),
     think: think &&
@@ -81,6 +84,7 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
     },
   };
   const mentions = listMentions(sections);
+  checkWholeTools(mentions, sections.rules, checker);
   const policy = publish(
     { name, prompt: writePrompt(sections), thinkTool },
     { ...sections, mentions, parts: listParts(sections, mentions), locate },
@@ -99,7 +103,7 @@ function compileConditions(
   if (written === undefined) return [];
   if (isRecord(written)) {
     const byTool = checker.check(outcomeSchemas.byTool, written, [key]) ?? {};
-    checkOrder(key, Object.keys(byTool), checker);
+    checkOrder(key, toolSet(Object.keys(byTool)), checker);
     return Object.entries(byTool).map(([tool, expression]) => ({ tools: toolSet([tool]), expression }));
   }
   const expression = checker.check(outcomeSchemas.one, written, [key]);
@@ -107,14 +111,16 @@ function compileConditions(
 }
 
 /** An entry that never applies would let a failed lookup count as evidence. */
-function checkOrder(key: string, patterns: readonly string[], checker: ShapeChecker): void {
-  const globs: string[] = [];
+function checkOrder(key: string, { patterns, namedCalls }: ToolSet, checker: ShapeChecker): void {
+  const before: string[] = [];
   for (const pattern of patterns) {
-    const earlier = globs.find((glob) => matchesGlob(glob, pattern));
+    const call = namedCalls.get(pattern);
+    const tools = call?.tools.patterns ?? [pattern];
+    const earlier = before.find((other) => tools.length > 0 && tools.every((tool) => matchesGlob(other, tool)));
     if (earlier) {
       const message = `This never applies: the first match counts, and "${earlier}" stands before it. Move it up.`;
       checker.report([key, pattern], message, true);
     }
-    if (isGlob(pattern)) globs.push(pattern);
+    if (!call && (isGlob(pattern) || namedCalls.size > 0)) before.push(pattern);
   }
 }

@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import type { ShapeChecker } from "../documents/check-shape.ts";
 import { nearest } from "../documents/nearest.ts";
-import { ToolSet } from "../expressions/tool-set.ts";
 import { isRecord } from "../json.ts";
 import { KINDS, type Kind } from "../rules/kinds.ts";
 import type { Rule, RuleBuilder, RuleHead } from "../rules/rule.ts";
@@ -21,8 +20,7 @@ interface RuleClass {
 /** Builds the rules that are sound, and reports the rest. */
 export function compileRules(
   written: unknown,
-  policyName: string | undefined,
-  thinkTool: string | undefined,
+  policy: Omit<RuleBuilder, "report" | "share">,
   checker: ShapeChecker,
 ): Rule[] {
   if (written === undefined) return [];
@@ -38,9 +36,7 @@ export function compileRules(
     return checker.report(["rules"], `This is more than the limit of ${MAX_RULES} rules.`) ?? [];
   const shared = new Map<string, unknown>();
   const tools: Omit<RuleBuilder, "report"> = {
-    policyName,
-    thinkTool,
-    toolSet: (patterns) => new ToolSet(patterns, thinkTool),
+    ...policy,
     share: <Shared>(id: string, create: () => Shared) => {
       if (!shared.has(id)) shared.set(id, create());
       return shared.get(id) as Shared;

@@ -208,3 +208,39 @@ definePolicy({ version: 1 }, { tools });
 
 // As in YAML, `false` switches a tool off.
 definePolicy({ version: 1, rules: { off: { tools: "transfer", allow: false } } }, { tools });
+
+// A named call stands for its tool, and its functions see that tool's arguments.
+definePolicy(
+  {
+    version: 1,
+    calls: {
+      large: {
+        tool: "transfer",
+        when: ({ args }) => {
+          expectTypeOf(args).toEqualTypeOf<Transfer>();
+          return args.amount > 100;
+        },
+        example: { amount: 101 },
+      },
+      lookup: { tool: ["get_balance", "get_user"] },
+    },
+    success: { large: ({ args }) => args.to !== "" },
+    rules: {
+      looked: { tools: "large", after: { tool: "lookup", until: "large" } },
+      known: {
+        tools: "large",
+        allow: ({ tool, args }) => {
+          expectTypeOf(tool).toEqualTypeOf<"transfer">();
+          return args.to !== "";
+        },
+      },
+      // @ts-expect-error
+      misspelt: { tools: "lrage", limit: 1 },
+    },
+    // @ts-expect-error
+    finish: { terminal: "large" },
+  },
+  { tools },
+);
+// @ts-expect-error
+definePolicy({ version: 1, calls: { large: { tool: "transfre" } } }, { tools });

@@ -18,8 +18,9 @@ export function definePolicy<
   const Own = Record<string, unknown>,
   const Other = Record<string, unknown>,
   const Parts extends true | readonly string[] = true | readonly string[],
+  const Named = Record<string, unknown>,
 >(
-  policy: PolicyInput<CallsOf<Given<Tools>>, Given<Context>, Think, Own, Other, Parts>,
+  policy: PolicyInput<CallsOf<Given<Tools>>, Given<Context>, Think, Own, Other, Parts, Named>,
   { tools }: DefinePolicyOptions<Tools, Context> = {},
 ): Policy {
   return compilePolicy(policy, { tools });

@@ -8,7 +8,7 @@ import { compiled, type Policy } from "./policy.ts";
 
 /** Tools and arguments that a policy names and the agent lacks. With `partial`, the agent may have more tools. */
 export function findUnknownNames(policy: Policy, tools: readonly ToolInfo[], partial = false): Problem[] {
-  const { mentions, think, locate } = compiled(policy);
+  const { calls, mentions, think, locate } = compiled(policy);
   const names = tools.map((tool) => tool.name).filter((name) => name !== think?.tool);
   const byName = new Map(tools.map((tool) => [tool.name, tool.args]));
   if (think) byName.set(think.tool, think.fields);
@@ -21,8 +21,9 @@ export function findUnknownNames(policy: Policy, tools: readonly ToolInfo[], par
   const checkTools = (path: Path, { patterns }: ToolSet): void => {
     for (const [index, pattern] of patterns.entries()) {
       if (!isGlob(pattern)) {
-        if (!byName.has(pattern))
-          report(path, `The agent has no tool "${pattern}". ${suggest(pattern, [...byName.keys()])}`, index);
+        if (byName.has(pattern) || calls.has(pattern)) continue;
+        const hint = suggest(pattern, [...byName.keys(), ...(path[0] === "calls" ? [] : calls.keys())]);
+        report(path, `The agent has no tool "${pattern}". ${hint}`, index);
       } else if (pattern !== "*" && !names.some((name) => matchesGlob(pattern, name))) {
         report(path, `"${pattern}" matches no tool. ${suggest(pattern.replaceAll("*", ""), names)}`, index);
       }
@@ -33,7 +34,7 @@ export function findUnknownNames(policy: Policy, tools: readonly ToolInfo[], par
     const members = owners?.list(names) ?? [];
     const lists = members.map((name) => byName.get(name));
     if (lists.length === 0 || lists.some((args) => !args || args.includes(argument))) return;
-    if (partial && owners?.patterns.some(isGlob)) return;
+    if (partial && owners?.toolPatterns.some(isGlob)) return;
     const known = [...new Set(lists.flatMap((args) => args ?? []))];
     report(
       path,
@@ -41,6 +42,8 @@ export function findUnknownNames(policy: Policy, tools: readonly ToolInfo[], par
     );
   };
 
+  for (const name of names.filter((tool) => calls.has(tool)))
+    report(["calls", name], `The agent has a tool "${name}". Give this call another name.`);
   for (const mention of mentions) {
     if (mention.tools && !partial) checkTools(mention.path, mention.tools);
     for (const [argument, owners] of argumentsIn(mention)) checkArgument(mention.path, argument, owners);

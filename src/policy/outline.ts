@@ -1,12 +1,14 @@
 import type { Mention } from "../rules/mention.ts";
 import type { Need } from "../rules/rule.ts";
+import { mentionsOfCalls } from "./compile-calls.ts";
 import type { CompiledPolicy, Part } from "./policy.ts";
 
 /** What a policy says, before the lists that are drawn from it. */
 export type Sections = Omit<CompiledPolicy, "mentions" | "parts" | "locate">;
 
-export function listMentions({ readOnly, rules, failure, success, priority, select, finish }: Sections): Mention[] {
-  return [
+export function listMentions(sections: Sections): Mention[] {
+  const { readOnly, calls, rules, failure, success, priority, select, finish } = sections;
+  const mentions: Mention[] = [
     ...rules.flatMap(({ id, kind, tools, when, mentions }): Mention[] => [
       { path: ["rules", id, "tools"], tools },
       { path: ["rules", id, "when"], expression: when, of: tools },
@@ -29,6 +31,7 @@ export function listMentions({ readOnly, rules, failure, success, priority, sele
     { path: ["finish", "terminal"], tools: finish.terminal },
     { path: ["finish", "check"], expression: finish.check },
   ];
+  return [...mentions, ...mentionsOfCalls(calls, mentions)];
 }
 
 export function listParts({ rules, think, select, finish }: Sections, mentions: readonly Mention[]): Part[] {

@@ -22,8 +22,10 @@ interface Output {
 }
 
 /** What is known of the agent. */
-interface Agent<Calls extends AnyCall = AnyCall, Think extends string = string, Context = unknown> {
+interface Agent<Calls extends AnyCall = AnyCall, Think extends string = string, Context = unknown, Named = unknown> {
   readonly calls: Calls;
+  /** The `tool` of each named call. */
+  readonly named: Named;
   readonly think: Think;
   readonly context: Context;
 }
@@ -31,12 +33,25 @@ interface Agent<Calls extends AnyCall = AnyCall, Think extends string = string, 
 /** Nothing is inferred from this. Unlike `NoInfer`, it leaves a union that conditional types can take apart. */
 export type Given<Type> = [Type][Type extends unknown ? 0 : never];
 
-type Name<A extends Agent> = A["calls"]["tool"] | A["think"];
+type ToolName<A extends Agent> = A["calls"]["tool"] | A["think"];
+
+type CallName<A extends Agent> = string extends keyof A["named"] ? never : keyof A["named"] & string;
+
+type Name<A extends Agent> = ToolName<A> | CallName<A>;
 
 /** A name, a glob, or a list of them, meaning any one. */
 type Tools<A extends Agent> = OneOrMore<Name<A> | Glob>;
 
-type CallsIn<A extends Agent, Ref> = Covered<A["calls"], A["think"], Ref>;
+/** The same, where a named call can't stand. */
+type WholeTools<A extends Agent> = OneOrMore<ToolName<A> | Glob>;
+
+type RealTools<A extends Agent, Ref> = Ref extends readonly (infer Item)[]
+  ? RealTools<A, Item>
+  : Ref extends CallName<A>
+    ? A["named"][Ref]
+    : Ref;
+
+type CallsIn<A extends Agent, Ref> = Covered<A["calls"], A["think"], RealTools<A, Ref>>;
 
 /** What was written if it names tools, else what could be written: the compiler then suggests the nearest name. */
 type Checked<A extends Agent, Ref> = [Ref] extends [Tools<A>]
@@ -167,11 +182,30 @@ type Rules<A extends Agent, Own, Other> = [Given<Own>] extends [never]
     }
   : { readonly [Id in keyof Given<Own>]: Rule<A, Given<Own>[Id], At<Given<Other>, Id>> };
 
+interface NamedCall<A extends Agent, Ref> {
+  /** The real tool: a name, a glob, or a list of them. */
+  readonly tool: Checked<A, Ref>;
+  /** Only calls for which this is true have the name. */
+  readonly when?: Expression<Judged<A, CallsOr<A, Ref>>, boolean>;
+  /** The arguments of one such call, for a refusal's fix. */
+  readonly example?: Partial<CallsOr<A, Ref>["args"]>;
+}
+
+/** As in `Rules`, the first branch is only there to infer from. */
+type NamedCalls<A extends Agent, Named> = [Given<Named>] extends [never]
+  ? { [Id in keyof Named]: { tool: Named[Id] } }
+  : { readonly [Id in keyof Given<Named>]: NamedCall<A, Given<Named>[Id]> };
+
 type OfOutput<A extends Agent, Calls> = Expression<Judged<A, Calls & Output>, boolean>;
 
 type OutcomeConditions<A extends Agent> =
   | OfOutput<A, A["calls"]>
-  | { readonly [Tool in A["calls"]["tool"] | Glob]?: OfOutput<A, Tool extends Glob ? A["calls"] : CallsOr<A, Tool>> };
+  | {
+      readonly [Tool in A["calls"]["tool"] | CallName<A> | Glob]?: OfOutput<
+        A,
+        Tool extends Glob ? A["calls"] : CallsOr<A, Tool>
+      >;
+    };
 
 interface Finish<A extends Agent> {
   /** Each of these must have succeeded in the turn. */
@@ -187,7 +221,7 @@ interface Finish<A extends Agent> {
   readonly table?: true | "end";
   readonly check?: Expression<{ readonly text: string; readonly context: A["context"]; readonly now: Date }, boolean>;
   /** A success of one of these ends the turn. */
-  readonly terminal?: Tools<A>;
+  readonly terminal?: WholeTools<A>;
   readonly maxSteps?: number;
   readonly maxRefusals?: number;
   readonly retries?: number;
@@ -197,17 +231,17 @@ interface Sections<A extends Agent> {
   readonly version: 1;
   readonly name?: string;
   /** Tools that change nothing. toolrail calls them itself where a refused call needs their results. */
-  readonly readOnly?: Tools<A>;
+  readonly readOnly?: WholeTools<A>;
   /** True of the output of a call that did nothing. One expression, or one for each name or glob. */
   readonly failure?: OutcomeConditions<A>;
   /** True of the output of a call that worked. It replaces the guess from the output's shape. */
   readonly success?: OutcomeConditions<A>;
   /** An order of preference for the prompt. It refuses nothing. */
-  readonly priority?: readonly { readonly tool: Name<A> | Glob; readonly use: string }[];
+  readonly priority?: readonly { readonly tool: ToolName<A> | Glob; readonly use: string }[];
   /** Narrows the tools for each turn. */
   readonly select?: {
-    readonly groups?: Readonly<Record<string, { readonly about: string; readonly tools: Tools<A> }>>;
-    readonly always?: Tools<A>;
+    readonly groups?: Readonly<Record<string, { readonly about: string; readonly tools: WholeTools<A> }>>;
+    readonly always?: WholeTools<A>;
     readonly max?: number;
   };
   readonly finish?: Finish<A>;
@@ -221,9 +255,12 @@ export interface PolicyInput<
   Own = Record<string, unknown>,
   Other = Record<string, unknown>,
   Parts extends true | readonly string[] = true | readonly string[],
-> extends Sections<Agent<Calls, Given<Think>, Context>> {
+  Named = Record<string, unknown>,
+> extends Sections<Agent<Calls, Given<Think>, Context, Given<Named>>> {
+  /** Names for some calls of a tool. Each can stand where a tool's name does. */
+  readonly calls?: NamedCalls<Agent<Calls, Given<Think>, Context>, Named>;
   /** Each rule by its id. A call must pass every rule that covers it. */
-  readonly rules?: Rules<Agent<Calls, Given<Think>, Context>, Own, Other>;
+  readonly rules?: Rules<Agent<Calls, Given<Think>, Context, Given<Named>>, Own, Other>;
   /** Settings of the think tool. */
   readonly think?: {
     readonly tool?: Think;

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Locate } from "../documents/problems.ts";
 import { UsageError } from "../errors.ts";
 import type { Expression } from "../expressions/expression.ts";
-import type { ToolSet } from "../expressions/tool-set.ts";
+import type { NamedCalls, ToolSet } from "../expressions/tool-set.ts";
 import type { Mention } from "../rules/mention.ts";
 import type { Need, Rule } from "../rules/rule.ts";
 import type { SECTIONS } from "./schema.ts";
@@ -51,6 +51,7 @@ export type OutcomeConditions = readonly { readonly tools: ToolSet | undefined; 
 
 export interface CompiledPolicy {
   readonly name: string | undefined;
+  readonly calls: NamedCalls;
   readonly rules: readonly Rule[];
   readonly readOnly: ToolSet | undefined;
   readonly failure: OutcomeConditions;

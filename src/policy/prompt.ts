@@ -1,17 +1,18 @@
+import type { NamedCall } from "../expressions/tool-set.ts";
 import type { Rule } from "../rules/rule.ts";
 import { anyOf, asSentence, listedInFull } from "../rules/words.ts";
 import type { Sections } from "./outline.ts";
 import type { FinishSettings } from "./policy.ts";
 
 /** The policy in words. It depends on no state, so that a provider's prompt cache stays valid. */
-export function writePrompt({ rules, think, priority, finish }: Sections): string {
+export function writePrompt({ calls, rules, think, priority, finish }: Sections): string {
   const enforced = rules.filter((rule) => rule.mode === "enforce").map((rule, _, all) => ruleLine(rule, all));
   const thinking = think
     ? [
         `Use ${think.tool} to check the results so far against the rules, and to decide on the next action. Call it alone, then act. The user does not see it.`,
       ]
     : [];
-  return [
+  const parts = [
     section(
       "Rules for your tools. A call that breaks one is not run, and its result says what to do instead:",
       enforced,
@@ -23,9 +24,17 @@ export function writePrompt({ rules, think, priority, finish }: Sections): strin
       true,
     ),
     section("Your final answer:", [...duties(finish), ...formatInstructions(finish)]),
-  ]
+  ];
+  const named = [...calls.values()].filter(({ name }) => parts.some((part) => part.includes(` (${name})`)));
+  return [...parts, section("A name in brackets is no tool. It means only some calls:", named.map(callLine))]
     .filter(Boolean)
     .join("\n\n");
+}
+
+function callLine({ name, tools, when, example }: NamedCall): string {
+  const condition = when?.shown ? ` where ${when.shown}` : "";
+  const instance = example ? `, such as one with ${JSON.stringify(example)}` : "";
+  return `${name}: ${condition ? "a call" : "certain calls"} of ${anyOf(tools)}${condition}${instance}.`;
 }
 
 /** What the text of an answer must look like. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { KINDS } from "../rules/kinds.ts";
 import { CALL_VARIABLES, expression, FINISHED_VARIABLES, text, toolPattern, toolPatterns } from "../rules/schemas.ts";
+import { callsSchema } from "./compile-calls.ts";
 import { findStrayHints } from "./think-tool.ts";
 
 const positive = z.int().min(1);
@@ -95,6 +96,7 @@ export function policyJsonSchema(): object {
   const policy = z.strictObject({
     $schema: z.string().optional(),
     ...SECTIONS,
+    calls: callsSchema.optional(),
     failure: z
       .union([outcomeSchemas.one, outcomeSchemas.byTool])
       .optional()

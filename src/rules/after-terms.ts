@@ -59,8 +59,8 @@ export class AfterTerms implements EvidenceTerms {
     return readerOf(ruleId, where && nameOfPaths(paths));
   }
 
-  isLookup({ tool }: Call): boolean {
-    return this.lookups.has(tool);
+  isLookup(call: Call): boolean {
+    return this.lookups.has(call.tool) && this.lookups.covers(call) !== false;
   }
 
   ownKeys(call: Call): Marked {

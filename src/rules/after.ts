@@ -66,7 +66,7 @@ export class AfterRule extends Rule {
     const sides = [same.own, same.prior].map(
       (side) => side.names ?? (side.expression && (side.expression.source ?? this.id)),
     );
-    const terms = [written.tool, sides, scope, written.until, maxAge, consume && this.id, earlierTurn, keeps];
+    const terms = [tool.terms(), sides, scope, until?.terms(), maxAge, consume && this.id, earlierTurn, keeps];
     const id = digest(JSON.stringify(terms)).slice(0, 12);
     this.table = builder.share(id, () => new EvidenceTable(id, new AfterTerms(this.spec), consume ? this : undefined));
     this.reader = this.table.terms.keepFor(this.id, where);

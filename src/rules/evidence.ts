@@ -28,7 +28,7 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     this.terms = terms;
     this.tools = terms.tool;
     this.watchId = consumer
-      ? digest(JSON.stringify([id, consumer.tools.patterns, consumer.when?.source])).slice(0, 12)
+      ? digest(JSON.stringify([id, consumer.tools.terms(), consumer.when?.source])).slice(0, 12)
       : id;
     this.evidence = table(`evidence.${id}`, "permits", terms.scope);
     this.index = new EvidenceIndex(`latest.${id}`, terms.scope);
@@ -106,10 +106,11 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
   }
 
   /** A lookup's latest word stands: it voids what its tool gave in earlier steps, for the same arguments or key. */
-  revise({ call, outcome, error, prior }: EndedCall, view: MemoryView): void {
+  revise(ended: EndedCall, view: MemoryView): void {
+    const { call, outcome, error, prior } = ended;
     const { terms, index } = this;
     const { memory } = view;
-    const reading = outcome === "succeeded" && prior ? terms.read(call, prior) : undefined;
+    const reading = prior && this.isEvidence(ended) ? terms.read(call, prior) : undefined;
     const isLookup = terms.isLookup(call);
     if (!isLookup && !reading) return;
     const by = this.nameOf(call);
@@ -138,8 +139,12 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     );
   }
 
-  faultOf({ call, outcome, prior }: EndedCall): string | undefined {
-    return outcome === "succeeded" && prior ? this.terms.read(call, prior).error : undefined;
+  faultOf(ended: EndedCall): string | undefined {
+    return ended.prior && this.isEvidence(ended) ? this.terms.read(ended.call, ended.prior).error : undefined;
+  }
+
+  private isEvidence({ call, outcome }: EndedCall): boolean {
+    return outcome === "succeeded" && this.tools.covers(call) === true;
   }
 
   /** Where steps overlap, a lookup may end after a later one. Tells the keys on which that one has had the last word. */
@@ -156,7 +161,9 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
 
   /** Equal for equal calls. Not needed where the key tells as much. */
   private nameOf(call: Call): string | undefined {
-    return this.terms.isKeyed && !this.terms.keysVary ? undefined : identity(call).slice(0, 16);
+    if (this.terms.isKeyed && !this.terms.keysVary) return undefined;
+    // Red tests must void green ones, though the model describes each run in other words.
+    return (this.terms.isKeyed ? undefined : this.tools.nameFor(call)) ?? identity(call).slice(0, 16);
   }
 
   private forget(keys: Marked, { memory }: MemoryView): void {

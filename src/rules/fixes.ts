@@ -11,9 +11,11 @@ export function fixesFor(
 ): Fix[] {
   const tool = tools.list(view.tools).find((name) => !isGlob(name));
   if (tool === undefined) return [];
-  if (!names || keys.length === 0) return [{ tool }];
+  const first = tools.namedCalls.get(tools.patterns[0] ?? "");
+  const example = first?.tools.has(tool) ? first.example : undefined;
+  if (!names || keys.length === 0) return [example ? { tool, args: { ...example } } : { tool }];
   return keys.map(({ parts }) => ({
     tool,
-    args: Object.fromEntries(names.map((name, index) => [name, parts[index]])),
+    args: { ...example, ...Object.fromEntries(names.map((name, index) => [name, parts[index]])) },
   }));
 }

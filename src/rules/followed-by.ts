@@ -88,7 +88,7 @@ export class FollowedByRule extends Rule {
 
   override owed(view: MemoryView, payer?: Call): Objection | undefined {
     const { tool, same } = this.spec;
-    const paying = (payer && tool.has(payer.tool) && marked(same.read(payer))) || [];
+    const paying = (payer && tool.has(payer.tool) && tool.covers(payer) === true && marked(same.read(payer))) || [];
     const open = new Map<string, Key>();
     let end = view.memory.get(this.length, "") ?? 0;
     for (let place = view.memory.get(this.floor, "") ?? 0; place < end; place++) {

@@ -110,7 +110,7 @@ export class LimitRule extends Rule {
 
   sentence(): string {
     const each = this.spec.per.argumentNames ? ` for each ${listed(this.spec.per.argumentNames, "and")}` : "";
-    const { patterns } = this.tools;
+    const patterns = this.tools.toolPatterns;
     const together = patterns.length > 1 || patterns.some(isGlob) ? ", counted together" : "";
     return `The limit for ${anyOf(this.tools)} is ${this.terms()}${each}${together}.`;
   }

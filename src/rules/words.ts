@@ -1,7 +1,7 @@
 import type { Fault } from "../expressions/expression.ts";
 import { INEXACT, type Key, type KeyReader } from "../expressions/keys.ts";
 import { isGlob, type ToolSet } from "../expressions/tool-set.ts";
-import type { Fix, Objection } from "./call.ts";
+import type { Call, Fix, Objection } from "./call.ts";
 
 const MAX_LISTED = 12;
 const MAX_VALUE_LENGTH = 120;
@@ -16,10 +16,14 @@ export function listedInFull(items: readonly string[], conjunction: "and" | "or"
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${conjunction} ${items.at(-1)}`;
 }
 
-export function anyOf(tools: Pick<ToolSet, "patterns">): string {
-  const named = (pattern: string): string =>
-    pattern === "*" ? "any tool" : isGlob(pattern) ? `any ${pattern} tool` : pattern;
-  return listedInFull(tools.patterns.map(named), "or");
+/** A named call is given as `Bash (run_tests)`, so that a model does not take its name for a tool's. */
+export function anyOf({ patterns, namedCalls }: ToolSet): string {
+  const named = (pattern: string): string => {
+    const call = namedCalls.get(pattern);
+    if (call) return call.when ? `${anyOf(call.tools)} (${pattern})` : anyOf(call.tools);
+    return pattern === "*" ? "any tool" : isGlob(pattern) ? `any ${pattern} tool` : pattern;
+  };
+  return listedInFull(patterns.map(named), "or");
 }
 
 export function counted(count: number, noun: string): string {
@@ -62,6 +66,17 @@ export function missingKey(reader: KeyReader, fault: Fault): Objection {
     reason: `It needs a value for ${listed(names, "and")}${fault === INEXACT ? ", as text: a number this long loses digits" : ""}.`,
     remedy: "change-arguments",
     error: fault.message,
+  };
+}
+
+/** For a call that a rule covers only because a named call's `when` threw. */
+export function asPossibleMatch(objection: Objection, { calls }: ToolSet, { tool }: Call, fault: Fault): Objection {
+  const names = calls.filter(({ tools, when }) => when && tools.has(tool)).map(({ name }) => name);
+  return {
+    ...objection,
+    reason: `Its arguments don't show whether it is a case of ${listed(names, "or")}, so it counts as one. ${objection.reason}`,
+    ...(objection.remedy === "none" && { remedy: "change-arguments" }),
+    error: objection.error ?? fault.message,
   };
 }
 

@@ -1,11 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import { evaluate, link, list, milliseconds, names, ownKeys, priorKeys } from "./expressions.ts";
-import { callsIn, callsOf, covers, stands, succeeded } from "./history.ts";
+import {
+  CALLS,
+  evaluate,
+  link,
+  list,
+  matches,
+  milliseconds,
+  namesOutright,
+  ownKeys,
+  priorKeys,
+} from "./expressions.ts";
+import { callsIn, callsOf, covers, stands, succeeded, successesOf } from "./history.ts";
 
 /** The successes of an `after` rule's tool for a key, oldest first. */
 function lookups(chat, rule, key) {
   const { tool, same, scope } = link(rule.after);
-  return callsOf(chat, tool, scope).filter((call) => succeeded(call) && priorKeys(same, call)?.includes(key));
+  return successesOf(chat, tool, scope).filter((call) => priorKeys(same, call)?.includes(key));
 }
 
 /** Whether `until` or `consume` struck a key, from one step to another, both included. */
@@ -14,7 +24,7 @@ function struck(chat, rule, key, from, to = Infinity) {
   return callsIn(chat).some((call) => {
     if (call.step < from || call.step > to) return false;
     const keys = ownKeys(same, call);
-    if (names(until, call.tool) && stands(call) && (keys?.includes(key) ?? true)) return true;
+    if (matches(until, call) !== false && stands(call) && (keys?.includes(key) ?? true)) return true;
     return consume && call.admitted && covers(rule, call) && keys?.includes(key);
   });
 }
@@ -25,6 +35,10 @@ function keysOf(same, call) {
   return priorKeys(same, succeeded(call) ? call : unfinished) ?? ownKeys(same, call);
 }
 
+/** With no key, all calls that meet a named call's `when` are one lookup. */
+const nameIn = (tools, call) =>
+  !namesOutright(tools, call.tool) && list(tools).find((name) => CALLS[name]?.when && matches(name, call) !== false);
+
 /** Whether the same lookup has spoken again in a later step, up to step `before`, with the same arguments or key. */
 function overruled(chat, rule, key, evidence, before = Infinity) {
   const { tool, same, where } = link(rule.after);
@@ -34,7 +48,10 @@ function overruled(chat, rule, key, evidence, before = Infinity) {
       call.tool === evidence.tool &&
       call.step > evidence.step &&
       call.step < before &&
-      (isDeepStrictEqual(call.args, evidence.args) || (same && keysOf(same, call)?.includes(key))),
+      (isDeepStrictEqual(call.args, evidence.args) ||
+        (same
+          ? keysOf(same, call)?.includes(key)
+          : nameIn(tool, call) && nameIn(tool, call) === nameIn(tool, evidence))),
   );
 }
 
@@ -74,7 +91,10 @@ export function breachOfAfter(chat, rule, call) {
     const told = same?.as ? list(same.as.match(/^prior\.args\.(\w+)$/)?.[1]) : list(same);
     return missing.map((key) => ({
       tool: chat.firstOf(tool),
-      args: Object.fromEntries(told.map((name, index) => [name, JSON.parse(key)[index]])),
+      args: {
+        ...CALLS[list(tool)[0]]?.example,
+        ...Object.fromEntries(told.map((name, index) => [name, JSON.parse(key)[index]])),
+      },
     }));
   }
   const holds = (key) =>

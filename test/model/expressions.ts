@@ -6,6 +6,7 @@ const MEANINGS = {
   "context.user": ({ context }) => context.user,
   "tool != 'pay'": ({ tool }) => tool !== "pay",
   "args.id": ({ args }) => args.id,
+  "args.id == 'x'": ({ args }) => present(args.id) === "x",
   "args.n": ({ args }) => args.n,
   "args.n < 1": ({ args }) => number(args.n) < 1,
   "prior.args.id": ({ prior }) => prior.args.id,
@@ -18,6 +19,18 @@ const MEANINGS = {
   "text.startsWith('Error')": ({ text }) => text.startsWith("Error"),
   "text.startsWith('DONE')": ({ text }) => text.startsWith("DONE"),
 };
+
+/** The named calls of the random policies. */
+export const CALLS = {
+  get_x: { tool: "get_a", when: "args.id == 'x'", example: { id: "x" } },
+  act_x: { tool: ["pay", "send"], when: "args.id == 'x'" },
+  act: { tool: ["pay", "send"] },
+};
+
+function present(value) {
+  if (value === undefined) throw new TypeError("no such key");
+  return value;
+}
 
 function number(value) {
   if (typeof value !== "number") throw new TypeError("not a number");
@@ -57,12 +70,28 @@ export const milliseconds = (duration) => Number.parseFloat(duration) * { s: 1e3
 
 export const THINK = "think";
 
-export function names(patterns, tool) {
+/** Whether a name or a glob has the tool. */
+export function namesOutright(patterns, tool) {
   return list(patterns).some((pattern) =>
     pattern.includes("*")
       ? tool !== THINK && new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(tool)
       : pattern === tool,
   );
+}
+
+/** Whether some calls of the tool may be meant. */
+export const names = (patterns, tool) =>
+  namesOutright(
+    list(patterns).flatMap((pattern) => CALLS[pattern]?.tool ?? pattern),
+    tool,
+  );
+
+/** Whether this call is meant, or `undefined` if that can't be told. */
+export function matches(patterns, call) {
+  const verdicts = list(patterns)
+    .filter((pattern) => names(pattern, call.tool))
+    .map((pattern) => evaluate(CALLS[pattern]?.when ?? "true", call));
+  return verdicts.includes(true) || (verdicts.includes(undefined) ? undefined : false);
 }
 
 const isKey = (value) => ["string", "number", "boolean"].includes(typeof value);

@@ -1,4 +1,4 @@
-import { evaluate, names, THINK } from "./expressions.ts";
+import { evaluate, matches, THINK } from "./expressions.ts";
 
 /*
  * The model keeps every step of a conversation, and answers each question by reading them all.
@@ -18,11 +18,16 @@ export function stepsIn(chat, scope) {
 
 export const callsIn = (chat, scope) => stepsIn(chat, scope).flatMap((step) => step.calls);
 
-export const callsOf = (chat, tools, scope) => callsIn(chat, scope).filter((call) => names(tools, call.tool));
+/** For what prohibits. */
+export const callsOf = (chat, tools, scope) => callsIn(chat, scope).filter((call) => matches(tools, call) !== false);
+
+/** For what permits. */
+export const successesOf = (chat, tools, scope) =>
+  callsIn(chat, scope).filter((call) => succeeded(call) && matches(tools, call));
 
 /** Only a `when` that is false lets a call off. */
 export function covers(rule, call) {
-  return names(rule.tools, call.tool) && (rule.when === undefined || evaluate(rule.when, call) !== false);
+  return matches(rule.tools, call) !== false && (rule.when === undefined || evaluate(rule.when, call) !== false);
 }
 
 export const rulesOf = (policy) => Object.entries(policy.rules ?? {}).map(([id, rule]) => ({ id, ...rule }));
@@ -38,11 +43,12 @@ export function outcomeOf(policy, call, ending) {
   const text = ending.thrown ?? ending.output;
   const seen = { text, result: parsed(text) };
   const verdictOf = (written, otherwise) => {
-    const condition =
+    const [tools, condition] =
       typeof written === "string"
-        ? written
-        : Object.entries(written ?? {}).find(([tools]) => names(tools, call.tool))?.[1];
-    return condition === undefined || call.tool === THINK ? otherwise : evaluate(condition, { ...call, ...seen });
+        ? ["*", written]
+        : (Object.entries(written ?? {}).find(([tools]) => matches(tools, call) !== false) ?? []);
+    if (condition === undefined || call.tool === THINK) return otherwise;
+    return matches(tools, call) && evaluate(condition, { ...call, ...seen });
   };
   const failed = verdictOf(policy.failure, false);
   if (ending.failed || failed === true) return { ...seen, outcome: "failed" };

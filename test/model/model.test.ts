@@ -57,9 +57,10 @@ describe.each([
 });
 
 it("time travel gives back no quota and lifts no ban", () => {
-  const lasting = ({ rules }) => ({
+  const lasting = ({ rules, calls }) => ({
     version: 1,
     name: "random",
+    calls,
     finish: { maxRefusals: 1000, retries: 1000 },
     rules: JSON.parse(JSON.stringify(rules), (key, value) =>
       key === "until" ? undefined : value === "turn" ? "conversation" : value,

@@ -1,5 +1,5 @@
-import { evaluate, link, list, names, ownKeys, THINK } from "./expressions.ts";
-import { callsOf, covers, enforced, hasThinkTool, outcomeOf, rulesOf, stepsIn, succeeded } from "./history.ts";
+import { evaluate, link, list, matches, names, ownKeys, THINK } from "./expressions.ts";
+import { covers, enforced, hasThinkTool, outcomeOf, rulesOf, stepsIn, succeeded, successesOf } from "./history.ts";
 import { blocks, breach, debts, hasFreshThought, thoughtsInARow } from "./rules.ts";
 import { holdsBack, pendingFirsts, selected } from "./steering.ts";
 
@@ -118,7 +118,7 @@ export class Model {
     const fixOf = (rule) => {
       if (rule.first && firsts.includes(rule)) {
         const itsTurn = rule === firsts[0] || rule === firsts.find(enforced);
-        if ((itsTurn && holdsBack(this, rule, call.tool)) || (terminal && !names(rule.tools, call.tool))) {
+        if ((itsTurn && holdsBack(this, rule, call.tool, call)) || (terminal && !names(rule.tools, call.tool))) {
           return [{ tool: this.firstOf(rule.tools), args: {} }];
         }
       }
@@ -130,7 +130,7 @@ export class Model {
     const builtIn = [
       call.tool === THINK && !call.args.thought?.trim() && "think.incomplete",
       call.tool === THINK && this.#thoughtEnough() && "think.maxInARow",
-      terminal && this.#missing().some((tool) => !names(tool, call.tool)) && "finish.requires",
+      terminal && this.#missing().some((tool) => !matches(tool, call)) && "finish.requires",
     ];
     const refusing = [...ids(broken.filter(enforced)), ...builtIn.filter(Boolean)];
     const asking = this.rules.filter((rule) => rule.approve && enforced(rule) && covers(rule, call) && !approved);
@@ -150,12 +150,12 @@ export class Model {
   #wouldPay(rule, call) {
     const { tool, same } = link(rule.followedBy);
     return debts(this, rule).every(
-      (debt) => names(tool, call.tool) && debt.step < call.step && ownKeys(same, call)?.includes(debt.key),
+      (debt) => matches(tool, call) && debt.step < call.step && ownKeys(same, call)?.includes(debt.key),
     );
   }
 
   #missing() {
-    return list(this.finish.requires).filter((tool) => !callsOf(this, tool, "turn").some(succeeded));
+    return list(this.finish.requires).filter((tool) => successesOf(this, tool, "turn").length === 0);
   }
 
   #owed(now) {

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { THINK } from "./expressions.ts";
+import { CALLS, THINK } from "./expressions.ts";
 import { SIGNAL } from "./model.ts";
 
 export const TOOLS = ["get_a", "get_b", "pay", "send"];
@@ -15,11 +15,13 @@ const object = (fields) => fc.record(fields).map((value) => JSON.parse(JSON.stri
 
 const tool = pick(...TOOLS);
 const oneName = pick(...TOOLS, ...TOOLS, "get_*");
-const tools = fc.oneof(
+const wholeTools = fc.oneof(
   { weight: 8, arbitrary: oneName },
   { weight: 2, arbitrary: fc.shuffledSubarray(TOOLS, { minLength: 2, maxLength: 2 }) },
   { weight: 1, arbitrary: constant("*") },
 );
+const named = pick(...Object.keys(CALLS), "get_x", ["get_x", "get_b"], ["act_x", "pay"]);
+const tools = fc.oneof({ weight: 4, arbitrary: wholeTools }, { weight: 1, arbitrary: named });
 const condition = pick("context.ok", "args.n < 1", "tool != 'pay'", "false", "true");
 const scope = sometimes(pick("turn", "conversation"));
 const same = sometimes(
@@ -68,14 +70,14 @@ const KINDS = {
 
 const ruleOf = (kind) =>
   object({
-    tools,
+    tools: kind === "first" ? wholeTools : tools,
     when: sometimes(kind === "first" ? constant("context.ok") : condition, 6),
     [kind]: KINDS[kind],
     mode: sometimes(constant("warn"), 10),
   });
 
 const finish = object({
-  requires: sometimes(fc.shuffledSubarray([...TOOLS, "get_*"], { minLength: 1, maxLength: 2 }), 2),
+  requires: sometimes(fc.shuffledSubarray([...TOOLS, "get_*", "get_x"], { minLength: 1, maxLength: 2 }), 2),
   terminal: sometimes(tool),
   signal: sometimes(constant(SIGNAL), 5),
   check: sometimes(constant("text.startsWith('DONE')"), 5),
@@ -86,7 +88,10 @@ const finish = object({
 
 const select = fc.oneof(
   object({
-    groups: object({ one: object({ about: constant("one"), tools }), two: object({ about: constant("two"), tools }) }),
+    groups: object({
+      one: object({ about: constant("one"), tools: wholeTools }),
+      two: object({ about: constant("two"), tools: wholeTools }),
+    }),
     always: sometimes(tool),
   }),
   object({ max: pick(1, 2), always: sometimes(tool) }),
@@ -97,7 +102,7 @@ export function policies(kinds = ["after", "after", "notAfter", "limit", ...Obje
   return object({
     version: constant(1),
     name: constant("random"),
-    success: sometimes(pick("text != 'no'", { pay: "result.fine", "*": "true" })),
+    success: sometimes(pick("text != 'no'", { pay: "result.fine", "*": "true" }, { get_x: "result.fine" })),
     failure: sometimes(pick("text.startsWith('Error')", { pay: "!result.fine", "*": "text.startsWith('Error')" })),
     rules: fc
       .array(fc.oneof(...kinds.map(ruleOf)), { minLength: 1, maxLength: 4 })
@@ -106,7 +111,7 @@ export function policies(kinds = ["after", "after", "notAfter", "limit", ...Obje
     select: sometimes(select, 8),
     finish: sometimes(finish),
     ...sections,
-  });
+  }).map((policy) => (/"(get_x|act_x|act)"/.test(JSON.stringify(policy)) ? { ...policy, calls: CALLS } : policy));
 }
 
 export { finish as finishes };

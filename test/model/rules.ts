@@ -1,7 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { breachOfAfter, hasAnyEvidence } from "./evidence.ts";
-import { evaluate, link, milliseconds, names, needsArgs, ownKeys, perKey, priorKeys, THINK } from "./expressions.ts";
-import { callsIn, callsOf, covers, stands, stepsIn, succeeded } from "./history.ts";
+import {
+  evaluate,
+  link,
+  milliseconds,
+  namesOutright,
+  needsArgs,
+  ownKeys,
+  perKey,
+  priorKeys,
+  THINK,
+} from "./expressions.ts";
+import { callsIn, callsOf, covers, stands, stepsIn, succeeded, successesOf } from "./history.ts";
 
 export const EMAIL = "pat@example.com";
 
@@ -9,7 +19,7 @@ function banned(chat, rule, call) {
   const { tool, same, where, scope, until } = link(rule.notAfter);
   const takenBack = (ban) => succeeded(ban) && where && evaluate(where, { prior: ban, context: ban.context }) === false;
   const lifted = (ban, key) =>
-    callsOf(chat, until).some((lift) => succeeded(lift) && lift.step > ban.step && ownKeys(same, lift)?.includes(key));
+    successesOf(chat, until).some((lift) => lift.step > ban.step && ownKeys(same, lift)?.includes(key));
   const bans = callsOf(chat, tool, scope).filter((ban) => stands(ban) && !takenBack(ban));
   const isBanned = (key) => bans.some((ban) => (priorKeys(same, ban)?.includes(key) ?? true) && !lifted(ban, key));
   return ownKeys(same, call)?.some(isBanned) ?? true;
@@ -65,12 +75,9 @@ const twins = (chat, rule, call) =>
 export function debts(chat, rule) {
   const { tool, same, where } = link(rule.followedBy);
   const paid = (debtor, key) =>
-    callsOf(chat, tool, "turn").some(
+    successesOf(chat, tool, "turn").some(
       (call) =>
-        succeeded(call) &&
-        call.step > debtor.step &&
-        ownKeys(same, call)?.includes(key) &&
-        (!where || evaluate(where, call) === true),
+        call.step > debtor.step && ownKeys(same, call)?.includes(key) && (!where || evaluate(where, call) === true),
     );
   return callsIn(chat, "turn")
     .filter((call) => stands(call) && covers(rule, call))
@@ -107,7 +114,7 @@ export function breach(chat, rule, call) {
 /** Whether a rule blocks a tool in the plan. `first` is elsewhere. */
 export function blocks(chat, rule, tool, now) {
   const call = { tool, args: {}, context: chat.context, at: now };
-  if (!names(rule.tools, tool) || needsArgs(rule.when) || !covers(rule, call)) return false;
+  if (!namesOutright(rule.tools, tool) || needsArgs(rule.when) || !covers(rule, call)) return false;
   if (rule.allow) return !needsArgs(rule.allow) && evaluate(rule.allow, call) !== true;
   if (rule.after) return !hasAnyEvidence(chat, rule, now);
   if (rule.notAfter) return !link(rule.notAfter).same && banned(chat, rule, call);

@@ -1,4 +1,4 @@
-import { evaluate, link, list, names, THINK } from "./expressions.ts";
+import { evaluate, link, list, matches, names, THINK } from "./expressions.ts";
 import { callsOf, enforced, stepsIn, succeeded } from "./history.ts";
 import { blocks } from "./rules.ts";
 
@@ -21,11 +21,22 @@ function toolsAndNeeds(chat, rule) {
   return withNeeds(chat, rules, rule.tools, (any) => link(any.after)?.tool);
 }
 
+/** Where what is needed is a named call, other calls of its tool are not. */
+function isNeeded(chat, rule, call) {
+  const path = toolsAndNeeds(chat, rule);
+  const rules = chat.rules.filter(
+    (any) => (enforced(any) || !enforced(rule)) && path.some((tool) => names(any.tools, tool)),
+  );
+  return matches([rule.tools, ...rules.map((any) => link(any.after)?.tool)].flatMap(list), call) === true;
+}
+
 function lapsed(chat, rule, now) {
   const path = toolsAndNeeds(chat, rule);
   const excuses = [...BUILT_IN, ...chat.rules.filter((any) => any.first && any.id !== rule.id).map((any) => any.id)];
   const missed = (call) =>
-    path.includes(call.tool) && !succeeded(call) && !call.refusedBy.some((id) => excuses.includes(id));
+    (call.admitted ? isNeeded(chat, rule, call) : path.includes(call.tool)) &&
+    !succeeded(call) &&
+    !call.refusedBy.some((id) => excuses.includes(id) || (id === rule.id && !names(chat.finish.terminal, call.tool)));
   if (stepsIn(chat, rule.first).filter((step) => step.calls.some(missed)).length >= 2) return true;
 
   const shuts = (other, tool) =>
@@ -50,7 +61,8 @@ export function pendingFirsts(chat, now) {
   );
 }
 
-export const holdsBack = (chat, rule, tool) => tool !== THINK && !toolsAndNeeds(chat, rule).includes(tool);
+export const holdsBack = (chat, rule, tool, call) =>
+  tool !== THINK && !(call ? isNeeded(chat, rule, call) : toolsAndNeeds(chat, rule).includes(tool));
 
 /** The tools that `select` leaves for this turn. */
 export function selected(chat) {
