@@ -42,7 +42,7 @@ export function allowingOverlap(
   { calls }: CompiledPolicy,
   tools: readonly string[],
 ): Constraint {
-  if (calls.size === 0) return constraint;
+  if (calls.size === 0 || constraint.harmers.size === 0) return constraint;
   const realTools = (name: string): readonly string[] => calls.get(name)?.tools.list(tools) ?? [name];
   const overlaps = (name: string): boolean =>
     [...constraint.guards].some(
