@@ -5,15 +5,20 @@ import type { Memory } from "../rules/memory.ts";
 import { Branch } from "./branch.ts";
 import { LayeredMemory } from "./layered-memory.ts";
 import { type Cell, type Cells, type ConversationState, STATE_VERSION } from "./state.ts";
-import type { Store } from "./store.ts";
+import type { Store, StoreRead, StoreWrite } from "./store.ts";
+
+type Work<Result> = (memory: Memory) => Result;
 
 /** Where one conversation's memory is kept. */
 export interface Backend {
   readonly hasStore: boolean;
-  /** Runs work all or nothing. It may be run more than once. */
-  transact<Result>(work: (memory: Memory) => Result): Result | Promise<Result>;
+  /**
+   * Runs work all or nothing. It may be run more than once. If the store fails, `onOutage` gives the result.
+   * What the work itself throws is no outage, and is thrown on.
+   */
+  transact<Result>(work: Work<Result>, onOutage?: (error: unknown) => Result): Result | Promise<Result>;
   /** Runs work on what is known without the store. */
-  offline<Result>(work: (memory: Memory) => Result): Result;
+  offline<Result>(work: Work<Result>): Result;
   snapshot(): ConversationState;
   changes(): ConversationState;
 }
@@ -33,11 +38,11 @@ export class LocalBackend implements Backend {
     load(state.turnCells, this.memory.thisTurn);
   }
 
-  transact<Result>(work: (memory: Memory) => Result): Result {
+  transact<Result>(work: Work<Result>): Result {
     return work(this.memory);
   }
 
-  offline<Result>(work: (memory: Memory) => Result): Result {
+  offline<Result>(work: Work<Result>): Result {
     return work(this.memory);
   }
 
@@ -77,14 +82,14 @@ export class StoreBackend implements Backend {
     this.branch = state === undefined ? undefined : new Branch(id, state);
   }
 
-  transact<Result>(work: (memory: Memory) => Result): Promise<Result> {
-    const run = (): Promise<Result> => this.commit(work);
+  transact<Result>(work: Work<Result>, onOutage?: (error: unknown) => Result): Promise<Result> {
+    const run = (): Promise<Result> => this.commit(work, onOutage);
     const result = this.queue.then(run, run);
     this.queue = result;
     return result;
   }
 
-  offline<Result>(work: (memory: Memory) => Result): Result {
+  offline<Result>(work: Work<Result>): Result {
     this.scratch ??= this.branch ?? new Branch(this.id, null);
     const memory = new LayeredMemory(() => undefined, this.id, this.scratch, undefined);
     const result = work(memory);
@@ -100,16 +105,32 @@ export class StoreBackend implements Backend {
     return this.requireBranch().changes();
   }
 
-  private async commit<Result>(work: (memory: Memory) => Result): Promise<Result> {
+  private async commit<Result>(work: Work<Result>, onOutage?: (error: unknown) => Result): Promise<Result> {
     let memory!: LayeredMemory;
     let result!: Result;
-    await this.store.transact((read) => {
-      memory = new LayeredMemory(read, this.id, this.branch, this.turn);
-      // A turn that began while the store was down.
-      if (!this.branch && this.scratch?.turn) memory.startTurn();
-      result = work(memory);
-      return memory.writes();
-    });
+    let thrown: Thrown | undefined;
+    try {
+      await this.store.transact((read) => {
+        const reader = new WatchedReader(read);
+        let writes: StoreWrite[] = [];
+        thrown = undefined;
+        try {
+          memory = new LayeredMemory(reader.read, this.id, this.branch, this.turn);
+          // A turn that began while the store was down.
+          if (!this.branch && this.scratch?.turn) memory.startTurn();
+          result = work(memory);
+          writes = memory.writes();
+        } catch (error) {
+          thrown = { error };
+        }
+        if (reader.thrown) throw reader.thrown.error;
+        return writes;
+      });
+    } catch (error) {
+      if (onOutage) return onOutage(error);
+      throw error;
+    }
+    if (thrown) throw thrown.error;
     memory.commitToBranch();
     this.turn = memory.turn;
     this.scratch = undefined;
@@ -121,6 +142,27 @@ export class StoreBackend implements Backend {
     throw new UsageError(
       "This conversation lives in its store, so there is nothing to save: open it again with the same `id` and `store`.",
     );
+  }
+}
+
+interface Thrown {
+  readonly error: unknown;
+}
+
+/** A read that fails is the store's failure, wherever the error is caught. */
+class WatchedReader {
+  thrown: Thrown | undefined;
+  readonly read: StoreRead;
+
+  constructor(read: StoreRead) {
+    this.read = (space, key) => {
+      try {
+        return read(space, key);
+      } catch (error) {
+        this.thrown ??= { error };
+        throw error;
+      }
+    };
   }
 }
 

@@ -69,17 +69,17 @@ export class TransactionRunner {
       };
       return step(last);
     };
-    const result = this.backend.transact((memory) => attempt(task, memory));
-    if (!isPromise(result)) return this.publish(last, result);
-    return result.then(
-      (committed: Result) => this.publish(last, committed),
-      (error: unknown) => {
+    const result = this.backend.transact(
+      (memory) => attempt(task, memory),
+      (error) => {
         const fallback = this.backend.offline((memory) => attempt(otherwise, memory));
         last.events?.unshift({ type: "error", message: errorMessage(error) });
         this.warnOnce(error);
-        return this.publish(last, fallback);
+        return fallback;
       },
     );
+    if (!isPromise(result)) return this.publish(last, result);
+    return this.listener ? result.then((committed: Result) => this.publish(last, committed)) : result;
   }
 
   /** A call's arguments are read at each stage, usually with no other call's in between. Only rules may see the result. */
