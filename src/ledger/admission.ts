@@ -15,8 +15,9 @@ import {
   type Draft,
   type Entry,
   type FrozenCall,
+  readRecord,
   type StepRecord,
-  stepsOf,
+  spentPositions,
   viewFor,
   withEntry,
   withStatus,
@@ -45,6 +46,11 @@ const TOO_LATE = builtIn("call.replayed", {
   reason: "Its step was over before it could start here. If it is still wanted and has not been done, make a new call.",
 });
 
+const FORGOTTEN_TURN = builtIn("call.replayed", {
+  reason: "The conversation was rewound into a turn that is too old to go on with. Ask the user for a new message.",
+  remedy: "none",
+});
+
 /** Judges a step's calls in order and claims the admitted ones, or finds the step that was judged before. */
 export function claimStep(
   transaction: Transaction,
@@ -53,14 +59,14 @@ export function claimStep(
   options: StepOptions,
 ): StepRecord {
   const { ruleIndex, memory } = transaction;
-  const found = options.id === undefined ? undefined : memory.get(stepsOf(transaction), id);
-  let record = found?.entries && found;
+  const found = options.id === undefined ? undefined : readRecord(transaction, id);
+  let record = found;
   if (!record) {
     const overlap = options.overlap === true;
     if (!overlap) endOpenStep(transaction, id);
     const opened = openStep(ruleIndex, memory, transaction.context, transaction.now, Boolean(options.truncated));
     const opening: Opening = options.mending ? { ...opened, mending: true } : opened;
-    const spent = options.id === undefined ? undefined : (found?.spent ?? []);
+    const spent = options.id === undefined ? undefined : spentPositions(transaction, id, calls.length);
     record = { id, opening, turn: memory.turn, overlap, spent, serials: 0, entries: [], unsettled: false };
   }
   if (calls.length > MAX_CALLS && record.entries.length === 0 && !ruleIndex.trial)
@@ -135,7 +141,9 @@ export function judgeEntry(
   const judged =
     isOver || (isSpent && isGuarded(transaction, tool))
       ? refuseReplay(transaction, tool, isSpent || attempt > 0)
-      : judge(ruleIndex, call, record.opening, { thoughts, approved }, view);
+      : transaction.memory.isTurnForgotten && !ruleIndex.turnless
+        ? decide(tool, [FORGOTTEN_TURN], ruleIndex.trial)
+        : judge(ruleIndex, call, record.opening, { thoughts, approved }, view);
   const decision = approved === false && judged.verdict === "refuse" ? withReason(judged, answer?.reason) : judged;
   if (approved === false && !ruleIndex.turnless) rememberRejection(call, view);
   const run =

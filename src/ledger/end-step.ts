@@ -1,11 +1,11 @@
 import { type CallReport, closeStep } from "../engine/close-step.ts";
 import type { Opening } from "../engine/opening.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
-import { table } from "../rules/memory.ts";
+import { type Table, table } from "../rules/memory.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { runningSteps, setRunning } from "./running.ts";
 import { endedCall, endOfRun, readResult, releaseRun, writeResult } from "./settlement.ts";
-import { readRecord, type StepRecord, stepsOf, viewFor } from "./step-record.ts";
+import { closeRecord, readRecord, type StepRecord, viewFor } from "./step-record.ts";
 import { keepThoughts } from "./thoughts.ts";
 
 /** The branch's own note of its last step. With the results, it can end a step whose record another branch has ended. */
@@ -15,7 +15,7 @@ interface OpenStep {
   readonly calls: readonly Omit<CallReport, "ended">[];
 }
 
-const openSteps = table<OpenStep>("open", "permits", "turn");
+const openSteps: Table<OpenStep> = { ...table("open", "permits", "turn"), isTransient: true };
 const NOT_REFUSED: readonly string[] = [];
 
 export function noteOpenStep({ memory }: Transaction, { id, opening, entries }: StepRecord): void {
@@ -73,7 +73,7 @@ function settleRecord(transaction: Transaction, record: StepRecord): CallReport[
     return { tool, refusedBy: status === "refused" ? decision.rules : NOT_REFUSED, ended: ran ? ended : undefined };
   });
   if (record.overlap) setRunning(transaction.memory, record.opening.clock, false);
-  transaction.memory.set(stepsOf(transaction), record.id, spent?.size ? { spent: [...spent] } : undefined);
+  closeRecord(transaction, record, spent ? [...spent] : []);
   return reports;
 }
 

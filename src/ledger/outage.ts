@@ -18,6 +18,13 @@ export const UNCHECKED_ANSWER: FailedTurn = {
   warnings: [],
 };
 
+export const ANSWER_IN_FORGOTTEN_TURN: FailedTurn = {
+  status: "failed",
+  reasons: ["call.replayed"],
+  message: "The conversation was rewound into a turn so old that it is not known whether a call is still owed.",
+  warnings: [],
+};
+
 export function refuseOffline(
   transaction: Transaction,
   step: Pick<StepRecord, "id" | "opening">,

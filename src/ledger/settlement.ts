@@ -1,6 +1,6 @@
 import { settle } from "../engine/effects.ts";
 import type { EndedCall, Outcome } from "../rules/call.ts";
-import { table } from "../rules/memory.ts";
+import { type Table, table } from "../rules/memory.ts";
 import { FinishedCall } from "../rules/prior.ts";
 import type { Transaction } from "../state/transactions.ts";
 import {
@@ -26,7 +26,7 @@ export interface Result extends Omit<Admission, "receipts"> {
 type StepName = Pick<StepRecord, "id" | "overlap">;
 type StepPlace = StepName & Pick<StepRecord, "opening" | "turn">;
 
-const results = table<Result>("result", "permits", "turn");
+const results: Table<Result> = { ...table("result", "permits", "turn"), isTransient: true };
 
 function resultKey({ id, overlap }: StepName, position: number): string {
   return overlap ? `${position}:${id}` : String(position);

@@ -6,6 +6,7 @@ import { type Table, table, withoutTurn } from "../rules/memory.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { judgedContext } from "./judged-context.ts";
 import { setRunning } from "./running.ts";
+import { clockOfStepId } from "./step-ids.ts";
 
 /** A call with its arguments as JSON text, which nothing can change after it is judged. */
 export interface FrozenCall {
@@ -55,7 +56,7 @@ export interface StepRecord {
 }
 
 /** What is left of a named step that has ended. */
-export type Tombstone = Pick<StepRecord, "spent"> & { readonly entries?: undefined };
+export type Tombstone = Pick<StepRecord, "spent"> & { readonly entries?: undefined; readonly expires?: true };
 
 /** A call that may have taken effect, kept until someone says whether it did. */
 export interface UnknownClaim {
@@ -72,7 +73,7 @@ const storedSteps = table<StepRecord | Tombstone>("step", "claims");
 const localSteps = table<StepRecord | Tombstone>("step", "claims", "turn");
 export const unknownClaims = table<UnknownClaim>("unknown", "claims");
 
-export function stepsOf({ runner }: Transaction): Table<StepRecord | Tombstone> {
+function stepsOf({ runner }: Transaction): Table<StepRecord | Tombstone> {
   return runner.backend.hasStore ? storedSteps : localSteps;
 }
 
@@ -89,6 +90,20 @@ export function writeRecord(transaction: Transaction, record: StepRecord): StepR
   transaction.memory.set(stepsOf(transaction), record.id, written);
   if (record.overlap) setRunning(transaction.memory, record.opening.clock, record.entries.some(isOut));
   return written;
+}
+
+/** Leaves only the positions that a replay must not start again. */
+export function closeRecord(transaction: Transaction, { id }: StepRecord, spent: readonly number[]): void {
+  const tombstone: Tombstone | undefined =
+    spent.length === 0 ? undefined : clockOfStepId(id) === undefined ? { spent } : { spent, expires: true };
+  transaction.memory.set(stepsOf(transaction), id, tombstone);
+}
+
+/** The positions of a named step that may have run before. Of a step that is forgotten, that is all of them. */
+export function spentPositions(transaction: Transaction, id: string, calls: number): readonly number[] {
+  const { memory } = transaction;
+  const isForgotten = (clockOfStepId(id) ?? Number.POSITIVE_INFINITY) < (memory.floor ?? 0);
+  return isForgotten ? [...Array(calls).keys()] : (memory.get(stepsOf(transaction), id)?.spent ?? []);
 }
 
 /** Whether someone may have to say how a call ended. Nothing else ends an overlapping step whose process has died. */

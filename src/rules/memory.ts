@@ -11,6 +11,8 @@ export interface Table<Value> {
   readonly id: string;
   readonly kind: TableKind;
   readonly scope: Scope;
+  /** Whoever writes a cell also deletes it, so a store need not list it for the end of its turn. */
+  readonly isTransient?: true;
   /** Never set: it gives the table its type. */
   readonly value?: Value;
 }

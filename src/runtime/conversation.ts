@@ -7,8 +7,9 @@ import type { Context } from "../expressions/expression.ts";
 import { errorMessage, isRecord } from "../json.ts";
 import { claimStep, type StepOptions } from "../ledger/admission.ts";
 import { endOpenStep, openStepId } from "../ledger/end-step.ts";
-import { refuseStepOffline, UNCHECKED_ANSWER } from "../ledger/outage.ts";
+import { ANSWER_IN_FORGOTTEN_TURN, refuseStepOffline, UNCHECKED_ANSWER } from "../ledger/outage.ts";
 import { runningSteps } from "../ledger/running.ts";
+import { datedStepId } from "../ledger/step-ids.ts";
 import { readRecord, type StepRecord } from "../ledger/step-record.ts";
 import { listThoughts, type Thought } from "../ledger/thoughts.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
@@ -140,6 +141,11 @@ export class Conversation {
     return new JoinedSteps(this.#runner);
   }
 
+  /** @internal A name for the next step. A store forgets such a step in time, and then refuses its replay. */
+  newStepId(): string {
+    return datedStepId(this.#runner.backend.clock);
+  }
+
   /** The last step, if it has not ended: to go on after an approval that came in another request or process. */
   async currentStep(): Promise<Step | undefined> {
     const find = (transaction: Transaction): StepRecord | undefined => {
@@ -195,10 +201,16 @@ export class Conversation {
 
   /** Holds a response with no calls to the policy. */
   async answer(text: string, options: AnswerOptions = {}): Promise<AnswerOutcome> {
-    const judge = (transaction: Transaction, isBlind = false): AnswerOutcome => {
+    const judge = (transaction: Transaction, isOffline = false): AnswerOutcome => {
       const { ruleIndex, memory, context, now, events } = transaction;
+      const isBlind =
+        (isOffline || memory.isTurnForgotten) &&
+        !ruleIndex.trial &&
+        ruleIndex.rules.some((rule) => rule.owed && rule.mode === "enforce");
       const outcome = isBlind
-        ? UNCHECKED_ANSWER
+        ? isOffline
+          ? UNCHECKED_ANSWER
+          : ANSWER_IN_FORGOTTEN_TURN
         : judgeAnswer(ruleIndex, memory, text ?? "", options, context, now, runningSteps(memory)).outcome;
       const details =
         outcome.status === "final" ? { reasons: [], signal: outcome.signal } : { reasons: [...outcome.reasons] };
@@ -218,10 +230,7 @@ export class Conversation {
       });
       return outcome;
     };
-    const { rules, trial } = this.#runner.ruleIndex;
-    return this.#runner.run(afterLastStep(judge), (transaction) =>
-      judge(transaction, !trial && rules.some((rule) => rule.owed && rule.mode === "enforce")),
-    );
+    return this.#runner.run(afterLastStep(judge), (transaction) => judge(transaction, true));
   }
 
   /** Every thought so far, in order, each with the calls that it led to. */

@@ -1,17 +1,18 @@
 import { LocalMemory, type Tables } from "../engine/local-memory.ts";
 import { UsageError } from "../errors.ts";
 import type { Json } from "../json.ts";
-import type { Memory } from "../rules/memory.ts";
 import { Branch } from "./branch.ts";
-import { LayeredMemory } from "./layered-memory.ts";
+import { type BoundedMemory, LayeredMemory } from "./layered-memory.ts";
 import { type Cell, type Cells, type ConversationState, STATE_VERSION } from "./state.ts";
 import type { Store, StoreRead, StoreWrite } from "./store.ts";
 
-type Work<Result> = (memory: Memory) => Result;
+type Work<Result> = (memory: BoundedMemory) => Result;
 
 /** Where one conversation's memory is kept. */
 export interface Backend {
   readonly hasStore: boolean;
+  /** What the clock read at the last transaction. */
+  readonly clock: number;
   /**
    * Runs work all or nothing. It may be run more than once. If the store fails, `onOutage` gives the result.
    * What the work itself throws is no outage, and is thrown on.
@@ -38,6 +39,10 @@ export class LocalBackend implements Backend {
     load(state.turnCells, this.memory.thisTurn);
   }
 
+  get clock(): number {
+    return this.memory.clock;
+  }
+
   transact<Result>(work: Work<Result>): Result {
     return work(this.memory);
   }
@@ -53,6 +58,7 @@ export class LocalBackend implements Backend {
       id: this.id,
       clock,
       turn,
+      floor: clock,
       cells: save(lasting, clock),
       turnCells: save(thisTurn, clock),
     };
@@ -67,6 +73,7 @@ export class LocalBackend implements Backend {
 /** Keeps a conversation in a store and, if it is given a state, in that branch of its history too. */
 export class StoreBackend implements Backend {
   readonly hasStore = true;
+  clock: number;
   private readonly id: string;
   private readonly store: Store;
   private readonly branch: Branch | undefined;
@@ -80,6 +87,7 @@ export class StoreBackend implements Backend {
     this.id = id;
     this.store = store;
     this.branch = state === undefined ? undefined : new Branch(id, state);
+    this.clock = state?.clock ?? 0;
   }
 
   transact<Result>(work: Work<Result>, onOutage?: (error: unknown) => Result): Promise<Result> {
@@ -132,6 +140,7 @@ export class StoreBackend implements Backend {
     }
     if (thrown) throw thrown.error;
     memory.commitToBranch();
+    this.clock = memory.clock;
     this.turn = memory.turn;
     this.scratch = undefined;
     return result;

@@ -1,7 +1,7 @@
 import { StoreError, UsageError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { isDate } from "../realm.ts";
-import { CONVERSATION_SPACE, type Store, type StoreEntry, type StoreRead, type StoreWrite } from "./store.ts";
+import { CONVERSATION_SPACE, entryId, type Store, type StoreEntry, type StoreRead, type StoreWrite } from "./store.ts";
 
 export interface MemoryStoreOptions {
   /** How many entries it holds before it refuses to add more. Default: 1,000,000. */
@@ -143,10 +143,6 @@ class EvictingStore extends MemoryStore {
 /** The writes that count when a transaction writes one entry more than once. */
 function lastWrites(writes: readonly StoreWrite[]): StoreWrite[] {
   return [...new Map(writes.map((write) => [entryId(write.space, write.key), write])).values()];
-}
-
-export function entryId(space: string, key: string): string {
-  return `${space.length}:${space}${key}`;
 }
 
 export function expiryTime(before: Date): number {

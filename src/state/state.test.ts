@@ -52,7 +52,7 @@ describe("format 1", () => {
   });
 
   it("is an error, never a fresh start, if newer or damaged", () => {
-    expect(() => open({}, { state: { ...sample.state, version: 2 } })).toThrow(/format 2.*Upgrade/);
+    expect(() => open({}, { state: { ...sample.state, version: 3 } })).toThrow(/format 3.*Upgrade/);
     expect(() => open({}, { state: {} })).toThrow(/not a conversation's state/);
     expect(() => open({}, { state: JSON.stringify(sample.state) })).toThrow(/JSON.parse/);
   });

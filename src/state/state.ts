@@ -1,18 +1,23 @@
 import { StateError } from "../errors.ts";
 import { canonicalJson, isRecord, type Json } from "../json.ts";
 
-export const STATE_VERSION = 1;
+/** Format 2 only adds optional fields to format 1, so both are read alike. */
+export const STATE_VERSION = 2;
 
-/** When it was written, and its value. One with no value was deleted. */
-export type Cell = readonly [clock: number, sequence: number, value?: Json];
+/** When it was written, its value, and 1 if it prohibits. One with no value was deleted. */
+export type Cell = readonly [clock: number, sequence: number, value?: Json, prohibits?: 1];
 export type Cells = Readonly<Record<string, Cell>>;
 
 /** A conversation as plain JSON. Keep it where users can't change it, and treat what is inside as opaque. */
 export interface ConversationState {
-  readonly version: typeof STATE_VERSION;
+  readonly version: 1 | typeof STATE_VERSION;
   readonly id: string;
   readonly clock: number;
   readonly turn: number;
+  /** Set on a whole state: a cell from before this clock that it lacks was deleted. */
+  readonly floor?: number;
+  /** Set on the changes to a state: that state's clock. */
+  readonly base?: number;
   readonly cells: Cells;
   readonly turnCells: Cells;
 }
@@ -22,7 +27,7 @@ export function checkState(state: unknown): ConversationState {
   const { version, clock, turn, cells, turnCells } = isRecord(state) ? state : ({} as Record<string, unknown>);
   checkVersion(version);
   if (
-    version === STATE_VERSION &&
+    (version === 1 || version === STATE_VERSION) &&
     Number.isInteger(clock) &&
     Number.isInteger(turn) &&
     isRecord(cells) &&
@@ -41,16 +46,24 @@ export function checkVersion(version: unknown): void {
   );
 }
 
-/** Joins two states of one conversation. The order does not matter, nor does joining one twice. */
+/**
+ * Joins two states of one conversation. The order does not matter, nor does joining one twice. Tasks that run side by
+ * side start from the same state, so a deletion from before their base has no rival left, and its mark can go.
+ */
 export function mergeState(one: ConversationState, other: ConversationState): ConversationState {
   const [earlier, later] = checkState(one).turn <= checkState(other).turn ? [one, other] : [other, one];
+  const isWhole = one.floor !== undefined || other.floor !== undefined;
+  const since = Math.max(one.floor ?? one.base ?? 0, other.floor ?? other.base ?? 0);
+  const merge = (first: Cells, second: Cells): Cells =>
+    mergeCells(first, earlier.floor ?? 0, second, later.floor ?? 0, isWhole ? since : 0);
   return {
     version: STATE_VERSION,
     id: later.id,
     clock: Math.max(one.clock, other.clock),
     turn: later.turn,
-    cells: mergeCells(one.cells, other.cells),
-    turnCells: earlier.turn === later.turn ? mergeCells(one.turnCells, other.turnCells) : later.turnCells,
+    [isWhole ? "floor" : "base"]: since,
+    cells: merge(earlier.cells, later.cells),
+    turnCells: merge(earlier.turn === later.turn ? earlier.turnCells : {}, later.turnCells),
   };
 }
 
@@ -61,9 +74,18 @@ export function newer(one: Cell | undefined, other: Cell | undefined): Cell | un
   return canonicalJson(one[2]) >= canonicalJson(other[2]) ? one : other;
 }
 
-function mergeCells(one: Cells, other: Cells): Cells {
-  if (one === other) return one;
-  const merged = { ...one };
-  for (const [name, cell] of Object.entries(other)) merged[name] = newer(merged[name], cell) as Cell;
+/** Whether a cell is only the mark of a deletion from before `floor`. */
+export function isOldDeletion(cell: Cell, floor: number): boolean {
+  return cell[2] === undefined && cell[0] < floor;
+}
+
+function mergeCells(one: Cells, oneFloor: number, other: Cells, otherFloor: number, floor: number): Cells {
+  const merged: Record<string, Cell> = {};
+  // The state that lacks a cell may instead never have seen it, so a prohibition stays.
+  const keep = (name: string, cell: Cell, deletedBefore: number): void => {
+    if (!isOldDeletion(cell, floor) && (cell[0] >= deletedBefore || cell[3])) merged[name] = cell;
+  };
+  for (const name in one) keep(name, newer(one[name], other[name]) as Cell, name in other ? 0 : otherFloor);
+  for (const name in other) if (!(name in one)) keep(name, other[name] as Cell, oneFloor);
   return merged;
 }

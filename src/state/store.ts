@@ -35,3 +35,8 @@ export interface Store {
 
 /** What the space of every conversation starts with. Other spaces hold shared limits, and never expire. */
 export const CONVERSATION_SPACE = "conversation:";
+
+/** One text for a space and a key. */
+export function entryId(space: string, key: string): string {
+  return `${space.length}:${space}${key}`;
+}

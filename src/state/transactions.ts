@@ -5,14 +5,14 @@ import { errorMessage } from "../json.ts";
 import { type DecisionListener, type EventBody, notify } from "../observe/events.ts";
 import { type Privacy, privacyOf } from "../observe/privacy.ts";
 import { isPromise } from "../realm.ts";
-import type { Memory } from "../rules/memory.ts";
 import type { Backend } from "./backend.ts";
+import type { BoundedMemory } from "./layered-memory.ts";
 
 /** What one attempt at a transaction works with. */
 export interface Transaction {
   readonly runner: TransactionRunner;
   readonly ruleIndex: RuleIndex;
-  readonly memory: Memory;
+  readonly memory: BoundedMemory;
   readonly context: Context;
   readonly now: Date;
   /** Sent once the transaction has committed. Absent if nobody listens. */
@@ -58,7 +58,7 @@ export class TransactionRunner {
   ): Result | Promise<Result> {
     const now = this.now();
     let last!: Transaction;
-    const attempt = (step: (transaction: Transaction) => Result, memory: Memory): Result => {
+    const attempt = (step: (transaction: Transaction) => Result, memory: BoundedMemory): Result => {
       last = {
         runner: this,
         ruleIndex: this.ruleIndex,

@@ -1,5 +1,5 @@
 import type { Json } from "../json.ts";
-import { entryId } from "../state/memory-store.ts";
+import { entryId } from "../state/store.ts";
 import type { Send } from "./postgres-connection.ts";
 import * as sql from "./postgres-sql.ts";
 import { rowChanges, storedName } from "./rows.ts";

@@ -1,6 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { entryId } from "../state/memory-store.ts";
-import type { StoreRead, StoreWrite } from "../state/store.ts";
+import { entryId, type StoreRead, type StoreWrite } from "../state/store.ts";
 
 export type Work = (read: StoreRead) => readonly StoreWrite[];
 

@@ -54,7 +54,7 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
   const batch = AIMessage.isInstance(response) &&
     response.tool_calls?.length && {
       // Named here, so that the step's parallel tasks, a resume and a replay all agree.
-      step: crypto.randomUUID(),
+      step: opened.conversation.newStepId(),
       ...(lookups.length > 0 && { mending: true }),
       truncated: isTruncated(response),
       parsed: await parseCalls(response.tool_calls, (name) => tools.find((tool) => tool.name === name)),
