@@ -7,7 +7,7 @@ export function addAuditCommand(program: Command): void {
     .description("replay recorded conversations under a policy, and report the rules that they broke")
     .argument(
       "[files...]",
-      "messages, spans or decision logs as JSON or JSONL: files, folders, or - for standard input",
+      "messages, traces, transcripts or decision logs as JSON or JSONL: files, folders, or - for standard input",
     )
     .requiredOption("--policy <file>", "the policy: YAML, JSON, or a module that exports it")
     .option("--context <json>", "values for rules that read context: a JSON object, or a file that holds one")

@@ -1,3 +1,4 @@
+import type { Labels } from "./labels.ts";
 import type { LoggedConversation } from "./log/logged-conversation.ts";
 import type { RecordedEvent } from "./recorded-events.ts";
 
@@ -5,6 +6,7 @@ import type { RecordedEvent } from "./recorded-events.ts";
 export interface Recording {
   /** The recording's own name for it: a task, thread or trace id. */
   readonly label: string | undefined;
+  readonly labels?: Labels | undefined;
   readonly events: readonly RecordedEvent[];
   /** Spans that name the tools, with no arguments, results or answers. */
   readonly lacksContent?: boolean;

@@ -27,6 +27,11 @@ export class Transcript {
   #batch: StepEvent | undefined;
   #unanswered: Map<string, RecordedCall[]> | undefined;
 
+  /** The latest response has calls, and nothing has come since. */
+  get awaitsResults(): boolean {
+    return this.results.length === 0 && Boolean(this.#steps.at(-1)?.calls.length);
+  }
+
   user(text: string): void {
     this.settle();
     this.#events.push({ type: "user", text, at: this.at });

@@ -1,9 +1,11 @@
-import { isRecord } from "../../json.ts";
+import { isRecord, outputText } from "../../json.ts";
+import { labelsOf } from "../labels.ts";
 import type { Recording } from "../recording.ts";
 import { nameOf, Transcript } from "../transcript.ts";
 import { UnreadableError } from "../unreadable-error.ts";
-import { type Fields, fieldsOf, listOf } from "./message-format.ts";
+import { type Fields, fieldsOf } from "./message-format.ts";
 import { readMessages } from "./read-messages.ts";
+import { HOLDS_CALL, responseMessages } from "./traced-values.ts";
 
 /** Where a request body, a tau-bench result or a saved chat keeps its messages. */
 const MESSAGE_KEYS = ["messages", "traj", "contents", "input", "history"];
@@ -25,8 +27,12 @@ export function readConversationBody(holder: Fields): Recording | undefined {
   const messages = body[key];
   if (Array.isArray(messages)) readMessages(messages, key, transcript);
   else transcript.user(String(messages));
-  readMessages(responseMessages(isRecord(holder.response) ? holder.response : holder), "response", transcript);
-  return finish(transcript, labelOf(holder));
+  readMessages(responseIn(holder), "response", transcript);
+  return { ...finish(transcript, labelOf(holder)), labels: new Map(labelsOf(holder)) };
+}
+
+export function holdsMessages(holder: Fields): boolean {
+  return keyOfMessages(holder) !== undefined;
 }
 
 function keyOfMessages(body: Fields): string | undefined {
@@ -34,13 +40,16 @@ function keyOfMessages(body: Fields): string | undefined {
   return key ?? (typeof body.input === "string" && typeof body.model === "string" ? "input" : undefined);
 }
 
-/** The messages in a response body of OpenAI, Anthropic or Gemini. */
-function responseMessages(response: Fields): unknown[] {
-  const { output, incomplete_details } = response;
-  if (Array.isArray(output)) return output.map((item) => (isRecord(item) ? { ...item, incomplete_details } : item));
-  if (response.role === "assistant") return [response];
-  const [choice] = listOf(response.choices ?? response.candidates, "choices");
-  return choice ? [{ role: "assistant", ...choice, ...fieldsOf(choice.message ?? choice.content) }] : [];
+/** The response that was logged with a request, or that the holder itself is. */
+function responseIn(holder: Fields): unknown[] {
+  const { response = holder.output ?? holder.outputs } = holder;
+  const isResponse = holder.role === "assistant" || Array.isArray(holder.choices ?? holder.candidates ?? holder.output);
+  if (isResponse) return responseMessages({ ...holder, messages: undefined });
+  if (response === undefined) return [];
+  // Anything else may be a copy of the last answer, or no response at all. It is read only for the calls in it.
+  const { output, role, choices = fieldsOf(response).candidates } = fieldsOf(response);
+  const isKnown = role === "assistant" || Array.isArray(choices ?? output);
+  return isKnown || HOLDS_CALL.test(outputText(response)) ? responseMessages(response) : [];
 }
 
 function labelOf(holder: Fields): string | undefined {

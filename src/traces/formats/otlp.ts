@@ -1,4 +1,5 @@
 import { isRecord } from "../../json.ts";
+import { labelsOf } from "../labels.ts";
 import type { RawSpan } from "../spans/span.ts";
 import { flatten } from "../spans/unflatten.ts";
 import { timeOf } from "../time-of.ts";
@@ -27,10 +28,11 @@ export function readRawSpan(span: Fields): RawSpan | undefined {
   const end = timeOf(span.endTimeUnixNano ?? span.end_time_unix_nano ?? span.end_time ?? span.endTime);
   const attributes = attributesOf(span.attributes ?? columnsOf(span));
   attributes["openinference.span.kind"] ??= span.span_kind;
+  const parentId = idOf(parent ?? fieldsOf(span.parentSpanContext).spanId);
   return {
     trace,
     id,
-    parent: idOf(parent ?? fieldsOf(span.parentSpanContext).spanId),
+    parent: parentId,
     name: nameOf(span.name) ?? "",
     start,
     end: end ?? (start !== undefined && typeof span.duration === "number" ? start + span.duration / 1e3 : start),
@@ -40,6 +42,7 @@ export function readRawSpan(span: Fields): RawSpan | undefined {
       attributes: attributesOf(event.attributes),
     })),
     error: errorOf(span),
+    labels: parentId === undefined ? labelsOf(attributes) : undefined,
   };
 }
 

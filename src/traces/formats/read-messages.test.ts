@@ -178,6 +178,16 @@ test("text that no user replied to is not an answer", async () => {
   expect(await outlineOf(messages)).toEqual(REFUND);
 });
 
+test("smolagents' calls are read from Python's text", async () => {
+  const content =
+    "Calling tools:\n[{'id': 'c', 'type': 'function', 'function': {'name': 'pay', 'arguments': {'now': True}}}]";
+  const messages = [
+    { role: "tool-call", content },
+    { role: "tool-response", content: "paid" },
+  ];
+  expect(await outlineOf(messages)).toEqual(['pay({"now":true}) returned paid']);
+});
+
 test("the simulated user's calls in tau2 are not the agent's", async () => {
   const messages = [
     { role: "user", content: null, tool_calls: [{ id: "u", name: "reboot", arguments: {}, requestor: "user" }] },
@@ -192,6 +202,7 @@ test.each([
   [[{ role: "assistant", tool_calls: [{ id: "x" }] }], "[0]: a tool call has no name"],
   [[{ role: "assistant", tool_calls: "pay" }], '"tool_calls" should be a list of objects'],
   [[{ role: "assistant", content: [{ type: "toolCall", name: "pay" }] }], 'unknown kind of content "toolCall"'],
+  [[{ role: "assistant", function_calls: [{ name: "pay" }] }], 'unknown form of tool calls, under "function_calls"'],
   [[{ role: "assistant" }, { role: "tool", content: "paid" }], "has tool results but no tool calls"],
 ])("calls that can't be read are an error, not a clean conversation: %j", async (messages, message) => {
   const read = await readOutline({ name: "data", data: { messages } });

@@ -1,4 +1,4 @@
-import { isRecord } from "../../json.ts";
+import { isRecord, parseJsonOrText } from "../../json.ts";
 import { readStop, type Stop } from "../../runtime/stop-reason.ts";
 import { timeOf } from "../time-of.ts";
 import type { Transcript } from "../transcript.ts";
@@ -13,6 +13,7 @@ import { type Fields, type PartReader, textOfPart } from "./message-format.ts";
 import { readChatCalls, readChatResult } from "./openai-chat.ts";
 import { isResponsesItem, readResponsesItem } from "./openai-responses.ts";
 import { readOtelPart } from "./otel-messages.ts";
+import { jsonOfPython } from "./python-literal.ts";
 
 const PART_READERS: readonly PartReader[] = [
   readAnthropicPart,
@@ -30,9 +31,13 @@ const ROLES = new Map<unknown, "user" | "assistant" | "tool" | "system">([
   ["ai", "assistant"],
   ["tool", "tool"],
   ["function", "tool"],
+  ["tool-response", "tool"],
+  ["ipython", "tool"],
   ["system", "system"],
   ["developer", "system"],
 ]);
+
+const CALLS_KEY = /^(?:tool|function)[-_]?(?:call|use|invocation|request)s?$/i;
 
 export function isMessage(value: unknown): value is Fields {
   if (!isRecord(value)) return false;
@@ -54,10 +59,19 @@ export function readMessages(messages: readonly unknown[], name: string, into: T
 function readMessage(message: unknown, into: Transcript): void {
   if (!isMessage(message)) throw new UnreadableError('this is not a message: it has no "role", and no known "type"');
   into.at = timeOf(message.timestamp ?? message.created_at ?? message.createdAt);
-  if (typeof message.role === "string") readByRole(message, into);
+  if (message.role === "tool-call") readWrittenCalls(message, into);
+  else if (typeof message.role === "string") readByRole(message, into);
   else if (isLangChainMessage(message)) readLangChainMessage(message, into);
   else if (isResponsesItem(message)) readResponsesItem(message, into);
   else readByRole({ ...message, role: "user" }, into);
+}
+
+/** smolagents repeats a response's calls in a message of their own, as Python prints them. */
+function readWrittenCalls({ content }: Fields, into: Transcript): void {
+  const text = [content].flat().map(textOfPart).join("");
+  const written = /^Calling tools:\s*(\[.*\])/s.exec(text)?.[1];
+  const tool_calls = written && parseJsonOrText(jsonOfPython(written) ?? written);
+  if (Array.isArray(tool_calls) && !into.awaitsResults) readByRole({ role: "assistant", tool_calls }, into);
 }
 
 function readLangChainMessage(message: Fields, into: Transcript): void {
@@ -99,7 +113,18 @@ function readResponse(message: Fields, content: unknown, into: Transcript): void
     else if (!callsAreListed && isRecord(part)) readToolPart(part, into);
   }
   readChatCalls(message, into);
+  if (!into.awaitsResults) checkNoCalls(message);
   into.endResponse(stopOf(message));
+}
+
+/** Skipping calls under a key not known here would pass their conversation as clean. */
+function checkNoCalls(message: Fields): void {
+  for (const key in message) {
+    const value = message[key];
+    if (typeof value !== "object" || value === null || !CALLS_KEY.test(key) || Object.keys(value).length === 0)
+      continue;
+    throw new UnreadableError(`unknown form of tool calls, under ${JSON.stringify(key)}`);
+  }
 }
 
 function stopOf(message: Fields): Stop {

@@ -14,22 +14,31 @@ export async function readRecordings(
   onBytes: (count: number) => void = () => {},
 ): Promise<void> {
   let errors = 0;
+  let prefix = "";
   const sink = new RecordingSink({
     recording: listener.recording,
-    error: (message, line) => ++errors <= MAX_ERRORS_SHOWN && listener.error(message, line),
+    error(message, line) {
+      if (++errors > MAX_ERRORS_SHOWN) return;
+      if (prefix === "") listener.error(message, line);
+      else listener.error(`${prefix}${line === undefined ? "" : `:${line}`}: ${message}`, undefined);
+    },
   });
-  const splitter = new JsonSplitter(sink);
   try {
-    for await (const chunk of chunksOf(source, sink)) {
-      splitter.write(chunk);
-      onBytes(chunk.length);
-      if (errors >= MAX_ERRORS_AT_START && sink.isEmpty) {
-        listener.error("nothing at its start is a recording, so the rest was not read", undefined);
-        return;
+    for (const part of [source, ...(source.subagents ?? [])]) {
+      prefix = part === source ? "" : part.name;
+      const splitter = new JsonSplitter(sink);
+      for await (const chunk of chunksOf(part, sink)) {
+        splitter.write(chunk);
+        onBytes(chunk.length);
+        if (errors >= MAX_ERRORS_AT_START && sink.isEmpty) {
+          listener.error("nothing at its start is a recording, so the rest was not read", undefined);
+          return;
+        }
+        if (splitter.stopped) break;
       }
-      if (splitter.stopped) break;
+      splitter.end();
     }
-    splitter.end();
+    prefix = "";
     sink.end();
     if (errors > MAX_ERRORS_SHOWN) listener.error(`${errors - MAX_ERRORS_SHOWN} more errors are not shown`, undefined);
   } finally {

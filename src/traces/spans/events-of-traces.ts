@@ -1,7 +1,7 @@
 import type { RecordedCall, RecordedEvent, StepEvent } from "../recorded-events.ts";
 import { type Batch, recoverSteps, type StepCall } from "./recover-steps.ts";
-import type { ModelSpan, Span } from "./span.ts";
-import { endOf, SpanTree, startOf } from "./span-tree.ts";
+import { endOf, type ModelSpan, type Span, startOf } from "./span.ts";
+import { SpanTree } from "./span-tree.ts";
 
 /** The events of the conversation that these traces are the turns of. None, if they hold no model or tool span. */
 export function eventsOfTraces(traces: readonly Span[][]): RecordedEvent[] {
@@ -87,16 +87,24 @@ function callOf(
   { asked, ran }: StepCall,
   seen: Seen | undefined,
 ): { call: RecordedCall; finished: number | undefined } {
-  const spanHasOutput = ran && (ran.result.text !== "" || ran.result.status !== "returned");
-  const ranArgs = ran?.args && Object.keys(ran.args).length > 0 ? ran.args : undefined;
+  const own = ran?.result;
+  const knowsBest =
+    own && (own.status !== "returned" || (own.text !== "" && (seen?.result.status ?? "returned") === "returned"));
   const call = {
     id: asked?.id ?? ran?.callId,
     tool: asked?.tool ?? ran?.tool ?? "",
-    args: ranArgs ?? asked?.args ?? {},
-    result:
-      spanHasOutput && seen?.result.status !== "error" ? ran.result : (seen?.result ?? ran?.result ?? asked?.result),
+    args: argumentsRun(ran?.args, asked?.args) ?? {},
+    result: knowsBest ? own : (seen?.result ?? own ?? asked?.result),
   };
   return { call, finished: ran ? ran.end : seen?.at };
+}
+
+type Args = RecordedCall["args"];
+
+/** Arguments with no name in common with the model's are a tracer's own wrapping, such as `{ input: "A1" }`. */
+function argumentsRun(ran: Args | undefined, asked: Args | undefined): Args | undefined {
+  if (!ran || !asked || Object.keys(asked).length === 0) return ran ?? asked;
+  return Object.keys(ran).some((name) => Object.hasOwn(asked, name)) ? ran : asked;
 }
 
 /** Earlier turns that no trace in the file covers, but the first prompt repeats. */

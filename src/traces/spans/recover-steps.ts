@@ -1,7 +1,7 @@
 import { canonicalJson } from "../../json.ts";
 import type { RecordedCall } from "../recorded-events.ts";
-import type { ModelSpan, Span, ToolSpan } from "./span.ts";
-import { endOf, type SpanTree, startOf } from "./span-tree.ts";
+import { endOf, type ModelSpan, type Span, startOf, type ToolSpan } from "./span.ts";
+import type { SpanTree } from "./span-tree.ts";
 
 /** A call as the model asked for it, as it ran, or both. */
 export interface StepCall {
@@ -38,6 +38,7 @@ export function recoverSteps(tree: SpanTree): Batch[] {
     const last = lastOfOwner.get(owner);
     const stepCall = findRequest(last ? [last.stepCalls] : [], span) ?? findRequest(open, span);
     if (stepCall) stepCall.ran = span;
+    else if (span.isNameGuessed && last?.model?.response) continue;
     else if (last && belongsWith(last, span)) last.stepCalls.push({ ran: span });
     else begin({ stepCalls: [{ ran: span }] }, owner);
   }

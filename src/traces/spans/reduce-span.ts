@@ -1,4 +1,5 @@
 import { readAiSdkSpan } from "../formats/ai-sdk-spans.ts";
+import { readLangfuseSpan } from "../formats/langfuse.ts";
 import { readOpenInferenceSpan } from "../formats/openinference.ts";
 import { readGenAiSpan } from "../formats/otel-genai.ts";
 import { readMessages } from "../formats/read-messages.ts";
@@ -8,20 +9,21 @@ import { argumentsOf, nameOf, Transcript } from "../transcript.ts";
 import { UnreadableError } from "../unreadable-error.ts";
 import type { RawSpan, Span } from "./span.ts";
 
-const CONVENTIONS = [readOpenInferenceSpan, readAiSdkSpan, readGenAiSpan];
+const CONVENTIONS = [readLangfuseSpan, readOpenInferenceSpan, readAiSdkSpan, readGenAiSpan];
 
 /** Keeps what an audit needs of a span. Prompts repeat the whole history, so that is kept only on request. */
 export function reduceSpan(raw: RawSpan, keepHistory: boolean): Span {
-  const place = { id: raw.id, parent: raw.parent, start: raw.start, end: raw.end };
-  const meanings = CONVENTIONS.flatMap((read) => read(raw) ?? []);
+  const place = { id: raw.id, parent: raw.parent, start: raw.start, end: raw.end, labels: raw.labels };
+  const meanings = raw.content ? [raw.content] : CONVENTIONS.flatMap((read) => read(raw) ?? []);
   // A span can follow two conventions, with its content in only one of them.
   const meaning =
     meanings.find((m) => (m.kind === "model" ? m.output.length > 0 : m.kind === "tool" && m.args)) ?? meanings[0];
   if (meaning?.kind === "tool") {
     const tool = nameOf(meaning.tool);
     if (tool === undefined) throw new UnreadableError(`tool span ${raw.id} has no name`);
-    const result = withStatus(meaning.result, raw);
-    return { kind: "tool", ...place, tool, callId: nameOf(meaning.id), args: argumentsOf(meaning.args), result };
+    const result = raw.isUnfinished && raw.error === undefined ? undefined : withStatus(meaning.result, raw);
+    const { id, args, isNameGuessed } = meaning;
+    return { kind: "tool", ...place, tool, callId: nameOf(id), args: argumentsOf(args), result, isNameGuessed };
   }
   if (meaning?.kind !== "model") return { kind: meaning?.kind ?? "other", ...place };
 
@@ -47,6 +49,7 @@ export function reduceSpan(raw: RawSpan, keepHistory: boolean): Span {
     response,
     user: last?.type === "user" ? last.text : undefined,
     results,
+    isBlock: meaning.isBlock,
     history: keepHistory ? history.filter((event) => event.type !== "result") : undefined,
   };
 }

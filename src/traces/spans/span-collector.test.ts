@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { outlineOf, readOutline, streamOf } from "../../../test/support/read-outline.ts";
@@ -161,7 +162,28 @@ test("a call that a framework and its client both record counts once", async () 
   expect(await steps([tool("03", 1, 4, "a"), tool("04", 2, 3, "a", {}, { parentSpanId: "03" })])).toEqual(["a"]);
 });
 
-test("an error status is a failure, and a recorded exception a throw", async () => {
+test.each(["one-request-two-spans", "unusual-roles"])("%s has one call", async (name) => {
+  const read = await readOutline(fileURLToPath(new URL(`../formats/samples/${name}.jsonl`, import.meta.url)));
+  expect(read.errors).toEqual([]);
+  expect(read.conversations[0].filter((line) => line.startsWith("refund"))).toEqual([
+    'refund({"order_id":"A-1"}) returned done',
+  ]);
+});
+
+test("spans side by side are one call only if they share its id", async () => {
+  const requests = (id) => [chat("02", 1, 4, [user], [asks("c1", "a")]), chat("03", 2, 3, [user], [asks(id, "a")])];
+  expect(await steps(requests("c1"))).toEqual(["a"]);
+  expect(await steps(requests("c2"))).toEqual(["a", "a"]);
+  const runs = (id, start) => [
+    tool("03", 1, 4, "a", content("c1", A1, "ok")),
+    tool("04", start, 9, "a", content(id, A1, "ok")),
+  ];
+  expect(await steps(runs("c1", 2))).toEqual(["a"]);
+  expect(await steps(runs("c2", 2))).toEqual(["a a"]);
+  expect(await steps(runs("c1", 5))).toEqual(["a", "a"]);
+});
+
+test("an error status is a flag, and a recorded exception a throw", async () => {
   const status = { code: 2, message: "declined" };
   const events = [{ name: "exception", attributes: { "exception.message": "timeout" } }];
   const spans = [tool("03", 1, 2, "a", {}, { status }), tool("04", 3, 4, "b", {}, { status, events })];

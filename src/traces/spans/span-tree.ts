@@ -1,8 +1,6 @@
 import { canonicalJson } from "../../json.ts";
-import type { ModelSpan, Span, ToolSpan } from "./span.ts";
-
-export const startOf = (span: Span): number => span.start ?? 0;
-export const endOf = (span: Span): number => span.end ?? startOf(span);
+import { isSameRequest, isSameRun, joinBlocks, withCallIds, withoutTwins } from "./duplicates.ts";
+import { endOf, type ModelSpan, type Span, startOf, type ToolSpan } from "./span.ts";
 
 /** The model and tool spans of one trace, in order of time, each real call once. */
 export class SpanTree {
@@ -15,8 +13,12 @@ export class SpanTree {
     this.#byId = new Map(spans.map((span) => [span.id, span]));
     const sorted = [...this.#byId.values()].sort((a, b) => startOf(a) - startOf(b) || endOf(a) - endOf(b));
     const copies = new Set(sorted.flatMap((span) => this.#copiesOf(span)));
-    this.models = sorted.filter((span) => span.kind === "model").filter((span) => !copies.has(span));
-    this.tools = sorted.filter((span) => span.kind === "tool").filter((span) => !copies.has(span));
+    const models = sorted.filter((span) => span.kind === "model").filter((span) => !copies.has(span));
+    const tools = sorted.filter((span) => span.kind === "tool").filter((span) => !copies.has(span));
+    const areTwins = (one: ModelSpan, other: ModelSpan): boolean =>
+      isSameRequest(one, other) && this.ownerOf(one) === this.ownerOf(other);
+    this.tools = withoutTwins(tools, isSameRun);
+    this.models = joinBlocks(withoutTwins(models, areTwins, withCallIds), this.tools);
   }
 
   /** The agent, or the tool that acts as one, that a span belongs to. */
