@@ -49,6 +49,10 @@ export function closeStep(
     thoughts = countThought(ruleIndex, thoughts, tool, ended !== undefined);
     if (!ended && refusedBy.length > 0) refused++;
     if (ended && tool !== ruleIndex.thinkTool) acted = true;
+    if (ended?.outcome === "failed") {
+      for (const permission of ruleIndex.forTool(tool).permissions)
+        if (permission.takesFailureOf?.(ended.call)) permission.grant(ended, view);
+    }
     if (ended?.outcome !== "succeeded" || !ended.prior) continue;
     if (tool === ruleIndex.thinkTool) thought = true;
     for (const permission of ruleIndex.forTool(tool).permissions)

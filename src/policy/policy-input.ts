@@ -96,6 +96,8 @@ interface After<A extends Agent, This extends AnyCall, Ref, Prior extends AnyCal
   readonly consume?: boolean;
   /** The evidence must date from an earlier turn. */
   readonly earlierTurn?: boolean;
+  /** A lookup that failed is evidence too, as of a file that is new. */
+  readonly orFailed?: boolean;
 }
 
 interface NotAfter<A extends Agent, This extends AnyCall, Ref, Prior extends AnyCall = CallsOr<A, Ref>> {

@@ -14,6 +14,7 @@ export interface AfterSpec extends Prerequisite {
   readonly maxAge: number | undefined;
   /** The tools whose latest word stands. */
   readonly lookups: ToolSet;
+  readonly orFailed: boolean;
 }
 
 const NOTHING: Kept = {};
@@ -30,15 +31,17 @@ export class AfterTerms implements EvidenceTerms {
   readonly mustBeSettled: boolean;
   private readonly same: Same;
   private readonly lookups: ToolSet;
+  private readonly orFailed: boolean;
   private args: KeptPaths | undefined;
   private result: KeptPaths | undefined;
   private keepsText = false;
   /** The evidence last read. Agents act on what they have just looked up, so this saves most parsing. */
   private recent: { readonly evidence: Evidence; readonly prior: FinishedCall } | undefined;
 
-  constructor({ tool, lookups, same, where, scope, until, maxAge, earlierTurn }: AfterSpec) {
+  constructor({ tool, lookups, same, where, scope, until, maxAge, earlierTurn, orFailed }: AfterSpec) {
     this.tool = tool;
     this.lookups = lookups;
+    this.orFailed = orFailed;
     this.same = same;
     this.scope = scope;
     this.until = until;
@@ -61,6 +64,10 @@ export class AfterTerms implements EvidenceTerms {
 
   isLookup(call: Call): boolean {
     return this.lookups.has(call.tool) && this.lookups.covers(call) !== false;
+  }
+
+  takesFailureOf(call: Call): boolean {
+    return this.orFailed && this.lookups.has(call.tool) && this.lookups.covers(call) === true;
   }
 
   ownKeys(call: Call): Marked {

@@ -30,6 +30,7 @@ const schema = toolOrOptions(
     until: toolPatterns.optional().describe("A call of these tools voids the evidence, unless it fails."),
     consume: z.boolean().default(false).describe("Each admitted call uses up the evidence."),
     earlierTurn: z.boolean().default(false).describe("The evidence must date from an earlier turn."),
+    orFailed: z.boolean().default(false).describe("A lookup that failed is evidence too, as of a file that is new."),
   }),
 ).describe("A prerequisite: this tool must have succeeded in an earlier step.");
 
@@ -43,7 +44,7 @@ export class AfterRule extends Rule {
 
   constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
-    const { where, scope, maxAge, consume, earlierTurn } = written;
+    const { where, scope, maxAge, consume, earlierTurn, orFailed } = written;
     const tool = builder.toolSet(written.tool);
     const until = written.until && builder.toolSet(written.until);
     const same = new Same(written.same);
@@ -53,7 +54,7 @@ export class AfterRule extends Rule {
     };
     // With `where`, the tools after the first are usually writes, which the model must not be told to call.
     const lookups = where ? builder.toolSet(written.tool.slice(0, 1)) : tool;
-    this.spec = { tool, lookups, same, where, scope, maxAge, until, consume, earlierTurn };
+    this.spec = { tool, lookups, same, where, scope, maxAge, until, consume, earlierTurn, orFailed };
     this.demands = { prerequisite: this.spec };
     if (earlierTurn && scope === "turn") {
       builder.report(
@@ -67,7 +68,7 @@ export class AfterRule extends Rule {
       (side) => side.names ?? (side.expression && (side.expression.source ?? this.id)),
     );
     const terms = [tool.terms(), sides, scope, until?.terms(), maxAge, consume && this.id, earlierTurn, keeps];
-    const id = digest(JSON.stringify(terms)).slice(0, 12);
+    const id = digest(JSON.stringify(orFailed ? [...terms, "orFailed"] : terms)).slice(0, 12);
     this.table = builder.share(id, () => new EvidenceTable(id, new AfterTerms(this.spec), consume ? this : undefined));
     this.reader = this.table.terms.keepFor(this.id, where);
     this.table.addReader(this.reader);
@@ -93,6 +94,7 @@ export class AfterRule extends Rule {
     return [
       `Before ${anyOf(this.tools)}, call ${this.lookup()}${forSame(same.own, same.prior)}${scope === "turn" ? " in this turn" : ""}${recently}, and wait for its result.`,
       where?.shown && !this.message && `Go on only if that result (prior) shows: ${where.shown}.`,
+      this.spec.orFailed && "It counts even if it finds nothing.",
       consume && "Each result is good for one call.",
       until && `After ${anyOf(until)}, call it again.`,
       earlierTurn && "Then show the user what you found, and wait for their reply.",
@@ -115,7 +117,7 @@ export class AfterRule extends Rule {
     if (lacking.length === 0) return objection;
     const stale = lacking.some(({ text }) => this.table.wasVoided(text, view));
     const lack = afterMiss(
-      `It needs a ${stale ? "new" : "successful"} result from ${this.lookup()}${forKeys(same.own, lacking)} first.`,
+      `It needs a ${stale ? "new " : this.spec.orFailed ? "" : "successful "}result from ${this.lookup()}${forKeys(same.own, lacking)} first.`,
       lacking.map(({ text }) => this.table.missOf(text, view)).find(Boolean),
     );
     return {

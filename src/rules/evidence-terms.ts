@@ -35,6 +35,8 @@ export interface EvidenceTerms {
   readonly mustBeSettled: boolean;
   /** Whether this call is a lookup, whose latest word stands. */
   isLookup(call: Call): boolean;
+  /** Whether this call is evidence though it failed. */
+  takesFailureOf?(call: Call): boolean;
   /** The keys that a call voids or uses up. */
   ownKeys(call: Call): Marked;
   /** The keys of a call of `tool`, as far as its arguments tell. */

@@ -143,8 +143,14 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     return ended.prior && this.isEvidence(ended) ? this.terms.read(ended.call, ended.prior).error : undefined;
   }
 
+  takesFailureOf(call: Call): boolean {
+    return this.terms.takesFailureOf?.(call) ?? false;
+  }
+
   private isEvidence({ call, outcome }: EndedCall): boolean {
-    return outcome === "succeeded" && this.tools.covers(call) === true;
+    return outcome === "succeeded"
+      ? this.tools.covers(call) === true
+      : outcome === "failed" && this.takesFailureOf(call);
   }
 
   /** Where steps overlap, a lookup may end after a later one. Tells the keys on which that one has had the last word. */

@@ -28,6 +28,8 @@ export interface Prohibition<Receipt = unknown> {
 export interface Permission {
   readonly tools: ToolSet;
   grant(ended: EndedCall, view: MemoryView): void;
+  /** Whether this call is to be granted though it failed. */
+  takesFailureOf?(call: Call): boolean;
   /** Sees every call of its tools, whatever the outcome, once the step's successes have been granted. */
   revise?(ended: EndedCall, view: MemoryView): void;
   /** What went wrong in an expression that read the call's output. */

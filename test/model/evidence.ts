@@ -10,12 +10,18 @@ import {
   ownKeys,
   priorKeys,
 } from "./expressions.ts";
-import { callsIn, callsOf, covers, stands, succeeded, successesOf } from "./history.ts";
+import { callsIn, callsOf, covers, stands, succeeded } from "./history.ts";
 
-/** The successes of an `after` rule's tool for a key, oldest first. */
+function isEvidence(rule, call) {
+  const { tool, where, orFailed } = link(rule.after);
+  if (call.outcome === "failed") return orFailed && matches(where ? list(tool)[0] : tool, call);
+  return succeeded(call) && matches(tool, call);
+}
+
+/** The calls that gave an `after` rule evidence for a key, oldest first. */
 function lookups(chat, rule, key) {
-  const { tool, same, scope } = link(rule.after);
-  return successesOf(chat, tool, scope).filter((call) => priorKeys(same, call)?.includes(key));
+  const { same, scope } = link(rule.after);
+  return callsIn(chat, scope).filter((call) => isEvidence(rule, call) && priorKeys(same, call)?.includes(key));
 }
 
 /** Whether `until` or `consume` struck a key, from one step to another, both included. */
@@ -30,9 +36,9 @@ function struck(chat, rule, key, from, to = Infinity) {
 }
 
 /** What a call of the tool is about: only the output of a success can tell. */
-function keysOf(same, call) {
+function keysOf(same, call, tells = succeeded(call)) {
   const { text, result, ...unfinished } = call;
-  return priorKeys(same, succeeded(call) ? call : unfinished) ?? ownKeys(same, call);
+  return priorKeys(same, tells ? call : unfinished) ?? ownKeys(same, call);
 }
 
 /** With no key, all calls that meet a named call's `when` are one lookup. */
@@ -50,7 +56,7 @@ function overruled(chat, rule, key, evidence, before = Infinity) {
       call.step < before &&
       (isDeepStrictEqual(call.args, evidence.args) ||
         (same
-          ? keysOf(same, call)?.includes(key)
+          ? keysOf(same, call, isEvidence(rule, call))?.includes(key)
           : nameIn(tool, call) && nameIn(tool, call) === nameIn(tool, evidence))),
   );
 }

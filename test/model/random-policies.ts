@@ -38,6 +38,7 @@ const after = object({
   until: sometimes(tools),
   consume: sometimes(constant(true)),
   earlierTurn: sometimes(constant(true), 4),
+  orFailed: sometimes(constant(true), 4),
 }).filter((spec) => !(spec.earlierTurn && spec.scope === "turn"));
 
 const limit = object({
