@@ -39,7 +39,7 @@ export function beginCall(
   actual: FrozenCall | undefined,
   isRetry: boolean,
 ): Start {
-  let record = readRecord(transaction, known.id);
+  let record = readRecord(transaction, known.id, known);
   let entry = record?.entries[position];
   const call = actual ?? entry ?? (known.entries[position] as Entry);
   const mayHaveWorked =
@@ -124,7 +124,7 @@ export function finishCall(
     ...(errors.length > 0 && { errors }),
   });
 
-  let record = isOnline ? readRecord(transaction, known.id) : undefined;
+  let record = isOnline ? readRecord(transaction, known.id, known) : undefined;
   const entry = record?.entries[position];
   if (isOnline && (!record || entry?.run?.serial !== serial || entry.run.settled)) {
     settleLate(transaction, known.turn, run, ended);

@@ -7,6 +7,7 @@ import type { Transaction } from "../state/transactions.ts";
 import { judgedContext } from "./judged-context.ts";
 import { setRunning } from "./running.ts";
 import { clockOfStepId } from "./step-ids.ts";
+import { deleteCalls, MAX_CALLS_IN_A_RECORD, readCalls, writeCalls } from "./stored-calls.ts";
 
 /** A call with its arguments as JSON text, which nothing can change after it is judged. */
 export interface FrozenCall {
@@ -68,35 +69,57 @@ export interface UnknownClaim {
   readonly unsettled: true;
 }
 
-const storedSteps = table<StepRecord | Tombstone>("step", "claims");
+/** With `revisions`, its entries are stored apart. */
+type StoredStep = (StepRecord | Tombstone) & { readonly revisions?: readonly number[] };
+
+const storedSteps = table<StoredStep>("step", "claims");
 /** Without a store nothing can rewind, and the state must stay small. */
-const localSteps = table<StepRecord | Tombstone>("step", "claims", "turn");
+const localSteps = table<StoredStep>("step", "claims", "turn");
 export const unknownClaims = table<UnknownClaim>("unknown", "claims");
 
-function stepsOf({ runner }: Transaction): Table<StepRecord | Tombstone> {
+function stepsOf({ runner }: Transaction): Table<StoredStep> {
   return runner.backend.hasStore ? storedSteps : localSteps;
 }
 
-export function readRecord(transaction: Transaction, id: string): StepRecord | undefined {
+/** `known` is the record as it was last seen, which spares reading the calls that have not changed. */
+export function readRecord(transaction: Transaction, id: string, known?: StepRecord): StepRecord | undefined {
   const found = transaction.memory.get(stepsOf(transaction), id);
-  return found?.entries && found;
+  if (!found?.entries || !found.revisions) return found?.entries && found;
+  const seen = known?.opening.clock === found.opening.clock ? known.entries : undefined;
+  return copyOf(found, readCalls(transaction.memory, id, found.revisions, seen), found.serials, false);
 }
 
 export function writeRecord(transaction: Transaction, record: StepRecord): StepRecord {
-  const unsettled = record.entries.some(
-    (entry) => isUnsettled(record, entry) && isWorthTracking(transaction, entry.run),
-  );
-  const written = unsettled === record.unsettled ? record : copyOf(record, record.entries, record.serials, unsettled);
-  transaction.memory.set(stepsOf(transaction), record.id, written);
-  if (record.overlap) setRunning(transaction.memory, record.opening.clock, record.entries.some(isOut));
-  return written;
+  const { memory, runner } = transaction;
+  const { id, opening, turn, overlap, entries, serials } = record;
+  const isListed = (entry: Entry): boolean => isUnsettled(record, entry) && isWorthTracking(transaction, entry.run);
+  if (overlap) setRunning(memory, opening.clock, entries.some(isOut));
+  if (entries.length <= MAX_CALLS_IN_A_RECORD || !runner.backend.hasStore) {
+    const unsettled = entries.some(isListed);
+    const written = unsettled === record.unsettled ? record : copyOf(record, entries, serials, unsettled);
+    memory.set(stepsOf(transaction), id, written);
+    return written;
+  }
+  const calls = writeCalls(memory, entries, memory.get(storedSteps, id)?.revisions ?? [], (entry, position) => ({
+    step: id,
+    clock: opening.clock,
+    turn,
+    overlap,
+    position,
+    entry,
+    unsettled: isListed(entry),
+  }));
+  memory.set(storedSteps, id, { ...copyOf(record, [], serials, false), revisions: calls.revisions });
+  return copyOf(record, calls.entries, serials, false);
 }
 
 /** Leaves only the positions that a replay must not start again. */
 export function closeRecord(transaction: Transaction, { id }: StepRecord, spent: readonly number[]): void {
   const tombstone: Tombstone | undefined =
     spent.length === 0 ? undefined : clockOfStepId(id) === undefined ? { spent } : { spent, expires: true };
-  transaction.memory.set(stepsOf(transaction), id, tombstone);
+  const { memory } = transaction;
+  deleteCalls(memory, id, memory.get(stepsOf(transaction), id)?.revisions?.length ?? 0);
+  memory.set(stepsOf(transaction), id, tombstone);
 }
 
 /** The positions of a named step that may have run before. Of a step that is forgotten, that is all of them. */
@@ -107,7 +130,10 @@ export function spentPositions(transaction: Transaction, id: string, calls: numb
 }
 
 /** Whether someone may have to say how a call ended. Nothing else ends an overlapping step whose process has died. */
-export function isUnsettled({ overlap }: StepRecord, entry: Entry): entry is Entry & { readonly run: Admission } {
+export function isUnsettled(
+  { overlap }: Pick<StepRecord, "overlap">,
+  entry: Entry,
+): entry is Entry & { readonly run: Admission } {
   const { status, run } = entry;
   return (
     run !== undefined &&

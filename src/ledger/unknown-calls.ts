@@ -8,6 +8,7 @@ import { type Transaction, TransactionRunner } from "../state/transactions.ts";
 import { claimKey, endedCall, releaseRun, settleLate } from "./settlement.ts";
 import {
   type Admission,
+  type Entry,
   isUnsettled,
   readRecord,
   type StepRecord,
@@ -16,6 +17,7 @@ import {
   withEntry,
   writeRecord,
 } from "./step-record.ts";
+import type { StoredCall } from "./stored-calls.ts";
 
 /** A call that threw, crashed or has not yet returned. Its side effect may have happened. */
 export interface UnknownCall {
@@ -33,7 +35,7 @@ export interface UnknownCall {
 export async function listUnknownCalls(store: Store): Promise<UnknownCall[]> {
   const calls = (await store.unsettled()).flatMap(({ space, value }) => {
     const conversation = space.slice(CONVERSATION_SPACE.length);
-    return claimsIn(value as unknown as StepRecord | UnknownClaim).map(({ step, clock, position, run }) => ({
+    return claimsIn(value as unknown as Unsettled).map(({ step, clock, position, run }) => ({
       id: claimKey(clock, run.serial),
       conversation,
       step,
@@ -81,7 +83,10 @@ export async function settleUnknownCall(
   });
 }
 
-function claimsIn(value: StepRecord | UnknownClaim): UnknownClaim[] {
+type Unsettled = StepRecord | StoredCall<Entry> | UnknownClaim;
+
+function claimsIn(value: Unsettled): UnknownClaim[] {
+  if ("entry" in value) return [{ ...value, run: value.entry.run as Admission, unsettled: true }];
   if (!("entries" in value)) return [value];
   const { id: step, opening, turn } = value;
   return value.entries.flatMap((entry, position) =>

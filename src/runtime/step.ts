@@ -210,7 +210,7 @@ export class Step {
       return { ...this.#record, entries: this.#record.entries.map(refuse) };
     };
     this.#record = await this.#runner.run((transaction) => {
-      const record = readRecord(transaction, this.id);
+      const record = readRecord(transaction, this.id, this.#record);
       return record ? writeRecord(transaction, change(transaction, record)) : this.#record;
     }, refuseWaiting);
     return isSaved;
