@@ -17,9 +17,14 @@ export interface Thought {
   readonly calls: readonly { readonly tool: string; readonly args: Args; readonly outcome: Outcome }[];
 }
 
+/** A checkpoint is rewritten at each step, so it holds only the latest. Events carry them all. */
+const KEPT_THOUGHTS = 50;
+
 /** Each as JSON text, by its place in the order. */
 const thoughts = table<string>("thought", "permits");
 const count = table<number>("thoughts", "permits");
+/** The place of the oldest that is kept. */
+const oldest = table<number>("oldest-thought", "permits");
 
 export function keepThoughts(
   ruleIndex: RuleIndex,
@@ -43,11 +48,20 @@ export function keepThoughts(
     };
     memory.set(thoughts, String(length++), JSON.stringify(thought));
     memory.set(count, "", length);
+    forgetBefore(memory, length - KEPT_THOUGHTS);
   }
 }
 
+function forgetBefore(memory: Memory, place: number): void {
+  const first = memory.get(oldest, "") ?? 0;
+  for (let old = first; old < place; old++) memory.set(thoughts, String(old), undefined);
+  if (first < place) memory.set(oldest, "", place);
+}
+
 export function listThoughts(memory: Memory): Thought[] {
-  const kept = Array.from({ length: memory.get(count, "") ?? 0 }, (_, place) => memory.get(thoughts, String(place)));
+  const first = memory.get(oldest, "") ?? 0;
+  const length = (memory.get(count, "") ?? 0) - first;
+  const kept = Array.from({ length }, (_, place) => memory.get(thoughts, String(first + place)));
   return kept.flatMap((text) => (text === undefined ? [] : JSON.parse(text)));
 }
 

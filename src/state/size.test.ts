@@ -54,3 +54,17 @@ it("reads no more for a plan after many lookups have been used up", async () => 
   };
   expect(await readsAfter(1000)).toBe(await readsAfter(100));
 });
+
+it("keeps the latest 50 thoughts, and tells the listener of all", async () => {
+  const heard = [];
+  const onDecision = (event) => event.type === "call" && heard.push(event.args.thought);
+  const conversation = open({ think: {} }, { store: memoryStore(), id: "c", state: null, onDecision });
+  const all = Array.from({ length: 120 }, (_, place) => `Thought ${place}.`);
+  for (const thought of all) {
+    await conversation.startTurn();
+    await run(conversation, "think", { thought });
+  }
+  expect((await conversation.thoughts()).map(({ text }) => text)).toEqual(all.slice(-50));
+  expect(Object.keys(conversation.snapshot().cells).length).toBeLessThan(55);
+  expect(heard).toEqual(all);
+});
