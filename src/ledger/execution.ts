@@ -10,6 +10,7 @@ import {
   callOf,
   type Entry,
   type FrozenCall,
+  holdsQuota,
   readRecord,
   type StepRecord,
   withEntry,
@@ -153,7 +154,13 @@ export function finishCall(
     finishedAt: now.getTime(),
   });
   if (!record || !entry) return { record: known, ended };
-  record = withEntry(record, position, withStatus(entry, "finished", entry.decision, withOutcome(run, outcome, false)));
+  const finished = withOutcome(run, outcome, false);
+  const isOver = outcome === "unknown" && !holdsQuota(transaction, run);
+  record = withEntry(
+    record,
+    position,
+    withStatus(entry, "finished", entry.decision, isOver ? { ...finished, isOver } : finished),
+  );
   return { record: writeRecord(transaction, refundFailures(transaction, record)), ended };
 }
 

@@ -6,6 +6,7 @@ import type { Transaction } from "../state/transactions.ts";
 import {
   type Admission,
   callOf,
+  holdsQuota,
   isWorthTracking,
   type StepRecord,
   unknownClaims,
@@ -85,11 +86,11 @@ export function releaseRun(
   const { outcome } = ended;
   settle(transaction.ruleIndex, run.receipts, ended, viewFor(transaction, step.turn));
   // Without a store nobody can list it, so only a call that may yet return is worth keeping.
-  if (
-    outcome === "unknown" &&
-    (transaction.runner.backend.hasStore || !ended.prior) &&
-    isWorthTracking(transaction, run)
-  ) {
+  const isBack = run.outcome !== undefined || ended.prior !== undefined;
+  const isOpen = isBack
+    ? transaction.runner.backend.hasStore && holdsQuota(transaction, run)
+    : isWorthTracking(transaction, run);
+  if (outcome === "unknown" && isOpen) {
     const claim = {
       step: step.id,
       clock: step.opening.clock,
@@ -116,7 +117,7 @@ export function releaseRun(
 export function settleLate(transaction: Transaction, turn: number, run: Admission, ended: EndedCall): boolean {
   const key = claimKey(ended.call.step, run.serial);
   if (!transaction.memory.get(unknownClaims, key)) return false;
-  if (ended.outcome === "unknown") return true;
+  if (ended.outcome === "unknown" && holdsQuota(transaction, run)) return true;
   transaction.memory.set(unknownClaims, key, undefined);
   settle(transaction.ruleIndex, run.receipts, ended, viewFor(transaction, turn));
   return true;

@@ -26,6 +26,8 @@ export interface Admission extends FrozenCall {
   readonly outcome?: Outcome | undefined;
   /** Its prohibitions have been told the outcome. */
   readonly settled?: boolean;
+  /** It came back with an error and holds no quota, so nobody need say how it ended. */
+  readonly isOver?: true;
 }
 
 export interface Entry extends FrozenCall {
@@ -138,7 +140,7 @@ export function isUnsettled(
   return (
     run !== undefined &&
     !run.settled &&
-    (status === "running" || run.outcome === "unknown" || (overlap && isOut(entry)))
+    (status === "running" || (run.outcome === "unknown" && !run.isOver) || (overlap && isOut(entry)))
   );
 }
 
@@ -185,6 +187,10 @@ function copyOf(
 /** Whether any rule cares how a call turned out. */
 export function isWorthTracking({ ruleIndex }: Transaction, run: Admission): boolean {
   return run.receipts.length > 0 || ruleIndex.forTool(run.tool).rules.length > 0;
+}
+
+export function holdsQuota({ ruleIndex }: Transaction, run: Admission): boolean {
+  return run.receipts.some(([id]) => ruleIndex.prohibitions.get(id)?.isQuota);
 }
 
 export function viewFor(

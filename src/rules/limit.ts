@@ -84,6 +84,7 @@ export class LimitRule extends Rule {
       id,
       tools: this.tools,
       coveredBy: this,
+      isQuota: true,
       admit: (call, { memory }) => {
         const [keys, amount] = [per.read(call), this.amountOf(call)];
         if (keys instanceof Fault || amount instanceof Fault) return undefined;

@@ -16,6 +16,8 @@ export interface Prohibition<Receipt = unknown> {
   readonly tools: ToolSet;
   /** Set if it counts only the calls that this rule covers. */
   readonly coveredBy?: Rule;
+  /** What it takes at admission is a share of a limit. */
+  readonly isQuota?: true;
   /** Returns JSON for `settle`, or nothing if there is nothing to take back. */
   admit(call: Call, view: MemoryView): Receipt | undefined;
   /** May be called again after an unknown outcome, once that is known. */

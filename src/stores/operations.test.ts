@@ -48,6 +48,26 @@ for (const { name, skip, open } of backends) {
       ]);
     });
 
+    it.each([
+      ["threw", { thrown: new Error("Not found.") }],
+      ["was flagged", { output: "Not found.", isError: true }],
+      ["looks like an error", { output: { error: "Not found." } }],
+    ])("takes a call that %s and holds no quota as over, and keeps its ban", async (_, ending) => {
+      const store = await open();
+      const policy = definePolicy({ version: 1, rules: { ban: { tools: "pay", notAfter: "read" } } });
+      const conversation = openConversation(policy, { tools: ["pay", "read"], store, id: "a" });
+      const step = await conversation.step([{ tool: "read" }, { tool: "read" }]);
+      for (const position of [0, 1]) await step.begin(position);
+      await step.finish(0, ending);
+      expect(await listUnknownCalls(store)).toHaveLength(1);
+      await step.end();
+      expect([(await listUnknownCalls(store)).length, await store.expire(later())]).toEqual([1, 0]);
+      await step.finish(1, ending);
+      expect(await listUnknownCalls(store)).toEqual([]);
+      expect((await conversation.runStep([{ tool: "pay" }], () => "paid")).results[0].status).toBe("refused");
+      expect(await store.expire(later())).toBe(1);
+    });
+
     describe.each([
       ["threw", (store) => pay(ONCE_FOR_ALL, store, "a", timesOut)],
       ["never came back", (store) => abandon(ONCE_FOR_ALL, store, "a")],
