@@ -31,6 +31,8 @@ export class AgentRun {
   /** The batch is toolrail's own lookups, about which nobody is asked. */
   isMending = false;
   ended: TurnEnd | undefined;
+  /** Edits refusals, and a failed turn's message, before the framework gets them. */
+  reword = (message: string): string => message;
   private readonly opened: Conversation;
   private message: string | undefined;
   private isSuperseded = false;
@@ -96,7 +98,7 @@ export class AgentRun {
     const { ended, response } = yield* askModel({ boundPolicy, conversation, options, message }, port);
     this.checkCurrent();
     this.ended = ended;
-    if (ended?.status === "failed") throw new TurnFailedError(ended);
+    if (ended?.status === "failed") throw new TurnFailedError({ ...ended, message: this.reword(ended.message) });
     if (ended) return response ?? ended.report;
     if (response.calls.length > 0) {
       const proposed = response.calls.map(({ id, tool, args }) => ({ tool, args, ref: id }));
@@ -128,7 +130,7 @@ export class AgentRun {
   }
 
   private batchOf(step: Step | undefined): Batch {
-    return new Batch(step, this.options.mode === "warn");
+    return new Batch(step, this.options.mode === "warn", (message) => this.reword(message));
   }
 
   private checkCurrent(): void {

@@ -43,11 +43,13 @@ export class Batch {
   readonly step: Step | undefined;
   private readonly ids: readonly (string | undefined)[];
   private readonly isTrial: boolean;
+  private readonly reword: (message: string) => string;
 
-  constructor(step: Step | undefined, isTrial: boolean) {
+  constructor(step: Step | undefined, isTrial: boolean, reword: (message: string) => string) {
     this.step = step;
     this.ids = step?.calls.map(({ ref }) => ref) ?? [];
     this.isTrial = isTrial;
+    this.reword = reword;
   }
 
   get waiting(): ApprovalRequest[] {
@@ -70,7 +72,8 @@ export class Batch {
 
   verdict(id: string): Verdict {
     const decision = this.step?.decisions[this.ids.indexOf(id)];
-    return decision ?? { verdict: this.isTrial ? "allow" : "refuse", message: NOT_WAITING };
+    if (!decision) return { verdict: this.isTrial ? "allow" : "refuse", message: NOT_WAITING };
+    return decision.message ? { verdict: decision.verdict, message: this.reword(decision.message) } : decision;
   }
 
   async answer(answers: ReadonlyMap<string, PersonsAnswer>): Promise<void> {
@@ -97,7 +100,7 @@ export class Batch {
     const tool = options.actual?.tool ?? this.step.calls[position]?.tool;
     const started = await startCall(this.step, position, options);
     if (started instanceof StartedCall) return started;
-    if (started.verdict === "refuse") return started.message;
+    if (started.verdict === "refuse") return this.reword(started.message);
     const refusal = `${tool} was not run: a person must approve this very call, with these arguments, and nobody has.`;
     await this.decline(id, refusal);
     return refusal;
