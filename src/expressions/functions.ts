@@ -1,8 +1,9 @@
 import { type Environment, evaluate, Optional } from "@marcbachmann/cel-js";
-import { RE2JS } from "re2js";
+import type { RE2JS } from "re2js";
 import { distinct, entries, flatten, greatest, itemAt, json, least, range, sum, wholeNumber } from "./collections.ts";
 import { inside } from "./inside.ts";
 import { normalizePath } from "./normalize-path.ts";
+import requireRe2 from "./require-re2.cjs";
 import { commands } from "./shell/commands.ts";
 import { clockIn, formatTimestamp, parseTimestamp, TIMESTAMP_FIELDS, timestampOfSeconds } from "./timestamps.ts";
 
@@ -135,7 +136,7 @@ function boundedDuration(text: string): unknown {
 const patterns = new Map<string, RE2JS>();
 
 export function compilePattern(pattern: string): RE2JS {
-  const compiled = patterns.get(pattern) ?? RE2JS.compile(pattern);
+  const compiled = patterns.get(pattern) ?? (requireRe2() as { RE2JS: typeof RE2JS }).RE2JS.compile(pattern);
   if (patterns.size < MAX_CACHED_PATTERNS) patterns.set(pattern, compiled);
   return compiled;
 }

@@ -1,0 +1,2 @@
+declare function requireRe2(): unknown;
+export = requireRe2;
