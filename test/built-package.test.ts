@@ -63,14 +63,24 @@ it("passes on the licence of each library in its chunks", () => {
   expect(notices).toContain(readFileSync(new URL("../node_modules/yaml/LICENSE", import.meta.url), "utf8").trim());
 });
 
-it("loads neither the engine nor its libraries to start the command", () => {
-  const reached = new Set([join(dist, "cli/main.js")]);
-  let bytes = 0;
-  for (const file of reached) {
-    const code = readFileSync(file, "utf8");
-    bytes += code.length;
-    for (const [, path] of code.matchAll(/(?:from|import)\s*"(\.[^"]+)"/g)) reached.add(join(dirname(file), path));
+/** The text of each file that Node loads at once for this one. */
+function loadedWith(entry: string) {
+  const texts = new Map([[join(dist, entry), ""]]);
+  for (const file of texts.keys()) {
+    texts.set(file, readFileSync(file, "utf8"));
+    for (const [, path] of texts.get(file).matchAll(/(?:from|import)\s*"(\.[^"]+)"/g)) {
+      if (!texts.has(join(dirname(file), path))) texts.set(join(dirname(file), path), "");
+    }
   }
-  expect(bytes).toBeLessThan(60_000);
+  return [...texts.values()];
+}
+
+it("loads the root entry point from a few files, without the parsers that few policies need", () => {
+  expect(loadedWith("index.js").length).toBeLessThan(10);
+  expect(loadedWith("index.js").join("")).not.toMatch(/RE2JSSyntaxException/);
+});
+
+it("loads neither the engine nor its libraries to start the command", () => {
+  expect(loadedWith("cli/main.js").join("").length).toBeLessThan(60_000);
   expect(app.node(join(dist, "cli/main.js"), "--version").stdout).toBe(`${manifest.version}\n`);
 });

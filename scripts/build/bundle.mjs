@@ -2,6 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { oneCore } from "./one-core.mjs";
 import { manifest, ROOT } from "./package.mjs";
 
 const sources = {
@@ -23,7 +24,7 @@ const sources = {
 export async function bundle(dist) {
   const exported = Object.values(manifest.exports).map((target) => target.default?.default ?? target.default);
   const entries = [...exported, ...Object.values(manifest.bin)].filter((path) => path?.endsWith(".js"));
-  const { metafile } = await build({
+  const options = {
     absWorkingDir: ROOT,
     entryPoints: entries.map((path) => path.replace(/^(\.\/)?dist\/(.*)\.js$/, "src/$2.ts")),
     outbase: "src",
@@ -47,6 +48,10 @@ export async function bundle(dist) {
     lineLimit: 160,
     metafile: true,
     logLevel: "warning",
-  });
-  return metafile;
+  };
+  // The first pass finds the modules that are imported on demand, which are entry points too. The command's start stays small.
+  const { outputs } = (await build({ ...options, write: false })).metafile;
+  const starts = Object.values(outputs).flatMap(({ entryPoint }) => entryPoint ?? []);
+  const core = oneCore(starts.filter((path) => path !== "src/cli/main.ts"));
+  return (await build({ ...options, plugins: [core, ...options.plugins] })).metafile;
 }
