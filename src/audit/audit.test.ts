@@ -40,6 +40,11 @@ test("a report has one entry for each rule broken, warn rules included", async (
   expect(await run({ rules }, [[user], [user, ran("other"), ran("pay", { amount: 9 })]])).toEqual({
     conversations: 2,
     calls: 2,
+    violatingConversations: 1,
+    rules: {
+      look: { violations: 1, conversations: 1, errors: 0 },
+      small: { violations: 1, conversations: 1, errors: 0 },
+    },
     notChecked: [],
     errors: [],
     violations: [
@@ -58,6 +63,54 @@ test.each([
   [{ finish: { requires: "look" } }, [user, answer()], undefined],
 ])("an audit with nothing to judge says so: %#", async (policy, messages, why) => {
   expect((await run(policy, [messages])).inconclusive?.split(".")[0]).toBe(why);
+});
+
+test("a rule is counted by call and by conversation, with its expression's errors", async () => {
+  const rules = { small: { tools: "pay", allow: "args.n < 5" } };
+  const report = await run({ rules }, [[user, ran("pay", { n: 9 }), ran("pay")], [user, ran("pay", { n: 9 })], [user]]);
+  expect(report.rules).toEqual({ small: { violations: 3, conversations: 2, errors: 1 } });
+  expect(report.violations.map(({ error }) => error)).toEqual([undefined, "No such key: n", undefined]);
+});
+
+describe("a split", () => {
+  const runs = [1, 0, 1, 0.5, undefined].map((reward, index) => ({
+    info: { reward },
+    messages: [user, ...(index === 0 ? ran("look") : []), ...ran("pay")],
+  }));
+  const split = async (by, data = runs) =>
+    (await audit(definePolicy({ version: 1, ...LOOK_FIRST }), { name: "runs", data }, { by })).split;
+  const counts = async (by) =>
+    (await split(by)).groups.map(({ value, conversations, rules }) => [value, conversations, rules.look]);
+
+  test("counts by a label, or by a test of one", async () => {
+    expect(await counts("reward")).toEqual([
+      [0, 1, 1],
+      [0.5, 1, 1],
+      [1, 2, 1],
+      [null, 1, 1],
+    ]);
+    expect(await counts("info.reward >= 0.5")).toEqual([
+      [false, 1, 1],
+      [true, 3, 2],
+      [null, 1, 1],
+    ]);
+    expect(await counts("reward=1.0")).toEqual([
+      [false, 2, 2],
+      [true, 2, 1],
+      [null, 1, 1],
+    ]);
+  });
+
+  test("says what is wrong with its label", async () => {
+    expect((await split("score")).error).toBe("No conversation has the label score. They have info.reward.");
+    const many = Array.from({ length: 13 }, (_, score) => ({ score, messages: [] }));
+    expect(await split("score", many)).toEqual({
+      by: "score",
+      groups: [],
+      error: expect.stringContaining('"score>=0.5"'),
+    });
+    await expect(split("reward>high")).rejects.toThrow("Expected a label");
+  });
 });
 
 test("a call counts whatever the decision, with its recorded outcome", async () => {
@@ -122,6 +175,16 @@ describe("what a recording can't show is not checked", () => {
     const report = await run(policy, [[user, ran("pay")], timed(91)]);
     expect(report.notChecked).toContain("fresh");
     expect(places(report)).toEqual([[1, 1, "fresh"]]);
+  });
+
+  test("`now` stands in for timestamps, but can't say how long anything took", async () => {
+    const rules = { fresh: policy.rules.fresh, open: { tools: "pay", allow: "now < timestamp('2026-01-01')" } };
+    const runs = [[user, ran("pay")], timed(40)];
+    expect((await run({ rules }, runs)).notChecked).toEqual(["fresh", "open"]);
+    const late = await run({ rules }, runs, { now: "2026-05-15" });
+    expect([late.notChecked, places(late)]).toEqual([["fresh"], [[0, 0, "open"]]]);
+    expect((await run({ rules }, runs, { now: new Date(T0) })).violations).toEqual([]);
+    await expect(run({ rules }, runs, { now: "05/06/2026" })).rejects.toThrow("such as 2026-05-15T15:00:00Z");
   });
 
   test("rules about answers, where there is none", async () => {

@@ -2,7 +2,7 @@ import type { Policy } from "../policy/policy.ts";
 import { openSources, type TraceSource } from "../traces/input/open-sources.ts";
 import { readRecordings } from "../traces/input/read-recordings.ts";
 import type { AuditedConversation } from "./findings.ts";
-import { Auditor } from "./replay/auditor.ts";
+import { Auditor, type AuditorOptions } from "./replay/auditor.ts";
 import type { Tally } from "./tally.ts";
 
 export interface AuditProgress {
@@ -13,9 +13,7 @@ export interface AuditProgress {
   readonly violations: number;
 }
 
-export interface ReplayOptions {
-  /** The application's values, for rules that read `context`. They override those in a decision log. */
-  readonly context?: Readonly<Record<string, unknown>>;
+export interface ReplayOptions extends AuditorOptions {
   /** Called after each chunk of input. */
   readonly onProgress?: (progress: AuditProgress) => void;
 }
@@ -25,9 +23,9 @@ export async function runAudit(
   policy: Policy,
   sources: readonly TraceSource[],
   reports: readonly { add(conversation: AuditedConversation): void }[],
-  { context, onProgress }: ReplayOptions,
+  { onProgress, ...options }: ReplayOptions,
 ): Promise<Tally> {
-  const auditor = new Auditor(policy, context, (conversation) => {
+  const auditor = new Auditor(policy, options, (conversation) => {
     for (const report of reports) report.add(conversation);
   });
   const { tally } = auditor;

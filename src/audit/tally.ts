@@ -1,6 +1,7 @@
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { CompiledPolicy } from "../policy/policy.ts";
 import type { AuditError, AuditedConversation } from "./findings.ts";
+import { Split } from "./split.ts";
 
 /** Breaking one of these gives another code, such as `finish.capped`. */
 const REPORTED_AS_OTHERS = new Set(["select", "finish.terminal", "finish.maxSteps", "finish.maxRefusals"]);
@@ -9,6 +10,10 @@ const MAX_TOOLS_NAMED = 10;
 
 export interface RuleCount {
   violations: number;
+  /** Those with at least one violation of the rule. */
+  conversations: number;
+  /** The violations that came from an expression that could not be worked out. */
+  errors: number;
   /** Calls and answers that a decision log shows were stopped, and that this rule stops. */
   refusals: number;
 }
@@ -28,6 +33,7 @@ export class Tally {
   log: { decisions: number; refusals: number; changes: number; redacted: boolean } | undefined;
   readonly errors: AuditError[] = [];
   readonly notChecked: Map<string, Unchecked> = new Map();
+  readonly split: Split | undefined;
   readonly #byRule: Map<string, RuleCount>;
   /** The rules about tools that nothing has called so far. */
   readonly #idle: Map<string, ToolSet>;
@@ -35,11 +41,12 @@ export class Tally {
   readonly #ruleCount: number;
   readonly #isEmpty: boolean;
 
-  constructor({ parts, rules }: CompiledPolicy) {
+  constructor({ parts, rules }: CompiledPolicy, by: string | undefined) {
+    this.split = by === undefined ? undefined : new Split(by);
     const ids = parts.map(({ id }) => id).filter((id) => !REPORTED_AS_OTHERS.has(id));
     this.#ruleCount = rules.length;
     this.#isEmpty = parts.length === 0;
-    this.#byRule = new Map(ids.map((id) => [id, { violations: 0, refusals: 0 }]));
+    this.#byRule = new Map(ids.map((id) => [id, noCounts()]));
     this.#idle = new Map(rules.flatMap(({ id, demands, tools }) => (demands.precedence ? [] : [[id, tools] as const])));
   }
 
@@ -52,14 +59,21 @@ export class Tally {
       this.log.redacted ||= recording.log.redacted;
       for (const event of recording.events) if (event.type === "step") this.log.decisions += event.calls.length || 1;
     }
-    const before = this.violations;
+    const violated = new Set<string>();
     for (const { broken, happened, change } of findings) {
       if (happened) this.violations += broken.length;
       else if (this.log && broken.length > 0) this.log.refusals++;
       if (this.log && change) this.log.changes++;
-      for (const { rule } of broken) this.#countOf(rule)[happened ? "violations" : "refusals"]++;
+      for (const { rule, error } of broken) {
+        const counts = this.#countOf(rule);
+        counts[happened ? "violations" : "refusals"]++;
+        if (happened && error !== undefined) counts.errors++;
+        if (happened) violated.add(rule);
+      }
     }
-    if (this.violations > before) this.violatingConversations++;
+    for (const rule of violated) this.#countOf(rule).conversations++;
+    if (violated.size > 0) this.violatingConversations++;
+    this.split?.add(recording.labels, violated);
   }
 
   /** Notes that one more conversation could not show a part of the policy. */
@@ -99,8 +113,12 @@ export class Tally {
   }
 
   #countOf(rule: string): RuleCount {
-    const count = this.#byRule.get(rule) ?? { violations: 0, refusals: 0 };
+    const count = this.#byRule.get(rule) ?? noCounts();
     this.#byRule.set(rule, count);
     return count;
   }
+}
+
+function noCounts(): RuleCount {
+  return { violations: 0, conversations: 0, errors: 0, refusals: 0 };
 }

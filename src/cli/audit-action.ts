@@ -16,6 +16,8 @@ import { readContext } from "./read-context.ts";
 export interface AuditFlags {
   readonly policy: string;
   readonly context?: string;
+  readonly now?: string;
+  readonly by?: string;
   readonly format: "text" | "json";
   readonly html?: string;
 }
@@ -25,11 +27,13 @@ export async function auditAction(files: readonly string[], flags: AuditFlags): 
   const policy = await importPolicy(flags.policy);
   const context = flags.context === undefined ? undefined : readContext(flags.context);
   if (flags.html !== undefined) await prepareFor(flags.html);
-  const printed = flags.format === "json" ? new JsonReport() : new TextReport();
+  const printed = flags.format === "json" ? new JsonReport() : new TextReport({ summaryLast: process.stdout.isTTY });
   const page = flags.html === undefined ? undefined : new HtmlReport(policy.name);
   const progress = new ProgressLine(process.stderr);
   const tally = await runAudit(policy, sourcesOf(files), page ? [printed, page] : [printed], {
     context,
+    now: flags.now,
+    by: flags.by,
     onProgress: (now) => progress.show(now),
   }).finally(() => progress.clear());
 
@@ -39,7 +43,10 @@ export async function auditAction(files: readonly string[], flags: AuditFlags): 
     if (page && flags.html !== undefined) await writeFile(flags.html, page.render(tally));
   }
   for (const error of tally.errors) console.error(printable(describeError(error)));
-  if (tally.errors.length > 0 || tally.inconclusive) return 2;
+  const problem =
+    tally.conversations > 0 ? tally.split?.problem : tally.errors.length === 0 && "There is no conversation to audit.";
+  if (problem) console.error(printable(problem));
+  if (problem || tally.errors.length > 0 || tally.inconclusive) return 2;
   return tally.violations > 0 ? 1 : 0;
 }
 

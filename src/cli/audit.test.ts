@@ -22,6 +22,7 @@ test("prints counts by rule, then each violation, as the manual shows; and write
   const { status, stdout, stderr } = toolrail([RUNS, "--html", html]);
   const shown = /```text\n(.*?)```/s.exec(readFileSync("docs/audit.md", "utf8"))[1];
   expect(stdout.slice(0, shown.length)).toBe(shown);
+  expect(stdout.match(/9 violations in/g)).toHaveLength(1);
   expect({ status, stderr }).toEqual({ status: 1, stderr: "" });
   expect(readFileSync(html, "utf8")).toContain("9 violations in 7 of 10 conversations");
 });
@@ -38,7 +39,9 @@ test("exits 0 on clean standard input, and marks rules that had nothing to judge
   const { status, stdout } = toolrail([], clean);
   expect(status).toBe(0);
   expect(stdout).toContain("No violation in 1 conversation (2 calls). 1 rule not checked.");
-  expect(stdout).toContain("0  refund-once\n  0  small-vouchers  (its tools were never called)\n");
+  expect(stdout).toContain(
+    "0  refund-once\n           0              0  small-vouchers  (its tools were never called)\n",
+  );
 });
 
 test("exits 2 when no rule's tool was called, and names those that were", () => {
@@ -48,6 +51,18 @@ test("exits 2 when no rule's tool was called, and names those that were", () => 
   const { status, stdout } = toolrail(["--format", "json"], input, policy);
   expect(status).toBe(2);
   expect(JSON.parse(stdout).inconclusive).toBe("No rule's tool was ever called. The recordings call refundOrder.");
+});
+
+test("prints the split, also on the page", () => {
+  const html = join(folder, "split.html");
+  const input = [clean, broken].map((line, index) =>
+    JSON.stringify({ ...JSON.parse(line), rated: index ? "<bad>" : "good" }),
+  );
+  const { stdout } = toolrail(["--by", "rated", "--html", html], input.join("\n"));
+  expect(stdout).toContain(
+    "     <bad>    good  rated\n         1       1  conversations\n  1 (100%)  0 (0%)  any rule\n",
+  );
+  expect(readFileSync(html, "utf8")).toContain("<th>rated</th><td>&#60;bad&#62;</td><td>good</td>");
 });
 
 test("reports a bad line, audits the rest and exits 2", () => {

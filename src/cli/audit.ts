@@ -11,6 +11,8 @@ export function addAuditCommand(program: Command): void {
     )
     .requiredOption("--policy <file>", "the policy: YAML, JSON, or a module that exports it")
     .option("--context <json>", "values for rules that read context: a JSON object, or a file that holds one")
+    .option("--now <time>", "when recordings with no timestamps were made, for rules that read now")
+    .option("--by <label>", "also count conversations by a label or score, such as reward or 'quality>=0.8'")
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
     .option("--html <file>", "also write the report as one self-contained page")
     .addHelpText(

@@ -1,6 +1,7 @@
 import type { Tables } from "../../engine/local-memory.ts";
 import { Replay } from "../../engine/replay.ts";
-import type { Context } from "../../expressions/expression.ts";
+import { UsageError } from "../../errors.ts";
+import { parseTimestamp } from "../../expressions/timestamps.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import type { Moment } from "../../traces/recorded-events.ts";
 import type { Recording } from "../../traces/recording.ts";
@@ -13,6 +14,15 @@ import { playEvents } from "./play-events.ts";
 import { playLog } from "./play-log.ts";
 import { ReplayFindings } from "./replay-findings.ts";
 
+export interface AuditorOptions {
+  /** The application's values, for rules that read `context`. They override those in a decision log. */
+  readonly context?: Readonly<Record<string, unknown>> | undefined;
+  /** When the recordings that have no timestamps were made, for rules that read `now`. */
+  readonly now?: Date | string | undefined;
+  /** A label or score of each conversation to count by, such as `reward`, or a test of one, such as `reward>=0.5`. */
+  readonly by?: string | undefined;
+}
+
 /** Plays each recording under as much of the policy as that recording can show. */
 export class Auditor {
   readonly tally: Tally;
@@ -23,12 +33,20 @@ export class Auditor {
   readonly #queue: InTimeOrder | undefined;
   #sawAnswer = false;
 
-  constructor(policy: Policy, context: Context | undefined, onAudited: (conversation: AuditedConversation) => void) {
+  constructor(
+    policy: Policy,
+    { context, now, by }: AuditorOptions,
+    onAudited: (conversation: AuditedConversation) => void,
+  ) {
     const { rules } = compiled(policy);
     this.#policy = policy;
-    this.#checkedFor = checkedPoliciesOf(policy, context && { ...context });
+    this.#checkedFor = checkedPoliciesOf(
+      policy,
+      context && { ...context },
+      now === undefined ? undefined : timeOfOption(now),
+    );
     this.#onAudited = onAudited;
-    this.tally = new Tally(compiled(policy));
+    this.tally = new Tally(compiled(policy), by);
     if (rules.some((rule) => rule.isShared)) this.#queue = new InTimeOrder();
   }
 
@@ -61,5 +79,15 @@ export class Auditor {
     for (const [id, reason] of checked.skipped) this.tally.skip(id, reason);
     this.tally.add(audited);
     this.#onAudited(audited);
+  }
+}
+
+function timeOfOption(now: Date | string): number {
+  try {
+    return parseTimestamp(typeof now === "string" ? now.trim() : now.toISOString()).getTime();
+  } catch {
+    throw new UsageError(
+      `\`now\` is a time such as 2026-05-15T15:00:00Z, or a date, and ${JSON.stringify(now)} is neither.`,
+    );
   }
 }

@@ -11,13 +11,14 @@ const REASONS = {
   history: "the log starts in mid-conversation. Join its files, oldest first",
   content: "the spans hold no arguments or results. Turn on content capture",
   context: "it reads context, and none was given",
-  clock: "it needs timestamps, and the recording has none",
+  durations: "it needs timestamps, and the recording has none",
+  clock: "it reads now, and the recording has no timestamps. Pass --now",
 };
 
 export type Gap = keyof typeof REASONS;
 export const NO_ANSWERS: string = REASONS.answers;
 
-export function gapsOf({ events, log, lacksContent }: Recording, hasContext: boolean): Gap[] {
+export function gapsOf({ events, log, lacksContent }: Recording, hasContext: boolean, hasNow: boolean): Gap[] {
   if (log) {
     const gaps: Gap[] = log.turnless ? ["turns", "answers"] : [];
     return log.startsMidway ? [...gaps, "history"] : gaps;
@@ -25,8 +26,8 @@ export function gapsOf({ events, log, lacksContent }: Recording, hasContext: boo
   const gaps: Gap[] = ["approval", "selector"];
   if (lacksContent) gaps.push("answers", "content");
   if (!hasContext) gaps.push("context");
-  if (events.some((event) => event.type === "step" && event.at === undefined)) gaps.push("clock");
-  return gaps;
+  if (!events.some((event) => event.type === "step" && event.at === undefined)) return gaps;
+  return hasNow ? [...gaps, "durations"] : [...gaps, "durations", "clock"];
 }
 
 /** The parts of a policy that a recording with these gaps can't show, each with the reason. */
@@ -55,6 +56,7 @@ export function unloggedContext(policy: CompiledPolicy, known: readonly ContextP
 function needs(policy: CompiledPolicy, { id, needs }: Part, gap: Gap, gaps: readonly Gap[]): boolean {
   const rule = policy.rules.find((rule) => rule.id === id);
   if (gap === "history") return rule?.readsHistory ?? false;
+  if (gap === "durations") return rule?.needs.includes("clock") ?? false;
   if (gap === "content") return rule?.readsContent || readsContent(policy, id);
   // These judge calls as well as answers, wherever turns can be told: a terminal call is held to what is owed.
   const isOwed = rule?.demands.debt || id === "finish.requires" || id === "finish.terminal";

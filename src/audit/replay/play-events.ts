@@ -20,11 +20,11 @@ interface PlayedCall extends ReplayedCall {
 export function* playEvents(
   events: readonly RecordedEvent[],
   replay: Replay,
-  { judgesAnswers }: CheckedPolicy,
+  { judgesAnswers, now: given }: CheckedPolicy,
   found: ReplayFindings,
 ): Generator<Moment> {
   let running: Map<RecordedCall, Running> | undefined;
-  let now = 0;
+  let now = given;
   for (let index = startOf(events); index < events.length; index++) {
     const event = events[index] as RecordedEvent;
     now = event.at ?? now;

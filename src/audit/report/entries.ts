@@ -1,5 +1,6 @@
 import type { AuditError, AuditedConversation, DecisionSummary, Outcome } from "../findings.ts";
-import type { Tally } from "../tally.ts";
+import type { SplitGroup } from "../split.ts";
+import type { RuleCount, Tally } from "../tally.ts";
 
 interface Place {
   readonly file: string;
@@ -15,6 +16,8 @@ interface Place {
 export interface Violation extends Place {
   readonly rule: string;
   readonly message: string;
+  /** Why the rule could not be worked out. */
+  readonly error?: string;
   /** How the call ended. An answer that was given has `succeeded`. */
   readonly outcome: Outcome;
 }
@@ -23,6 +26,8 @@ export interface Violation extends Place {
 export interface Refusal extends Place {
   readonly rule: string;
   readonly message: string;
+  /** Why the rule could not be worked out. */
+  readonly error?: string;
 }
 
 /** A decision that comes out otherwise than in a decision log. */
@@ -34,6 +39,11 @@ export interface Change extends Place {
 export interface AuditReport {
   readonly conversations: number;
   readonly calls: number;
+  readonly violatingConversations: number;
+  /** For each rule that was checked: its violations, the conversations that they are in, and how many are errors. */
+  readonly rules: Readonly<Record<string, Readonly<Omit<RuleCount, "refusals">>>>;
+  /** With `by`: the counts for each value of that label, or why there are none. */
+  readonly split?: { readonly by: string; readonly groups: readonly SplitGroup[]; readonly error?: string };
   /** The ids of the rules that at least one conversation could not show. */
   readonly notChecked: readonly string[];
   /** Input that was not audited. Unless this is empty, the counts cover only the rest. */
@@ -53,8 +63,21 @@ export interface Entries {
 }
 
 export function totalsOf(tally: Tally): Omit<AuditReport, keyof Entries> {
-  const { conversations, calls, notChecked, errors, inconclusive } = tally;
-  return { conversations, calls, notChecked: [...notChecked.keys()], errors, ...(inconclusive && { inconclusive }) };
+  const { conversations, calls, violatingConversations, notChecked, errors, inconclusive, split } = tally;
+  const rules = Object.fromEntries(tally.byRule().map(([id, { refusals: _, ...counts }]) => [id, counts]));
+  const error = split?.problem;
+  return {
+    conversations,
+    calls,
+    violatingConversations,
+    rules,
+    ...(split && {
+      split: { by: split.by, ...(error ? { groups: [], error } : { groups: split.groups(Object.keys(rules)) }) },
+    }),
+    notChecked: [...notChecked.keys()],
+    errors,
+    ...(inconclusive && { inconclusive }),
+  };
 }
 
 export function addEntries({ file, index: conversation, calls, findings }: AuditedConversation, into: Entries): void {
@@ -63,10 +86,17 @@ export function addEntries({ file, index: conversation, calls, findings }: Audit
     const [number, tool, args] = [judged?.number ?? null, call?.tool ?? null, call?.args ?? null];
     const outcome = judged?.outcome ?? "succeeded";
     // Written out, since a spread here is 2% of an audit.
-    for (const { rule, message } of broken) {
-      if (happened) into.violations.push({ file, conversation, call: number, tool, args, rule, message, outcome });
-      else into.refusals.push({ file, conversation, call: number, tool, args, rule, message });
+    for (const { rule, message, error } of broken) {
+      if (happened)
+        into.violations.push(
+          withError({ file, conversation, call: number, tool, args, rule, message, outcome }, error),
+        );
+      else into.refusals.push(withError({ file, conversation, call: number, tool, args, rule, message }, error));
     }
     if (change) into.changes.push({ file, conversation, call: number, tool, args, ...change });
   }
+}
+
+function withError<Entry>(entry: Entry, error: string | undefined): Entry {
+  return error === undefined ? entry : { ...entry, error };
 }

@@ -5,6 +5,7 @@ import { html, type Markup } from "./markup.ts";
 import { PAGE_SCRIPT } from "./page-script.ts";
 import { PAGE_STYLE } from "./page-style.ts";
 import type { Report } from "./report.ts";
+import { splitTable } from "./split-table.ts";
 import { timeline } from "./timeline.ts";
 import { count, describeError, headline, IDLE, logSummary, whyNotChecked } from "./wording.ts";
 
@@ -49,7 +50,7 @@ export class HtmlReport implements Report {
     yield `<style>${PAGE_STYLE}</style></head><body>`;
     yield html`<aside><h1>${this.#title}</h1>
 <p id="headline">${headline(tally)}</p>${tally.log && html`<p>${logSummary(tally.log)}</p>`}
-${chart(tally)}${caveats(tally)}${this.#leftOut()}
+${chart(tally)}${split(tally)}${caveats(tally)}${this.#leftOut()}
 <div id="filters"><input id="search" type="search" placeholder="Search tools, text and files" aria-label="Search">
 <label><input id="clean" type="checkbox"> Clean too</label></div>
 <p id="shown" class="note" role="status"></p><nav id="list" aria-label="Conversations"></nav></aside><main>\n`.source;
@@ -70,11 +71,21 @@ function chart(tally: Tally): Markup {
   const most = rows.reduce((max, [, counts]) => Math.max(max, total(counts)), 1);
   const bars = rows.map(([id, counts]) => {
     const { violations, refusals } = counts;
-    return html`<button type="button" value="${id}" title="${id}${tally.isIdle(id) && `: ${IDLE}`}" aria-pressed="false"${total(counts) === 0 && html` disabled`}><span class="rule">${id}</span>
+    return html`<button type="button" value="${id}" title="${id}: ${tally.isIdle(id) ? IDLE : `in ${count(counts.conversations, "conversation")}`}" aria-pressed="false"${total(counts) === 0 && html` disabled`}><span class="rule">${id}</span>
 <span class="bar"><i style="width:${(100 * violations) / most}%"></i><i class="stopped" style="width:${(100 * refusals) / most}%"></i></span>
 <span class="count">${tally.isIdle(id) ? html`<small>no calls</small>` : violations.toLocaleString("en")}${refusals > 0 && html` <small>+${refusals.toLocaleString("en")} stopped</small>`}</span></button>`;
   });
   return html`<h4>Violations by rule</h4><div id="chart" role="group" aria-label="Filter by rule">${bars}</div>`;
+}
+
+function split(tally: Tally): Markup | false {
+  const rows = splitTable(
+    tally,
+    tally.byRule().map(([id]) => id),
+  ).map((cells) => html`<tr><th>${cells.at(-1)}</th>${cells.slice(0, -1).map((cell) => html`<td>${cell}</td>`)}</tr>`);
+  return (
+    rows.length > 0 && html`<h4>Conversations that break each rule</h4><div id="split"><table>${rows}</table></div>`
+  );
 }
 
 function caveats(tally: Tally): Markup {

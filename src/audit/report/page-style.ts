@@ -33,6 +33,11 @@ aside ul { max-height: 8em; overflow: auto; padding-left: 18px; font-size: 13px 
 .rule { overflow: hidden; white-space: nowrap; text-overflow: ellipsis }
 .bar { display: flex; height: 11px }
 .bar i { background: var(--bad); border-radius: 2px }
+#split { flex: none; overflow-x: auto; font-size: 12px }
+#split table { width: 100%; white-space: nowrap }
+#split th { text-align: left; font-weight: normal }
+#split td { text-align: right; padding-left: 8px }
+#split tr:first-child > * { font-weight: 600 }
 .bar .stopped { background: var(--held) }
 .count { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
 #filters { display: flex; gap: 12px; align-items: center; margin-top: 14px; white-space: nowrap }

@@ -3,6 +3,7 @@ import { ScratchFile } from "../../traces/scratch-file.ts";
 import type { AuditedConversation, Finding } from "../findings.ts";
 import type { Tally } from "../tally.ts";
 import type { Report } from "./report.ts";
+import { splitTable } from "./split-table.ts";
 import {
   describeCall,
   describeChange,
@@ -20,6 +21,12 @@ const OUTCOMES = { succeeded: "succeeded", failed: "failed", unknown: "outcome u
 /** For people: counts by rule, then each finding in its conversation. */
 export class TextReport implements Report {
   readonly #details = new ScratchFile();
+  readonly #summaryLast: boolean;
+
+  /** On a terminal the summary goes last, where a long list does not scroll it away. */
+  constructor({ summaryLast }: { readonly summaryLast: boolean }) {
+    this.#summaryLast = summaryLast;
+  }
 
   add(conversation: AuditedConversation): void {
     const { findings, index, recording } = conversation;
@@ -31,12 +38,23 @@ export class TextReport implements Report {
 
   *render(tally: Tally): Iterable<string | Uint8Array> {
     if (tally.conversations === 0) return;
-    const summary = [headline(tally), ...(tally.log ? [logSummary(tally.log)] : [])];
-    yield textOf([...summary, ...countsByRule(tally), ...notChecked(tally)]);
-    if (this.#details.size === 0) return;
+    const split = aligned(
+      splitTable(
+        tally,
+        tally.byRule().map(([id]) => id),
+      ),
+    );
+    const summary = [
+      headline(tally),
+      ...(tally.log ? [logSummary(tally.log)] : []),
+      ...countsByRule(tally),
+      ...(split.length > 0 ? ["", "Conversations that break each rule", ...split] : []),
+      ...notChecked(tally),
+    ];
+    const isLast = this.#summaryLast && this.#details.size > 0;
+    if (!isLast) yield textOf(summary);
     yield* this.#details.drain();
-    // A long list scrolls the totals away.
-    yield textOf(["", ...summary]);
+    if (isLast) yield textOf(["", ...summary]);
   }
 }
 
@@ -46,13 +64,22 @@ function textOf(lines: readonly string[]): string {
 }
 
 function countsByRule(tally: Tally): string[] {
-  const rows = tally.byRule().map(([id, { violations, refusals }]) => ({
-    id,
-    number: violations.toLocaleString("en"),
-    note: refusals > 0 ? `  (and ${refusals.toLocaleString("en")} stopped)` : tally.isIdle(id) ? `  (${IDLE})` : "",
-  }));
-  const width = rows[0]?.number.length ?? 0;
-  return rows.length === 0 ? [] : ["", ...rows.map((row) => `  ${row.number.padStart(width)}  ${row.id}${row.note}`)];
+  const rows = tally.byRule().map(([id, { violations, conversations, errors, refusals }]) => {
+    const notes = [
+      errors > 0 && `${errors.toLocaleString("en")} could not be worked out`,
+      refusals > 0 && `and ${refusals.toLocaleString("en")} stopped`,
+      refusals === 0 && tally.isIdle(id) && IDLE,
+    ].filter(Boolean);
+    const rule = notes.length > 0 ? `${id}  (${notes.join(", ")})` : id;
+    return [violations.toLocaleString("en"), conversations.toLocaleString("en"), rule];
+  });
+  return rows.length === 0 ? [] : ["", ...aligned([["violations", "conversations", "rule"], ...rows])];
+}
+
+/** Each column but the last is set to the right. */
+function aligned(rows: readonly string[][]): string[] {
+  const widths = rows[0]?.slice(0, -1).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows.map((row) => row.map((cell, column) => `  ${cell.padStart(widths?.[column] ?? 0)}`).join(""));
 }
 
 function notChecked(tally: Tally): string[] {
