@@ -33,5 +33,11 @@ export async function audit(
     );
   }
   if (page && options.html !== undefined) await writeFile(options.html, page.render(tally));
-  return { ...totalsOf(tally), ...(tally.log ? entries : { violations: entries.violations }) };
+  const { violations, refusals, changes } = entries;
+  return {
+    ...totalsOf(tally),
+    violations,
+    ...((tally.log || refusals.length > 0) && { refusals }),
+    ...(tally.log && { changes }),
+  };
 }

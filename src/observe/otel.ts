@@ -43,6 +43,7 @@ function ownAttributes(event: DecisionEvent): Attributes {
         "toolrail.rules": [...event.rules],
         "toolrail.warnings": [...event.warnings],
         "toolrail.approved": event.approved,
+        "toolrail.mending": event.mending,
         "toolrail.duration_ms": event.durationMs,
       };
     case "result":

@@ -13,7 +13,7 @@ export interface RecordedCall {
   tool: string;
   args: Record<string, unknown>;
   result: RecordedResult | undefined;
-  /** A decision log shows that it never ran. */
+  /** toolrail refused it, so it never ran. */
   stopped?: boolean;
 }
 
@@ -33,6 +33,8 @@ export interface StepEvent extends Timed {
   text: string;
   calls: RecordedCall[];
   stop: Stop;
+  /** toolrail made its calls, to mend a refusal. */
+  mending?: boolean | undefined;
 }
 
 /** The moment a call finished, which can be several steps after it began. A call with no result has none. */

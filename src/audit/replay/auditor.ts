@@ -9,6 +9,7 @@ import type { AuditedConversation, PlacedRecording } from "../findings.ts";
 import { Tally } from "../tally.ts";
 import { blindSpots, NO_ANSWERS } from "./blind-spots.ts";
 import { type CheckedPolicy, checkedPoliciesOf } from "./checked-policy.ts";
+import { markGuardedRun } from "./guarded-run.ts";
 import { InTimeOrder } from "./in-time-order.ts";
 import { playEvents } from "./play-events.ts";
 import { playLog } from "./play-log.ts";
@@ -68,7 +69,9 @@ export class Auditor {
     this.#queue?.close();
   }
 
-  *#play({ file, index, line, recording }: PlacedRecording): Generator<Moment> {
+  *#play({ file, index, line, recording: read }: PlacedRecording): Generator<Moment> {
+    const marked = read.log ? read.events : markGuardedRun(read.events, compiled(this.#policy).readOnly);
+    const recording = marked === read.events ? read : { ...read, events: marked };
     const { events, log } = recording;
     const checked = this.#checkedFor(recording);
     const replay = new Replay(checked.ruleIndex, { context: checked.context, shared: this.#shared });

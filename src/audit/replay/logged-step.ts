@@ -53,13 +53,19 @@ export class LoggedStep {
   #now: Date;
   #isOver = false;
 
-  constructor(ruleIndex: RuleIndex, state: ConversationState, { at, truncated }: LineOf<"call">, context: Context) {
+  constructor(
+    ruleIndex: RuleIndex,
+    state: ConversationState,
+    { at, truncated, mending }: LineOf<"call">,
+    context: Context,
+  ) {
     this.#ruleIndex = ruleIndex;
     this.#state = state;
     this.#context = context;
     this.#now = new Date(at);
     this.#turn = state.memory.turn;
-    this.opening = openStep(ruleIndex, state.memory, context, this.#now, truncated, state.running);
+    const opening = openStep(ruleIndex, state.memory, context, this.#now, truncated, state.running);
+    this.opening = mending ? { ...opening, mending } : opening;
     this.#thoughts = this.opening.thoughts;
     state.running.add(this.opening.clock);
   }

@@ -16,7 +16,7 @@ interface PlayedCall extends ReplayedCall {
   finishedAt: number | undefined;
 }
 
-/** Plays messages or spans. Every call counts as admitted, because it did run. Yields before each step. */
+/** Plays messages or spans. A call that ran counts as admitted, whatever the decision. Yields before each step. */
 export function* playEvents(
   events: readonly RecordedEvent[],
   replay: Replay,
@@ -41,7 +41,7 @@ export function* playEvents(
       yield [now, 0];
       const calls = event.calls.map(playedCall);
       const awaited = timeResults(event, calls, events, index + 1);
-      const options = { truncated: event.stop === "length", now };
+      const options = { truncated: event.stop === "length", mending: event.mending, now };
       found.number(event.calls);
       if (awaited === 0) {
         const step = replay.step(calls, options);
@@ -59,8 +59,8 @@ export function* playEvents(
 
 const hasResult = (call: RecordedCall): boolean => call.result !== undefined;
 
-function playedCall({ tool, args, result }: RecordedCall): PlayedCall {
-  return { tool, args, ending: endingOf(result), finishedAt: undefined };
+function playedCall({ tool, args, result, stopped }: RecordedCall): PlayedCall {
+  return { tool, args, ran: !stopped, ending: endingOf(result), finishedAt: undefined };
 }
 
 /** A greeting before the first user message answers nothing. */
@@ -93,7 +93,7 @@ function noteDecisions(step: StepEvent, clock: number, decisions: readonly Decis
     const { reasons, message } = decisions[position] as Decision;
     if (reasons.length === 0) continue;
     const [call, broken] = [step.calls[position], found.brokenRules(reasons)];
-    found.findings.push({ step, call, broken, refusal: message, happened: true, change: undefined });
+    found.findings.push({ step, call, broken, refusal: message, happened: !call?.stopped, change: undefined });
   }
 }
 

@@ -51,7 +51,7 @@ export interface AuditReport {
   /** Why finding no violation proves nothing: there was no call, or none that a rule covers. */
   readonly inconclusive?: string;
   readonly violations: readonly Violation[];
-  /** Present if a decision log was read, as is `changes`. */
+  /** Present if there are any or a decision log was read, and `changes` only in the second case. */
   readonly refusals?: readonly Refusal[];
   readonly changes?: readonly Change[];
 }

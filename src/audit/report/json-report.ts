@@ -23,8 +23,9 @@ export class JsonReport implements Report {
 
   *render(tally: Tally): Iterable<string | Uint8Array> {
     yield JSON.stringify(totalsOf(tally), null, 2).slice(0, -"\n}".length);
-    for (const name of tally.log ? LISTS : (["violations"] as const)) {
+    for (const name of LISTS) {
       const list = this.#lists[name];
+      if (name !== "violations" && !tally.log && list.size === 0) continue;
       const end = list.size > 0 ? "\n  ]" : "]";
       yield `,\n  "${name}": [`;
       yield* list.drain();

@@ -47,6 +47,7 @@ function step(event: StepEvent, view: View): Markup {
   const finding = view.bySubject.get(event);
   const text = (isAnswer || event.text !== "") && prose(event.text);
   const body = [
+    event.mending && html`<p class="note">Looked up by toolrail, to mend the refusal</p>`,
     event.calls.length > 1 && html`<p class="note">${event.calls.length} calls in one step</p>`,
     event.stop !== "done" && html`<p class="note">${STOPS[event.stop]}</p>`,
     event.calls.map((call) => callRow(call, view)),

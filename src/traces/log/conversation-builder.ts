@@ -101,7 +101,7 @@ export class ConversationBuilder {
       before?.hasEnded || (!isLatest && (before?.judged.verdict === "refuse" || line.rules.includes("call.replayed")));
     if (known && !isOver) return known;
     const stop = line.truncated ? "length" : "done";
-    const event: StepEvent = { type: "step", text: "", calls: [], stop, at: line.at };
+    const event: StepEvent = { type: "step", text: "", calls: [], stop, mending: line.mending, at: line.at };
     const step: StepSoFar = { event, calls: new Map(), last: undefined };
     this.#events.push(event);
     this.#steps.push(step);

@@ -34,6 +34,7 @@ const SCHEMAS = {
     args: fields.catch({}),
     ...judged,
     truncated: z.boolean(),
+    mending: z.boolean().optional(),
     approved: z.boolean().optional(),
     verdict: z.enum(["allow", "refuse", "ask"]),
     rules: ids,
