@@ -9,20 +9,10 @@ import { withReason } from "../../ledger/admission.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
 import { lookupNeedsApproval, readAnswers } from "../../runtime/calls.ts";
-import { isOwnCall } from "./read-calls.ts";
 import type { Settings } from "./types.ts";
 
 type Approval = GenericToolApprovalFunction<ToolSet, never, never>;
 type Question = Parameters<Approval>[0];
-
-/** Names the step on each call that waits. The name comes back with the answer, and providers ignore it. */
-export function markWaiting<Part extends { readonly type: string }>({ batch }: AgentRun, parts: Part[]): Part[] {
-  return parts.map((part) =>
-    isOwnCall(part) && batch.verdict(part.toolCallId).verdict === "ask"
-      ? { ...part, providerMetadata: { ...part.providerMetadata, toolrail: { step: batch.step?.id } } }
-      : part,
-  );
-}
 
 /**
  * Reads a person's answers from the last message. Returns the messages to run with, in which `ready` gives each

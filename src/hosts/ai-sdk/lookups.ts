@@ -1,28 +1,6 @@
-import { asSchema, type StepResult, type StopCondition, type ToolSet } from "ai";
-import { outputText } from "../../json.ts";
-import { acceptsArguments } from "../../policy/tool-schema.ts";
-import { asArgs } from "../../runtime/batch.ts";
-import { foldLookups, isLookupId, type LookupCall } from "../../runtime/fold-lookups.ts";
-import type { Advice, CanLookUp } from "../../runtime/mender.ts";
-import type { RawCall, Request, Settings } from "./types.ts";
-
-type Prompt = Request["prompt"];
-type Part = Exclude<Prompt[number]["content"], string>[number];
-type Result = Extract<Part, { type: "tool-result" }>;
-
-/** A lookup must be among the step's tools, and the application must leave the choice open. */
-export function canLookUp({ tools = {} }: Settings, { tools: offered = [], toolChoice }: Request): CanLookUp {
-  return ({ tool: name, args }) => {
-    const tool = offered.some((each) => each.name === name) ? tools[name] : undefined;
-    const isChosen = toolChoice?.type === "none" || toolChoice?.type === "tool";
-    if (!tool?.execute || tool.needsApproval === true || isChosen) return false;
-    return acceptsArguments(asSchema(tool.inputSchema), args);
-  };
-}
-
-export function lookupPart({ id, tool, args }: LookupCall): RawCall {
-  return { type: "tool-call", toolCallId: id, toolName: tool, input: JSON.stringify(args) };
-}
+import type { StepResult, StopCondition, ToolSet } from "ai";
+import { isLookupId } from "../../runtime/fold-lookups.ts";
+import type { Settings } from "./types.ts";
 
 /** The application's conditions count the model's steps, and never stop a run before the model has read a lookup. */
 export function onModelSteps(stopWhen: Settings["stopWhen"]): StopCondition<ToolSet>[] {
@@ -32,44 +10,4 @@ export function onModelSteps(stopWhen: Settings["stopWhen"]): StopCondition<Tool
       ({ steps }) =>
         !isLookups(steps.at(-1)) && condition({ steps: steps.filter((step) => !isLookups(step)) }),
   );
-}
-
-/** The prompt with toolrail's lookups inside the refusals that they mend. */
-export function withLookupsFolded(prompt: Prompt, advice: readonly Advice[]): Prompt {
-  const parts = prompt.flatMap(({ content }): Part[] => (typeof content === "string" ? [] : content));
-  if (advice.length === 0 && !parts.some((part) => part.type === "tool-call" && isLookupId(part.toolCallId)))
-    return prompt;
-  const inputs = new Map<string, unknown>();
-  const answered = parts.flatMap((part) => {
-    if (part.type === "tool-call") inputs.set(part.toolCallId, part.input);
-    if (part.type !== "tool-result") return [];
-    const { toolCallId: id, toolName: tool, output } = part;
-    return [{ id, tool, args: asArgs(inputs.get(id)), ...readResult(output), part }];
-  });
-  const { leftOut, mended } = foldLookups(answered, advice);
-  const results = new Map<Part, Part>();
-  for (const [{ part }, { text, media }] of mended) {
-    const output: Result["output"] =
-      media.length > 0
-        ? { type: "content", value: [{ type: "text", text }, ...media] }
-        : { type: "error-text", value: text };
-    results.set(part, { ...part, output });
-  }
-  return prompt.flatMap((message) => {
-    if (typeof message.content === "string" || message.content.length === 0) return message;
-    const content = message.content
-      .filter((part) => !("toolCallId" in part && leftOut.has(part.toolCallId)))
-      .map((part) => results.get(part) ?? part);
-    return content.length === 0 ? [] : ({ ...message, content } as Prompt[number]);
-  });
-}
-
-type Media = Extract<Result["output"], { type: "content" }>["value"];
-
-function readResult(output: Result["output"]): { text: string; media: Media; isError: boolean } {
-  if (output.type === "execution-denied") return { text: output.reason ?? "", media: [], isError: true };
-  const isError = output.type.startsWith("error");
-  if (output.type !== "content") return { text: outputText(output.value), media: [], isError };
-  const text = output.value.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
-  return { text, media: output.value.filter((part) => part.type !== "text"), isError };
 }

@@ -1,168 +1,37 @@
-import { type LanguageModelMiddleware, simulateReadableStream } from "ai";
-import type { AgentRun, ResponseWithCalls } from "../../runtime/agent-run.ts";
-import type { ModelPort, SteeredRequest } from "../../runtime/model-port.ts";
-import { unstreamed } from "../../runtime/model-turn.ts";
-import { readStop } from "../../runtime/stop-reason.ts";
-import { markWaiting } from "./approvals.ts";
-import { canLookUp, lookupPart, withLookupsFolded } from "./lookups.ts";
-import { isOwnCall, readCall, withUniqueIds } from "./read-calls.ts";
-import { inspectRequest, steerRequest } from "./steer-request.ts";
-import type { Generated, Model, RawCall, Request, Settings, Streamed, StreamPart, Usage } from "./types.ts";
-import { addUsage, NO_USAGE } from "./usage.ts";
+import { asSchema, type LanguageModelMiddleware } from "ai";
+import { acceptsArguments } from "../../policy/tool-schema.ts";
+import type { AgentRun } from "../../runtime/agent-run.ts";
+import { generateStep, streamStep } from "../language-model/model-step.ts";
+import type { StepTools } from "../language-model/types.ts";
+import type { Settings } from "./types.ts";
 
-type Finish = Generated["finishReason"];
-const STOP: Finish = { unified: "stop", raw: undefined };
-const CALLS: Finish = { unified: "tool-calls", raw: undefined };
-
-/** Stands between the SDK and the model for one step: steers the request, judges calls, and retries answers. */
+/** Stands between the SDK and the model for one step. */
 export function modelMiddleware(run: AgentRun, settings: Settings): LanguageModelMiddleware {
-  const mend = async (request: Request): Promise<[RawCall[], Request]> => {
-    const { lookups, advice } = await run.mend(canLookUp(settings, request));
-    return [lookups.map(lookupPart), { ...request, prompt: withLookupsFolded(request.prompt, advice) }];
+  const tools: StepTools = {
+    parse: (name, written) => parsed(name, written, settings),
+    canLookUp: ({ tool: name, args }) => {
+      const tool = settings.tools?.[name];
+      return (
+        Boolean(tool?.execute) && tool?.needsApproval !== true && acceptsArguments(asSchema(tool?.inputSchema), args)
+      );
+    },
+    repairs: Boolean(settings.repairToolCall ?? settings.experimental_repairToolCall),
   };
   return {
-    async wrapGenerate({ model, params }) {
-      const [content, request] = await mend(params);
-      if (content.length === 0) return generate(run, settings, model, request);
-      return { content, finishReason: CALLS, usage: NO_USAGE, warnings: [] };
-    },
-    async wrapStream({ model, params }) {
-      const [calls, request] = await mend(params);
-      if (calls.length === 0) return stream(run, settings, model, request);
-      const chunks: StreamPart[] = [...calls, { type: "finish", finishReason: CALLS, usage: NO_USAGE }];
-      return { stream: simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }) };
-    },
+    wrapGenerate: ({ model, params }) => generateStep(run, tools, model, params),
+    wrapStream: ({ model, params }) => streamStep(run, tools, model, params),
   };
 }
 
-async function generate(run: AgentRun, settings: Settings, model: Model, request: Request): Promise<Generated> {
-  let usage = NO_USAGE;
-  async function send(steered: SteeredRequest): Promise<ResponseWithCalls & { result: Generated }> {
-    const generated = await model.doGenerate(steerRequest(request, steered));
-    usage = addUsage(usage, generated.usage);
-    const content = withUniqueIds(withoutBrokenText(generated.content, steered, generated.finishReason));
-    const text = generated.structuredOutputText ?? textOf(content);
-    const reading = await read(settings, text, content, generated.finishReason);
-    return { ...reading, result: { ...generated, content, usage } };
-  }
-  const response = await unstreamed(
-    run.respond<never, ResponseWithCalls & { result: Generated }>({ ...portOf(settings, model, request), send }),
-  );
-  if (typeof response !== "string") return { ...response.result, content: markWaiting(run, response.result.content) };
-  return { content: [{ type: "text", text: response }], finishReason: STOP, usage, warnings: [] };
-}
-
-async function stream(run: AgentRun, settings: Settings, model: Model, request: Request): Promise<Streamed> {
-  let usage: Usage = NO_USAGE;
-  let opened: Streamed | undefined;
-  let hasStarted = false;
-
-  /** Yields nothing once the model has answered the request, then the parts that need not wait. */
-  async function* send(
-    steered: SteeredRequest,
-  ): AsyncGenerator<StreamPart | undefined, ResponseWithCalls & { held: StreamPart[] }> {
-    opened = await model.doStream(steerRequest(request, steered));
-    yield undefined;
-    const held: StreamPart[] = [];
-    let [text, isShown, finish]: [string, boolean, Finish?] = ["", false];
-    for await (let part of opened.stream as unknown as AsyncIterable<StreamPart>) {
-      if (part.type === "text-delta") text += part.delta;
-      if (part.type === "finish") {
-        [finish, usage] = [part.finishReason, addUsage(usage, part.usage)];
-        part = { ...part, usage };
-      }
-      if (part.type === "stream-start") {
-        if (!hasStarted) yield part;
-        hasStarted = true;
-      } else if (part.type === "ping") yield part;
-      else if (steered.hold || held.length > 0 || isOwnCall(part) || part.type === "finish") held.push(part);
-      else {
-        isShown ||= text.trim() !== "" || part.type === "tool-input-start";
-        yield part;
-      }
-    }
-    const parts = withUniqueIds(held);
-    const reading = await read(settings, text, parts, finish);
-    return { ...reading, isShown, held: withoutBrokenText(parts, steered, finish) };
-  }
-
-  async function* parts(): AsyncGenerator<StreamPart | undefined> {
-    const response = yield* run.respond({ ...portOf(settings, model, request), send });
-    yield* typeof response === "string" ? reportParts(response) : markWaiting(run, response.held);
-  }
-  const source = parts();
-  // An error in opening the stream is thrown from here, where the SDK retries it.
-  const first = await source.next();
-  const output = new ReadableStream<StreamPart>({
-    start: (controller) => void (first.value && controller.enqueue(first.value)),
-    async pull(controller) {
-      try {
-        let next = await source.next();
-        while (!next.done && next.value === undefined) next = await source.next();
-        if (next.value) controller.enqueue(next.value);
-        else controller.close();
-      } catch (error) {
-        if (request.abortSignal?.aborted) throw error;
-        controller.enqueue({ type: "error", error });
-        controller.enqueue({ type: "finish", finishReason: { unified: "error", raw: undefined }, usage });
-        controller.close();
-      }
-    },
-    cancel: async () => void (await source.return(undefined)),
-  });
-  return { ...opened, stream: output };
-}
-
-function portOf(settings: Settings, model: Model, request: Request): Omit<ModelPort<never, ResponseWithCalls>, "send"> {
-  const ask = async (text: string): Promise<string> => {
-    const { abortSignal, headers } = request;
-    const prompt: Request["prompt"] = [{ role: "user", content: [{ type: "text", text }] }];
-    return textOf((await model.doGenerate({ prompt, abortSignal, headers })).content);
-  };
-  const repairs = Boolean(settings.repairToolCall ?? settings.experimental_repairToolCall);
-  return { ...inspectRequest(model, request), model, repairs, ask };
-}
-
-async function read(
-  settings: Settings,
-  text: string,
-  parts: readonly { type: string }[],
-  finish: Finish | undefined,
-): Promise<ResponseWithCalls> {
-  const calls = await Promise.all(parts.filter(isOwnCall).map((call) => readCall(call, settings)));
-  const stop = readStop(finish);
-  const reason = finish?.unified ?? "error";
-  const isNoAnswer =
-    // Gemini's malformed call is an error to the SDK, but the model can be asked again.
-    (reason === "error" && stop !== "malformed") ||
-    reason === "interrupted" ||
-    stop === "paused" ||
-    // The provider's own tools are still at work, or wait for approval.
-    (reason === "tool-calls" && calls.length === 0 && text === "") ||
-    parts.some(({ type }) => type === "tool-approval-request");
-  return { text, calls, stop, isNoAnswer };
-}
-
-/** The text of a response that broke off has not been accepted. */
-function withoutBrokenText<Part extends { type: string }>(
-  parts: Part[],
-  { hold }: SteeredRequest,
-  finish: Finish | undefined,
-): Part[] {
-  const isBroken = !finish || finish.unified === "error" || finish.unified === "interrupted";
-  return hold && isBroken ? parts.filter(({ type }) => !type.startsWith("text")) : parts;
-}
-
-function textOf(content: Generated["content"]): string {
-  return content.map((part) => (part.type === "text" ? part.text : "")).join("");
-}
-
-function reportParts(report: string): StreamPart[] {
-  const id = "report";
-  return [
-    { type: "text-start", id },
-    { type: "text-delta", id, delta: report },
-    { type: "text-end", id },
-    { type: "finish", finishReason: STOP, usage: NO_USAGE },
-  ];
+async function parsed(
+  name: string,
+  written: unknown,
+  { tools, experimental_refineToolInput }: Settings,
+): Promise<unknown> {
+  if (!tools || !Object.hasOwn(tools, name)) return written;
+  const result = await asSchema(tools[name]?.inputSchema).validate?.(written);
+  if (result && !result.success) return written;
+  const value = result ? result.value : written;
+  const refine = experimental_refineToolInput?.[name];
+  return refine ? refine(value as never) : value;
 }

@@ -1,6 +1,6 @@
-import { asSchema } from "ai";
+import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs, type ModelCall } from "../../runtime/batch.ts";
-import type { RawCall, Settings, StreamPart } from "./types.ts";
+import type { RawCall, StepTools, StreamPart } from "./types.ts";
 
 export function isOwnCall(part: { readonly type: string }): part is RawCall {
   return part.type === "tool-call" && !(part as RawCall).providerExecuted;
@@ -21,10 +21,10 @@ export function withUniqueIds<Part extends Pick<StreamPart, "type"> | { type: "t
 }
 
 /**
- * A call as its tool will get it. The SDK parses and approves one call at a time, and a batch is judged whole.
+ * A call as its tool will get it. A framework parses and approves one call at a time, and a batch is judged whole.
  * Should its own parse give anything else, the gate judges that again.
  */
-export async function readCall({ toolCallId, toolName, input }: RawCall, settings: Settings): Promise<ModelCall> {
+export async function readCall({ toolCallId, toolName, input }: RawCall, tools: StepTools): Promise<ModelCall> {
   const call = { id: toolCallId, tool: toolName };
   let written: unknown;
   try {
@@ -32,18 +32,14 @@ export async function readCall({ toolCallId, toolName, input }: RawCall, setting
   } catch {
     return { ...call, args: {}, malformed: true };
   }
-  return { ...call, args: asArgs(await parsed(toolName, written, settings).catch(() => written)), malformed: false };
+  return { ...call, args: asArgs(await tools.parse(toolName, written).catch(() => written)), malformed: false };
 }
 
-async function parsed(
-  name: string,
-  written: unknown,
-  { tools, experimental_refineToolInput }: Settings,
-): Promise<unknown> {
-  if (!tools || !Object.hasOwn(tools, name)) return written;
-  const result = await asSchema(tools[name]?.inputSchema).validate?.(written);
-  if (result && !result.success) return written;
-  const value = result ? result.value : written;
-  const refine = experimental_refineToolInput?.[name];
-  return refine ? refine(value as never) : value;
+/** Names the step on each call that waits. The name comes back with the answer, and providers ignore it. */
+export function markWaiting<Part extends { readonly type: string }>({ batch }: AgentRun, parts: Part[]): Part[] {
+  return parts.map((part) =>
+    isOwnCall(part) && batch.verdict(part.toolCallId).verdict === "ask"
+      ? { ...part, providerMetadata: { ...part.providerMetadata, toolrail: { step: batch.step?.id } } }
+      : part,
+  );
 }
