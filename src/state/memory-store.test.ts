@@ -1,4 +1,4 @@
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { get, increment, put } from "../../test/support/store-entries.ts";
 import { besideCheckpointStore, memoryStore } from "./memory-store.ts";
 
@@ -28,35 +28,30 @@ describe("memoryStore", () => {
 });
 
 describe("besideCheckpointStore", () => {
-  function warnings() {
-    const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
-    onTestFinished(() => warn.mockRestore());
-    return warn;
-  }
   const fill = (store, space, count) =>
     put(store, ...Array.from({ length: count }, (_, index) => ({ space, key: `${index}`, value: 1 })));
 
-  it("forgets the least recently used conversation whole, and warns once", async () => {
-    const warn = warnings();
-    const store = besideCheckpointStore({ maxEntries: 10 });
+  it("forgets the least recently used conversation whole, and says so", async () => {
+    const onForget = vi.fn();
+    const store = besideCheckpointStore({ maxEntries: 10, onForget });
     for (const space of ["shared", A, B]) await fill(store, space, 3);
     await get(store, A, "0");
-    expect(warn).not.toHaveBeenCalled();
+    expect(onForget).not.toHaveBeenCalled();
 
     await fill(store, C, 3);
     expect([await get(store, B, "0"), await get(store, B, "2")]).toEqual([undefined, undefined]);
     expect([await get(store, A, "2"), await get(store, C, "2"), await get(store, "shared", "2")]).toEqual([1, 1, 1]);
     await fill(store, D, 3);
     expect(await get(store, A, "0")).toBeUndefined();
-    expect(warn).toHaveBeenCalledOnce();
+    expect(onForget).toHaveBeenCalled();
   });
 
-  it("refuses rather than forget the conversation that is being written", async () => {
-    warnings();
-    const store = besideCheckpointStore({ maxEntries: 4 });
-    await fill(store, A, 3);
+  it("grows rather than forget a conversation that is in use or being written", async () => {
+    const store = besideCheckpointStore({ maxEntries: 4, isInUse: (id) => id === "a" });
+    await fill(store, A, 2);
     await fill(store, B, 1);
-    await expect(fill(store, A, 5)).rejects.toThrow("is full");
-    expect([await get(store, A, "0"), await get(store, B, "0")]).toEqual([1, 1]);
+    await fill(store, C, 1);
+    await fill(store, C, 9);
+    expect([await get(store, A, "0"), await get(store, B, "0"), await get(store, C, "0")]).toEqual([1, undefined, 1]);
   });
 });

@@ -24,14 +24,20 @@ export function memoryStore({ maxEntries = 1_000_000 }: MemoryStoreOptions = {})
   return new MemoryStore(maxEntries);
 }
 
-/** The default beside a host's checkpointer. It may forget idle conversations, as their checkpoints hold their prohibitions too. */
-export function besideCheckpointStore({ maxEntries = 200_000 }: MemoryStoreOptions = {}): Store {
-  return new EvictingStore(maxEntries);
+export interface FallbackStoreOptions extends MemoryStoreOptions {
+  /** Whether a conversation can still be rewound. It is then never forgotten: the store grows instead. */
+  isInUse?(conversation: string): boolean;
+  onForget?(): void;
+}
+
+/** Serves a host that was given no store. When full, it forgets the idlest conversations that are not in use. */
+export function besideCheckpointStore(options: FallbackStoreOptions = {}): Store {
+  return new EvictingStore(options);
 }
 
 class MemoryStore implements Store {
   protected readonly spaces = new Map<string, Space>();
-  protected readonly maxEntries: number;
+  protected maxEntries: number;
   protected size = 0;
   protected transactions = 0;
 
@@ -117,26 +123,26 @@ class MemoryStore implements Store {
 }
 
 class EvictingStore extends MemoryStore {
-  private warned = false;
+  private readonly options: FallbackStoreOptions;
+
+  constructor(options: FallbackStoreOptions) {
+    super(options.maxEntries ?? 200_000);
+    this.options = options;
+  }
 
   protected override makeRoom(growth: number): void {
+    const { isInUse, onForget } = this.options;
     const idle = this.conversations()
-      .filter(([, space]) => space.usedIn < this.transactions)
+      .filter(([name, space]) => space.usedIn < this.transactions && !isInUse?.(name.slice(CONVERSATION_SPACE.length)))
       .sort(([, a], [, b]) => a.usedIn - b.usedIn);
-    const spare = idle.reduce((total, [, space]) => total + space.size, 0);
-    if (this.size - spare + growth > this.maxEntries) super.makeRoom(growth);
     // Freeing a tenth at once spreads the cost of the sort over many calls.
+    const hasRoom = (): boolean => this.size + growth <= this.maxEntries * 0.9;
     for (const [name, space] of idle) {
-      if (this.size + growth <= this.maxEntries * 0.9) break;
+      if (hasRoom()) break;
       this.drop(name, space);
     }
-    if (this.warned) return;
-    this.warned = true;
-    console.warn(
-      "toolrail: the in-process store is full and now forgets the least recently used conversations. Their checkpoints " +
-        "still hold their limits and bans, but rewinding one gives back what it spent after that point. " +
-        "To keep everything, pass a `store` from toolrail/sqlite or toolrail/postgres.",
-    );
+    if (idle.length > 0) onForget?.();
+    if (!hasRoom()) this.maxEntries = Math.ceil((this.size + growth) * 1.5);
   }
 }
 

@@ -8,10 +8,10 @@ import type { ModelTurn } from "../../runtime/model-turn.ts";
 import type { EnforceOptions } from "../../runtime/options.ts";
 import { modelSelector } from "../../runtime/selector.ts";
 import { checkVisibility } from "../../runtime/steering.ts";
-import { besideCheckpointStore } from "../../state/memory-store.ts";
 import type { Store } from "../../state/store.ts";
 import { askPlainly } from "./ask-model.ts";
 import { checkVersions } from "./check-version.ts";
+import { fallbackStore } from "./fallback-store.ts";
 import { isInsideCall } from "./guarded.ts";
 import { hasEarlierTurns } from "./messages.ts";
 import type { ToolrailOptions } from "./options.ts";
@@ -73,7 +73,7 @@ export class LangChainAgent {
       selector: typeof selector === "object" ? modelSelector((prompt) => askPlainly(selector, prompt)) : selector,
     };
     // What can be checked without the agent fails now, not on the first request.
-    const { thinkTool } = this.bindPolicy(options.tools, besideCheckpointStore());
+    const { thinkTool } = this.bindPolicy(options.tools, fallbackStore(undefined));
     this.thinkTool = thinkTool && toLangChainTool(thinkTool);
     this.policyKey = JSON.stringify([policy.name, compiled(policy).rules.map(({ id }) => id)]);
   }
@@ -82,7 +82,7 @@ export class LangChainAgent {
   open({ config, messages, scope }: Place, saved: Saved, tools: readonly (Tool | string)[]): Opened {
     const thread = threadOf(config);
     const checkpointer = config.configurable?.__pregel_checkpointer || undefined;
-    const store = this.options.store ?? this.storeBeside(checkpointer ?? this);
+    const store = this.options.store ?? this.storeBeside(checkpointer);
     const boundPolicy = this.boundPolicyFor(tools, store);
     if (!saved.conversation && boundPolicy.outlivesTurn.length > 0) {
       this.checkIsRemembered(boundPolicy.outlivesTurn.join(", "), config, messages);
@@ -121,9 +121,10 @@ export class LangChainAgent {
     );
   }
 
-  private storeBeside(owner: object): Store {
+  private storeBeside(checkpointer: object | undefined): Store {
+    const owner = checkpointer ?? this;
     const stores = storesBesideCheckpointers.get(owner) ?? new Map<string, Store>();
-    const store = stores.get(this.policyKey) ?? besideCheckpointStore();
+    const store = stores.get(this.policyKey) ?? fallbackStore(checkpointer);
     storesBesideCheckpointers.set(owner, stores.set(this.policyKey, store));
     return store;
   }
