@@ -6,7 +6,7 @@ import { describeWithPriority, writePrompt } from "../policy/prompt.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import { acceptsArguments } from "../policy/tool-schema.ts";
 import { LocalBackend, StoreBackend } from "../state/backend.ts";
-import { checkState } from "../state/state.ts";
+import { checkOwner, checkState } from "../state/state.ts";
 import { TransactionRunner } from "../state/transactions.ts";
 import { Conversation, type ConversationSettings, checkContext } from "./conversation.ts";
 import type { HostOptions, OpenOptions } from "./options.ts";
@@ -74,6 +74,7 @@ export class BoundPolicy {
       throw new SetupError("A conversation's `id` must be text, and not empty.");
     const saved = state === undefined || state === null ? state : checkState(state);
     const name = id ?? saved?.id ?? crypto.randomUUID();
+    if (saved) checkOwner(saved, name);
     const backend = store ? new StoreBackend(name, store, saved) : new LocalBackend(name, saved);
     return new Conversation(
       new TransactionRunner(name, this.ruleIndex, backend, checkContext(context), clock, onDecision),

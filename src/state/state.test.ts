@@ -58,6 +58,12 @@ describe("format 1", () => {
   });
 });
 
+it("refuses the state of another conversation", () => {
+  const state = saved(open(checkedOnce, { id: "ann" }));
+  expect(() => open(checkedOnce, { id: "bob", state })).toThrow(/belongs to the conversation "ann", not to "bob"/);
+  expect(open(checkedOnce, { state }).id).toBe("ann");
+});
+
 it("opens under the next policy: a new rule starts empty, and an edited limit keeps its count", async () => {
   const before = open(checkedOnce);
   await refusals(before, "check");

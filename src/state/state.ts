@@ -39,6 +39,15 @@ export function checkState(state: unknown): ConversationState {
   throw new StateError(`This is not a conversation's state. Pass what snapshot() returned.${hint}`);
 }
 
+/** Another conversation's state would bring its evidence, and none of this one's spent quota. */
+export function checkOwner(state: ConversationState, id: string): void {
+  if (state.id === id) return;
+  throw new StateError(
+    `This state belongs to the conversation ${JSON.stringify(state.id)}, not to ${JSON.stringify(id)}. ` +
+      "Open it under its own id, or start the other conversation without it.",
+  );
+}
+
 export function checkVersion(version: unknown): void {
   if (typeof version !== "number" || version <= STATE_VERSION) return;
   throw new StateError(
@@ -52,6 +61,7 @@ export function checkVersion(version: unknown): void {
  */
 export function mergeState(one: ConversationState, other: ConversationState): ConversationState {
   const [earlier, later] = checkState(one).turn <= checkState(other).turn ? [one, other] : [other, one];
+  checkOwner(other, one.id);
   const isWhole = one.floor !== undefined || other.floor !== undefined;
   const since = Math.max(one.floor ?? one.base ?? 0, other.floor ?? other.base ?? 0);
   const merge = (first: Cells, second: Cells): Cells =>

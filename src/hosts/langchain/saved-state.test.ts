@@ -52,6 +52,20 @@ describe("what a caller sends", () => {
     expect(ran).toEqual(["look a"]);
   });
 
+  it.each([false, true])("can't bring in another thread's state (this one has its own: %s)", async (hasState) => {
+    const script = [call("look", a), "Done.", ...(hasState ? ["Hello."] : []), call("pay", a), "Done."];
+    const { agent, ran } = agentWith({ rules: LOOK_FIRST }, script);
+    await agent.invoke(say(), thread("donor"));
+    if (hasState) await agent.invoke(say(), thread());
+    const { _toolrail } = (await agent.getState(thread("donor"))).values;
+    const copyAndGoOn = async () => {
+      await agent.updateState(thread(), { _toolrail }, "model_request");
+      await agent.invoke(say(), thread());
+    };
+    await expect(copyAndGoOn()).rejects.toThrow(/belongs to the conversation "donor"/);
+    expect(ran).toEqual(["look a"]);
+  });
+
   it("can't forge an outcome", async () => {
     const stop = createMiddleware({
       name: "stop",
