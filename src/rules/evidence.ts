@@ -1,11 +1,12 @@
 import { digest } from "../digest.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import { type Call, type EndedCall, identity, type MemoryView } from "./call.ts";
+import { isDiscarded } from "./discarded.ts";
 import { EvidenceIndex, type Listed, type Miss } from "./evidence-index.ts";
 import type { Evidence, EvidenceTerms, Reader } from "./evidence-terms.ts";
 import { EvidenceVoiders } from "./evidence-voiders.ts";
 import type { Marked } from "./marks.ts";
-import { type Table, table } from "./memory.ts";
+import { type Memory, type Table, table } from "./memory.ts";
 import type { Permission, Prohibition, Rule } from "./rule.ts";
 import { isWatchedSince } from "./watched.ts";
 
@@ -62,7 +63,7 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     const { keys = [], for: readers, step = 0, at = 0 } = this.index.read(view.memory);
     if (keys.length > MAX_SEARCHED) {
       const newest = view.memory.get(this.evidence, (keys.at(-1) as Listed)[0]);
-      if (!newest || this.counts(newest, reader, now, view)) return true;
+      if (!newest || isDiscarded(view.memory, newest.step) || this.counts(newest, reader, now, view)) return true;
     } else if (keys.findLast(([key]) => this.find(key, reader, now, view))) return true;
     return readers !== undefined && this.counts({ for: readers, step, at }, reader, now, view);
   }
@@ -82,7 +83,7 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
       const goesOn =
         last?.waiting &&
         last.waiting[1] === output &&
-        isWatchedSince(memory, this.watchId, last.step) &&
+        this.stands(last.step, memory) &&
         !this.voiders.isSpent(key, last.step, view);
       memory.set(this.evidence, key, {
         for: this.readers,
@@ -187,8 +188,12 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     return (
       (evidence.for === this.readers || evidence.for.includes(trimmed) || evidence.for.includes(whole)) &&
       !this.isOld(evidence.at, now) &&
-      isWatchedSince(memory, this.watchId, evidence.step)
+      this.stands(evidence.step, memory)
     );
+  }
+
+  private stands(step: number, memory: Memory): boolean {
+    return isWatchedSince(memory, this.watchId, step) && !isDiscarded(memory, step);
   }
 
   private isOld(at: number | undefined, now: number): boolean {

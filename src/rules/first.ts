@@ -1,5 +1,6 @@
 import type { MemoryView, Objection } from "./call.ts";
 import type { Demands, Precedence } from "./demands.ts";
+import { isDiscarded } from "./discarded.ts";
 import { doubtAbout } from "./doubted.ts";
 import { fixesFor } from "./fixes.ts";
 import { type Memory, type Scope, type Table, table } from "./memory.ts";
@@ -28,7 +29,7 @@ export class FirstRule extends Rule implements Precedence {
     this.permissions.push({
       tools: this.tools,
       grant: (_, { memory }) => {
-        if (memory.get(this.progress, "") !== "done") memory.set(this.progress, "", "done");
+        if (this.read(memory) !== "done") this.write(memory, "done");
       },
     });
     this.needs.push("answers");
@@ -48,13 +49,13 @@ export class FirstRule extends Rule implements Precedence {
 
   /** Neither met nor lapsed for good. */
   isOpen(memory: Memory): boolean {
-    const progress = memory.get(this.progress, "") ?? 0;
+    const progress = this.read(memory);
     return progress !== "done" && progress < MAX_MISSES;
   }
 
   countMiss(memory: Memory): void {
-    const progress = memory.get(this.progress, "") ?? 0;
-    if (progress !== "done") memory.set(this.progress, "", progress + 1);
+    const progress = this.read(memory);
+    if (progress !== "done") this.write(memory, progress + 1);
   }
 
   objection(view: MemoryView): Objection {
@@ -62,5 +63,15 @@ export class FirstRule extends Rule implements Precedence {
       reason: `${anyOf(this.tools)} must be called first.${doubtAbout(this.tools, view)}`,
       fix: fixesFor(this.tools, undefined, [], view),
     };
+  }
+
+  private read(memory: Memory): "done" | number {
+    const step = this.scope === "conversation" ? memory.get(this.progress, "", "step") : undefined;
+    return typeof step === "number" && isDiscarded(memory, step) ? 0 : (memory.get(this.progress, "") ?? 0);
+  }
+
+  private write(memory: Memory, progress: "done" | number): void {
+    memory.set(this.progress, "", progress);
+    if (this.scope === "conversation") memory.set(this.progress, "", memory.clock, "step");
   }
 }

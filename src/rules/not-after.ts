@@ -3,6 +3,7 @@ import { Fault } from "../expressions/expression.ts";
 import { type Key, NO_KEY } from "../expressions/keys.ts";
 import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Ban, Demands } from "./demands.ts";
+import { isDiscarded } from "./discarded.ts";
 import { doubtAbout } from "./doubted.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Table, table } from "./memory.ts";
@@ -107,7 +108,8 @@ export class NotAfterRule extends Rule {
   }
 
   private isBanned(key: string, view: MemoryView): boolean {
-    const lifted = view.memory.get(this.lifts, key) ?? 0;
+    const step = view.memory.get(this.lifts, key);
+    const lifted = step === undefined || isDiscarded(view.memory, step) ? 0 : step;
     return this.bans.since(key, lifted, view) || this.bans.everyKeySince(lifted, view);
   }
 

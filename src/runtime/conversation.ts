@@ -8,6 +8,7 @@ import { errorMessage, isRecord } from "../json.ts";
 import { claimStep, type StepOptions } from "../ledger/admission.ts";
 import { endOpenStep, openStepId } from "../ledger/end-step.ts";
 import { ANSWER_IN_FORGOTTEN_TURN, refuseStepOffline, UNCHECKED_ANSWER } from "../ledger/outage.ts";
+import { startTurnAt, type TurnPlace } from "../ledger/rewind.ts";
 import { runningSteps } from "../ledger/running.ts";
 import { datedStepId } from "../ledger/step-ids.ts";
 import { readRecord, type StepRecord } from "../ledger/step-record.ts";
@@ -60,6 +61,8 @@ export interface ConversationSettings {
 export class Conversation {
   readonly #runner: TransactionRunner;
   readonly #settings: ConversationSettings;
+  /** @internal Set by a host that is shown the messages, and has no checkpoints that rewind with them. */
+  placeOfNextTurn: TurnPlace | undefined;
 
   /** @internal */
   constructor(runner: TransactionRunner, settings: ConversationSettings) {
@@ -82,8 +85,11 @@ export class Conversation {
 
   /** Call it for each new user message. The selector, if the policy has `select`, is given the message. */
   async startTurn(message?: string): Promise<void> {
+    const place = this.placeOfNextTurn;
+    this.placeOfNextTurn = undefined;
     const start = ({ memory, events }: Transaction): void => {
       memory.startTurn();
+      if (place) startTurnAt(memory, place);
       events?.push({ type: "turn" });
     };
     // Apart, so that the last step's events carry its own turn.

@@ -1,5 +1,6 @@
 import type { TurnEnd } from "../engine/turn.ts";
 import { SetupError } from "../errors.ts";
+import { placeOfTurn, type SpokenMessage } from "../ledger/rewind.ts";
 import type { Thought } from "../ledger/thoughts.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -24,6 +25,8 @@ export interface RunSetup {
   readonly outside: ReadonlyMap<string, string>;
   /** The user's new message. Without one, the run goes on with the last turn. */
   readonly message: string | undefined;
+  /** What user and model have said, the new message included, if the application passes that as a list. */
+  readonly spoken?: readonly SpokenMessage[] | undefined;
   /** The input shows that the model has spoken before. */
   readonly hasHistory: boolean;
   /** The framework's own context. The `context` option replaces it. */
@@ -64,13 +67,14 @@ export abstract class GuardedConversation {
   }
 
   /** @internal Each run may bring other tools, so each binds the policy anew. */
-  protected startRun({ tools, outside, message, hasHistory, context }: RunSetup): AgentRun {
+  protected startRun({ tools, outside, message, spoken, hasHistory, context }: RunSetup): AgentRun {
     const [policy, options] = [this.#policy, this.#options];
     const boundPolicy = new BoundPolicy(policy, { ...options, tools, outside, hostSelects: true, addsThinkTool: true });
     if (hasHistory && options.mode !== "warn") this.#checkRemembered(boundPolicy, message === undefined);
     const isInStore = options.store !== undefined && options.state === undefined;
     const state = isInStore ? undefined : this.snapshot();
     this.#conversation = boundPolicy.open({ id: this.#conversation.id, state });
+    if (spoken && message !== undefined) this.#conversation.placeOfNextTurn = placeOfTurn(spoken);
     // The earlier run holds a copy of the state, from which it could spend the same quota again.
     this.#run?.supersede();
     this.#run = new AgentRun(boundPolicy, this.#conversation, options, message, context);

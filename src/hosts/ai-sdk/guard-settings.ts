@@ -27,6 +27,12 @@ export function readSetup(settings: Settings): RunSetup {
     tools: describeTools(tools),
     outside: new Map(outside),
     message: last?.role === "user" ? textOf(last.content) : undefined,
+    spoken:
+      typeof settings.prompt === "string"
+        ? undefined
+        : messages.flatMap(({ role, content }) =>
+            role === "user" || role === "assistant" ? { role, text: textOf(content) } : [],
+          ),
     hasHistory: messages.some(({ role }) => role !== "user"),
     context: settings.runtimeContext,
   };

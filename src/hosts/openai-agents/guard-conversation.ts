@@ -7,6 +7,7 @@ import {
   type ToolErrorFormatter,
 } from "@openai/agents-core";
 import { SetupError } from "../../errors.ts";
+import type { SpokenMessage } from "../../ledger/rewind.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { PersonsAnswer } from "../../runtime/calls.ts";
@@ -110,19 +111,32 @@ export function guardConversation(policy: Policy, options: GuardOptions = {}): A
   return new AgentsConversation(policy, options);
 }
 
-async function readTurn(input: Input, options: RunOptions): Promise<Pick<RunSetup, "message" | "hasHistory">> {
+async function readTurn(
+  input: Input,
+  options: RunOptions,
+): Promise<Pick<RunSetup, "message" | "spoken" | "hasHistory">> {
   if (input instanceof RunState) return { message: undefined, hasHistory: true };
-  const items: AgentInputItem[] = typeof input === "string" ? [{ role: "user", content: input }] : input;
-  const roleOf = (item: AgentInputItem): string | undefined => ("role" in item ? item.role : undefined);
-  const spoken = items.filter((item) => roleOf(item) !== "system");
-  const last = spoken.at(-1);
-  const content = last && "role" in last && last.role === "user" ? last.content : undefined;
-  const hasHistory =
-    spoken.some((item) => roleOf(item) !== "user") ||
-    Boolean(options.previousResponseId ?? options.conversationId) ||
-    Boolean((await options.session?.getItems(1))?.length);
-  if (!Array.isArray(content)) return { message: content, hasHistory };
-  return { message: content.flatMap((part) => (part.type === "input_text" ? part.text : [])).join("\n"), hasHistory };
+  const all: AgentInputItem[] = typeof input === "string" ? [{ role: "user", content: input }] : input;
+  const items = all.filter((item) => !("role" in item) || item.role !== "system");
+  const said = items.map(spokenIn);
+  const isKeptElsewhere = Boolean(options.previousResponseId ?? options.conversationId);
+  const last = said.at(-1);
+  return {
+    message: last?.role === "user" ? last.text : undefined,
+    spoken: all !== input || isKeptElsewhere || options.session ? undefined : said.flatMap((each) => each ?? []),
+    hasHistory:
+      said.some((each) => each?.role !== "user") ||
+      isKeptElsewhere ||
+      Boolean((await options.session?.getItems(1))?.length),
+  };
+}
+
+function spokenIn(item: AgentInputItem): SpokenMessage | undefined {
+  if (!("role" in item) || (item.role !== "user" && item.role !== "assistant")) return undefined;
+  const { role, content } = item;
+  if (typeof content === "string") return { role, text: content };
+  const texts = content.flatMap((part) => (part.type === "input_text" || part.type === "output_text" ? part.text : []));
+  return { role, text: texts.join("\n") };
 }
 
 function answersIn(state: State): Map<string, PersonsAnswer> {
