@@ -88,7 +88,7 @@ it("reports no dead end that the engine has a way through", async () => {
 const DATA = ["when", "where", "same", "per", "sum", "within", "failure", "success", "terminal", "select"];
 const withoutData = (written) =>
   JSON.parse(JSON.stringify(written), (key, value) =>
-    DATA.includes(key) ? undefined : key === "allow" && /args|context/.test(value) ? "true" : value,
+    DATA.includes(key) ? undefined : key === "allow" && /args|context|annotations/.test(value) ? "true" : value,
   );
 
 it("with no conditions on data, gives each tool an error or a path that the engine allows", () =>

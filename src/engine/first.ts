@@ -19,7 +19,9 @@ export function pendingFirsts(
   const isShut = (tool: string): boolean =>
     ruleIndex.forTool(tool).rules.some((rule) => {
       // A lookup would lift that block.
-      const block = rule.demands.prerequisite ? undefined : blockOf(rule, { tool, context, now }, view);
+      const block = rule.demands.prerequisite
+        ? undefined
+        : blockOf(rule, { tool, context, now, annotations: ruleIndex.annotationsOf(tool) }, view);
       return block !== undefined && block.error === undefined;
     });
   return ruleIndex.firstRules.filter(

@@ -35,7 +35,15 @@ export function previewer(
   const opening = openStep(ruleIndex, memory, context, now, false, running);
   const view = viewOf(ruleIndex, memory, opening.fresh, running);
   return ({ tool, args = {} }) => {
-    const call: Call = { tool, args, context, now, step: opening.clock, serial: 0 };
+    const call: Call = {
+      tool,
+      args,
+      context,
+      now,
+      annotations: ruleIndex.annotationsOf(tool),
+      step: opening.clock,
+      serial: 0,
+    };
     return judge(ruleIndex, call, opening, { thoughts: opening.thoughts, approved: undefined }, view);
   };
 }

@@ -50,7 +50,13 @@ export function makePlan(
   const offered: string[] = [];
   const blocked: BlockedTool[] = [];
   for (const tool of tools) {
-    const findings = findBlocks(ruleIndex, { tool, context, now }, turn, pending, view);
+    const findings = findBlocks(
+      ruleIndex,
+      { tool, context, now, annotations: ruleIndex.annotationsOf(tool) },
+      turn,
+      pending,
+      view,
+    );
     if (turn.capped) findings.unshift(CAPPED);
     if (findings.length === 0) offered.push(tool);
     else blocked.push({ tool, rules: idsOf(findings), message: explain(findings) });
@@ -61,7 +67,7 @@ export function makePlan(
     !isGlob(only) &&
     others.length === 0 &&
     offered.includes(only) &&
-    !awaitsThought(ruleIndex, { tool: only, context, now }, turn);
+    !awaitsThought(ruleIndex, { tool: only, context, now, annotations: ruleIndex.annotationsOf(only) }, turn);
   return {
     offered,
     blocked,

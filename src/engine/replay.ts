@@ -1,4 +1,4 @@
-import type { Args, Context } from "../expressions/expression.ts";
+import type { Annotations, Args, Context } from "../expressions/expression.ts";
 import { rememberRejection } from "../rules/approve.ts";
 import type { Call, Outcome } from "../rules/call.ts";
 import { withoutTurn } from "../rules/memory.ts";
@@ -18,6 +18,7 @@ import type { TurnEnd } from "./turn.ts";
 export interface ReplayedCall {
   readonly tool: string;
   readonly args: Args;
+  readonly annotations?: Annotations | undefined;
   /** Absent: it never returned. */
   readonly ending?: Ending | undefined;
   /** Whether it counts as admitted. Default: `true`, whatever the decision, because a recorded call did run. */
@@ -146,8 +147,23 @@ export class Replay {
     const admitted: OpenStep["admitted"][number][] = [];
     const waiting: [position: number, thoughts: number][] = [];
     const consider = (position: number, thoughts: number, answer: boolean | undefined): void => {
-      const { tool, args, at = now, ran = true, approved } = calls[position] as ReplayedCall;
-      const call: Call = { tool, args, context, now: this.dateOf(at), step: opening.clock, serial: position };
+      const {
+        tool,
+        args,
+        at = now,
+        ran = true,
+        approved,
+        annotations = ruleIndex.annotationsOf(tool),
+      } = calls[position] as ReplayedCall;
+      const call: Call = {
+        tool,
+        args,
+        context,
+        now: this.dateOf(at),
+        annotations,
+        step: opening.clock,
+        serial: position,
+      };
       const decision = judge(ruleIndex, call, opening, { thoughts, approved: answer }, view);
       decisions[position] = decision;
       if (answer === false && !ruleIndex.turnless) rememberRejection(call, view);

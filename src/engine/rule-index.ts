@@ -1,3 +1,4 @@
+import { type Annotations, NO_ANNOTATIONS } from "../expressions/expression.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import {
   type CompiledPolicy,
@@ -13,6 +14,7 @@ import { hasPrecedence, type Permission, type Prohibition, type Rule } from "../
 export interface RuleIndexOptions {
   /** The agent's tools. Without them no call is unknown. */
   readonly tools?: readonly string[] | undefined;
+  readonly annotations?: ReadonlyMap<string, Annotations> | undefined;
   /** The agent may have more tools than those listed. */
   readonly partialTools?: boolean | undefined;
   /** The arguments that each `readOnly` tool requires, where they are known. */
@@ -75,6 +77,7 @@ export class RuleIndex {
   /** The paths in `context` that CEL reads after a call has ended, and whether any function runs then. */
   readonly lateContextPaths: readonly (readonly string[])[];
   readonly hasLateFunctions: boolean;
+  private readonly annotations: ReadonlyMap<string, Annotations> | undefined;
   private readonly known: ReadonlySet<string> | undefined;
   private readonly byTool = new Map<string, ToolRules>();
 
@@ -86,6 +89,7 @@ export class RuleIndex {
     const { think, finish, select, rules } = this.policy;
     this.defaults = defaults;
     this.trial = trial;
+    this.annotations = options.annotations;
     this.turnless = turnless;
     this.mends = this.policy.readOnly !== undefined && !trial;
     this.requiredArgs = options.requiredArgs ?? new Map();
@@ -146,6 +150,10 @@ export class RuleIndex {
     };
     if (this.byTool.size < MAX_INDEXED_TOOLS) this.byTool.set(tool, toolRules);
     return toolRules;
+  }
+
+  annotationsOf(tool: string): Annotations {
+    return this.annotations?.get(tool) ?? NO_ANNOTATIONS;
   }
 
   /** Whether toolrail may call the tool itself. A terminal tool would end the turn. */

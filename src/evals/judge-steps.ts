@@ -44,8 +44,8 @@ function judgeCalls(calls: readonly RecordedCall[], replay: Replay, next: readon
   const first = calls[0]?.judged;
   replay.context = first?.context ?? {};
   const replayed = calls.map((call) => {
-    const { tool, args, at } = call.judged;
-    return { tool, args, at, ran: didRun(call), ending: endingOf(call), finishedAt: call.result?.at };
+    const { tool, args, at, annotations } = call.judged;
+    return { tool, args, at, annotations, ran: didRun(call), ending: endingOf(call), finishedAt: call.result?.at };
   });
   const { decisions, outcomes } = replay.step(replayed, { now: first?.at });
   return calls.map(({ judged: { tool, args, rules, fix, warnings } }, position): TrialCall => {

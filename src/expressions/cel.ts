@@ -6,7 +6,7 @@ import { fieldOf, isPlainAlong, plainValue } from "./plain-value.ts";
 import { takeOverHas, takeOverOptionalField } from "./presence.ts";
 import { redirectCall } from "./redirect-calls.ts";
 
-export type Variable = "tool" | "args" | "context" | "now" | "prior" | "text" | "result";
+export type Variable = "tool" | "args" | "context" | "now" | "annotations" | "prior" | "text" | "result";
 export type ValueType = "boolean" | "number" | "key";
 
 const VARIABLE_TYPES: Record<Variable, string> = {
@@ -14,6 +14,7 @@ const VARIABLE_TYPES: Record<Variable, string> = {
   args: "map",
   context: "map",
   now: "google.protobuf.Timestamp",
+  annotations: "map",
   prior: "map",
   text: "string",
   result: "dyn",

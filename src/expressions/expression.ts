@@ -4,6 +4,10 @@ import { type ContextPath, ContextReads } from "./context-reads.ts";
 
 export type Args = Readonly<Record<string, unknown>>;
 export type Context = Readonly<Record<string, unknown>>;
+/** What an MCP server says of a tool, such as `readOnlyHint`. */
+export type Annotations = Readonly<Record<string, unknown>>;
+
+export const NO_ANNOTATIONS: Annotations = Object.freeze({});
 
 export interface Prior {
   readonly tool: string;
@@ -17,6 +21,7 @@ export interface Variables {
   readonly args?: Args;
   readonly context?: Context;
   readonly now?: Date;
+  readonly annotations?: Annotations;
   readonly prior?: Prior;
   readonly text?: string;
   readonly result?: unknown;
@@ -100,14 +105,15 @@ export class Expression {
     return asBoolean(this.evaluate(variables));
   }
 
-  evaluateWithoutArgs({ tool, context, now }: Variables): unknown {
+  evaluateWithoutArgs({ tool, context, now, annotations }: Variables): unknown {
     if (this.needsArgs) return NEEDS_ARGS;
-    if (this.source !== undefined) return this.evaluate({ tool, context, now });
+    if (this.source !== undefined) return this.evaluate({ tool, context, now, annotations });
     let asked = false;
     const value = this.evaluate({
       tool,
       context,
       now,
+      annotations,
       get args() {
         asked = true;
         return {};

@@ -4,6 +4,7 @@ import { builtIn, type Decision, decide } from "../engine/decision.ts";
 import { admit } from "../engine/effects.ts";
 import { judge } from "../engine/gate.ts";
 import { countThought, type Opening, openStep } from "../engine/opening.ts";
+import { NO_ANNOTATIONS } from "../expressions/expression.ts";
 import { canonicalJson } from "../json.ts";
 import { rememberRejection } from "../rules/approve.ts";
 import type { Transaction } from "../state/transactions.ts";
@@ -132,7 +133,15 @@ export function judgeEntry(
   const { tool, args, thoughts, attempt } = draft;
   const [serial, at] = [record.serials, transaction.now.getTime()];
   const { context, now, runner } = transaction;
-  const call = { tool, args: runner.parseArgs(args), context, now, step: record.opening.clock, serial };
+  const call = {
+    tool,
+    args: runner.parseArgs(args),
+    context,
+    now,
+    annotations: ruleIndex.annotationsOf(tool),
+    step: record.opening.clock,
+    serial,
+  };
   // An overlapping step may come from inside a call of the open one, as from a subagent.
   const running = runningSteps(transaction.memory, record.overlap ? openStepClock(transaction) : undefined);
   const view = viewFor(transaction, record.turn, record.opening.fresh, running);
@@ -197,7 +206,7 @@ export function declined({ tool, status, decision }: Entry, message: string | un
 }
 
 export function reportDecision(
-  { events, context }: Transaction,
+  { events, context, ruleIndex }: Transaction,
   { id, opening }: { readonly id: string; readonly opening: Pick<Opening, "truncated" | "mending"> },
   position: number,
   { tool, args, attempt }: FrozenCall & { readonly attempt: number },
@@ -206,6 +215,7 @@ export function reportDecision(
   durationMs = 0,
 ): void {
   const answer = approved === undefined ? {} : { approved };
+  const annotations = ruleIndex.annotationsOf(tool);
   // A copy, so that a listener can't change the decision.
   const copy: Decision | undefined = events && JSON.parse(JSON.stringify(decision));
   events?.push({
@@ -216,6 +226,7 @@ export function reportDecision(
     tool,
     args: JSON.parse(args),
     context,
+    ...(annotations !== NO_ANNOTATIONS && { annotations }),
     truncated: opening.truncated,
     ...(opening.mending && { mending: true }),
     ...answer,

@@ -213,6 +213,7 @@ export function callOf(
     args: transaction.runner.parseArgs(run.args),
     context: judgedContext(transaction, step, serial, run.context),
     now: at === transaction.now.getTime() ? transaction.now : new Date(at),
+    annotations: transaction.ruleIndex.annotationsOf(tool),
     step,
     serial,
   };

@@ -1,5 +1,5 @@
 import type { Decision } from "../engine/decision.ts";
-import type { Args, Context } from "../expressions/expression.ts";
+import type { Annotations, Args, Context } from "../expressions/expression.ts";
 import { isPromise } from "../realm.ts";
 import type { Outcome } from "../rules/call.ts";
 import type { PiiKind } from "../rules/detect-pii.ts";
@@ -32,6 +32,8 @@ export type EventBody =
       Decision & {
         readonly type: "call";
         readonly args: Args;
+        /** The tool's MCP annotations, if it has any. */
+        readonly annotations?: Annotations;
         readonly context: Context;
         readonly truncated: boolean;
         /** toolrail made the call, to mend a refusal. */

@@ -41,6 +41,7 @@ export function listParts({ rules, think, select, finish }: Sections, mentions: 
     const needs = read.get(id) ?? [];
     if (expression?.reads("context")) needs.push("context");
     if (expression?.reads("now")) needs.push("clock");
+    if (expression?.reads("annotations")) needs.push("annotations");
     read.set(id, needs);
   }
   const settings: [id: string, stated: unknown, needs: Need[]][] = [

@@ -69,7 +69,12 @@ type CallsOr<A extends Agent, Ref> = unknown extends Ref
     ? Call
     : CallsIn<A, Ref>;
 
-type Judged<A extends Agent, Calls> = Calls & { readonly context: A["context"]; readonly now: Date };
+type Judged<A extends Agent, Calls> = Calls & {
+  readonly context: A["context"];
+  readonly now: Date;
+  /** The tool's MCP annotations, or an empty map. */
+  readonly annotations: UnknownArgs;
+};
 
 type Earlier<A extends Agent, Calls> = { readonly prior: Calls & Output; readonly context: A["context"] };
 

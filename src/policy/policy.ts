@@ -86,3 +86,8 @@ export function compiled(policy: Policy): CompiledPolicy {
 export function namesTool(policy: Policy, tool: string): boolean {
   return compiled(policy).mentions.some(({ tools }) => tools?.has(tool));
 }
+
+/** Whether any expression or function may read `annotations`. */
+export function readsAnnotations(policy: Policy): boolean {
+  return compiled(policy).mentions.some(({ expression }) => expression?.mayRead("annotations"));
+}

@@ -1,5 +1,5 @@
 import { digest } from "../digest.ts";
-import type { Args, Context, Prior } from "../expressions/expression.ts";
+import type { Annotations, Args, Context, Prior } from "../expressions/expression.ts";
 import { canonicalJson } from "../json.ts";
 import type { Memory } from "./memory.ts";
 import type { FinishedCall } from "./prior.ts";
@@ -10,6 +10,7 @@ export interface Call {
   readonly args: Args;
   readonly context: Context;
   readonly now: Date;
+  readonly annotations: Annotations;
   /** The clock at its step. */
   readonly step: number;
   /** Unique in its step: a retry of a call has a number of its own. */
@@ -41,7 +42,7 @@ export interface MemoryView {
 }
 
 /** What a plan knows of a call that has not been written yet. */
-export type PlannedCall = Pick<Call, "tool" | "context" | "now">;
+export type PlannedCall = Pick<Call, "tool" | "context" | "now" | "annotations">;
 
 export interface Fix {
   readonly tool: string;

@@ -7,7 +7,7 @@ import type { PiiKind } from "./detect-pii.ts";
 import type { Mention } from "./mention.ts";
 
 /** What a host or a recording must offer for a part of the policy to be enforced. */
-export type Need = "context" | "clock" | "turns" | "answers" | "approval" | "selector";
+export type Need = "context" | "clock" | "turns" | "answers" | "approval" | "selector" | "annotations";
 
 /** Counts calls against later ones from the moment they are admitted. */
 export interface Prohibition<Receipt = unknown> {

@@ -4,7 +4,7 @@ import { DURATION, parseDuration } from "../expressions/duration.ts";
 import { Expression, type Variables } from "../expressions/expression.ts";
 import { errorMessage, isRecord } from "../json.ts";
 
-export const CALL_VARIABLES: readonly Variable[] = ["tool", "args", "context", "now"];
+export const CALL_VARIABLES: readonly Variable[] = ["tool", "args", "context", "now", "annotations"];
 export const FINISHED_VARIABLES: readonly Variable[] = [...CALL_VARIABLES, "text", "result"];
 export const PRIOR_VARIABLES: readonly Variable[] = ["prior", "context"];
 

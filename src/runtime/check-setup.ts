@@ -15,6 +15,7 @@ const MISSING: Record<Need, string> = {
   answers: "to see the model's answers",
   approval: "a person to ask",
   selector: "a selector",
+  annotations: "the tools' annotations",
 };
 
 /** Throws unless every rule can be enforced or is listed in `unenforced`. Returns the ids of those left out. */

@@ -1,4 +1,5 @@
 import { RuleIndex } from "../engine/rule-index.ts";
+import type { Annotations } from "../expressions/expression.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import { type CompiledPolicy, compiled, type Policy } from "../policy/policy.ts";
 import { requiredArguments } from "../policy/tool-schema.ts";
@@ -21,7 +22,7 @@ export function ruleIndexFor(
   options: HostOptions,
 ): CheckedRuleIndex {
   const { partialTools, mode, unenforced, lacks, hostSelects, addsThinkTool, outside, selector, store } = options;
-  const toolsKey = tools?.map(({ name, args }) => [name, args]);
+  const toolsKey = tools?.map(({ name, args, annotations }) => [name, args, annotations]);
   const { readOnly } = compiled(policy);
   const required = (readOnly ? (tools ?? []) : [])
     .filter(({ name }) => readOnly?.has(name))
@@ -50,6 +51,7 @@ export function ruleIndexFor(
       ruleIndex: new RuleIndex(policy, {
         tools: names,
         requiredArgs: new Map(required),
+        annotations: annotationsOf(tools ?? []),
         partialTools,
         skip,
         trial: mode === "warn",
@@ -60,4 +62,11 @@ export function ruleIndexFor(
     known.set(compiled(policy), setups.set(key, checked));
   }
   return checked;
+}
+
+/** Copies, since the index outlives this set-up and listeners see them. */
+function annotationsOf(tools: readonly ToolInfo[]): Map<string, Annotations> {
+  return new Map(
+    tools.flatMap(({ name, annotations }) => (annotations ? [[name, Object.freeze({ ...annotations })]] : [])),
+  );
 }

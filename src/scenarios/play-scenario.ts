@@ -48,7 +48,8 @@ class Player {
   private now = Date.now();
   private pick: readonly string[] = [];
 
-  constructor({ policy, tools, context }: Scenario, keeping: Keeping) {
+  constructor({ policy, tools: names, context, annotations }: Scenario, keeping: Keeping) {
+    const tools = names.map((name) => ({ name, annotations: annotations[name] }));
     const store = keeping === "object" ? undefined : memoryStore();
     this.boundPolicy = new BoundPolicy(policy, { tools, store, clock: () => this.now, selector: () => this.pick });
     this.keeping = keeping;

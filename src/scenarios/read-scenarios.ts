@@ -4,7 +4,7 @@ import { ShapeChecker } from "../documents/check-shape.ts";
 import { suggest } from "../documents/nearest.ts";
 import { formatProblem, InputError, type Path } from "../documents/problems.ts";
 import { readYaml, type YamlDocument } from "../documents/read-yaml.ts";
-import type { Context } from "../expressions/expression.ts";
+import type { Annotations, Context } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
 import { isModule } from "../node/import-module.ts";
 import { importPolicy } from "../node/import-policy.ts";
@@ -22,6 +22,8 @@ export interface Scenario {
   readonly policySource: unknown;
   readonly tools: string[];
   readonly context: Context;
+  /** By tool. */
+  readonly annotations: Readonly<Record<string, Annotations>>;
   readonly steps: readonly ScenarioStep[];
   /** The line of each step. */
   readonly lines: readonly (number | undefined)[];
@@ -89,13 +91,30 @@ export function readScenarios(
     const own = checker.check(scenarioSchema, written, path);
     if (!own) return [];
     const { name, policy = top?.policy, tools = top?.tools, context = top?.context ?? {} } = own;
+    const annotations = own.annotations ?? top?.annotations ?? {};
+    for (const tool of Object.keys(own.annotations ?? (own.tools ? {} : annotations))) {
+      if (tools && !tools.includes(tool))
+        checker.report(
+          [...(own.annotations ? path : []), "annotations", tool],
+          `This is not in \`tools\`. ${suggest(tool, tools)}`,
+          true,
+        );
+    }
     const steps = own.steps.flatMap((step, place) => readStep(step, [...path, "steps", place], checker) ?? []);
     if (!policy)
       checker.report(path, "This scenario has no `policy`. Give one here or at the top: inline, or as a path.");
     if (!tools) checker.report(path, "This scenario has no `tools`. List the agent's tool names here or at the top.");
     const read = policy && tools && readPolicy(policy, own.policy ? [...path, "policy"] : ["policy"], tools);
     return read && tools
-      ? { name, ...read, tools, context, steps, lines: steps.map((_, place) => locate([...path, "steps", place]).line) }
+      ? {
+          name,
+          ...read,
+          tools,
+          context,
+          annotations,
+          steps,
+          lines: steps.map((_, place) => locate([...path, "steps", place]).line),
+        }
       : [];
   });
   if (checker.problems.length === 0) return scenarios;

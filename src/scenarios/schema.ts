@@ -59,7 +59,12 @@ export const STEP_SCHEMAS = {
   conversation: z.strictObject({ conversation: anyText.pipe(text) }),
 };
 
-const setting = { policy: z.union([text, values]).optional(), tools: ids.optional(), context: values.optional() };
+const setting = {
+  policy: z.union([text, values]).optional(),
+  tools: ids.optional(),
+  context: values.optional(),
+  annotations: z.record(text, values).optional(),
+};
 
 export const fileSchema = z.strictObject({ ...setting, scenarios: z.array(z.unknown()).min(1) });
 export const scenarioSchema = z.strictObject({ name: anyText, ...setting, steps: z.array(values).min(1) });

@@ -1,6 +1,7 @@
 import { memoryStore, openConversation } from "../../src/index.ts";
 import { compilePolicy } from "../../src/policy/compile-policy.ts";
 import { mergeState } from "../../src/state/state.ts";
+import { ANNOTATIONS } from "./expressions.ts";
 import { seen, seenPlan, thrownAsError } from "./players.ts";
 import { TOOLS } from "./random-policies.ts";
 
@@ -14,7 +15,8 @@ const conversationPlayer = (keeping, save) => (written, clock) => {
   return (id) => {
     let [state, context, picked] = [null, {}, []];
     const checkpoints = [state];
-    const options = { tools: TOOLS, clock: () => clock.now, selector: () => picked };
+    const tools = TOOLS.map((name) => ({ name, annotations: ANNOTATIONS.get(name) }));
+    const options = { tools, clock: () => clock.now, selector: () => picked };
     const open = () => openConversation(policy, { ...options, context, ...keeping(store, id, state) });
     let conversation = open();
     const restart = () => {

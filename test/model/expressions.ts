@@ -5,6 +5,7 @@ const MEANINGS = {
   "context.ok": ({ context }) => context.ok,
   "context.user": ({ context }) => context.user,
   "tool != 'pay'": ({ tool }) => tool !== "pay",
+  "!annotations.?readOnlyHint.orValue(false)": ({ annotations }) => !annotations.readOnlyHint,
   "args.id": ({ args }) => args.id,
   "args.id == 'x'": ({ args }) => present(args.id) === "x",
   "args.n": ({ args }) => args.n,
@@ -19,6 +20,11 @@ const MEANINGS = {
   "text.startsWith('Error')": ({ text }) => text.startsWith("Error"),
   "text.startsWith('DONE')": ({ text }) => text.startsWith("DONE"),
 };
+
+export const ANNOTATIONS = new Map([
+  ["get_a", { readOnlyHint: true }],
+  ["send", { readOnlyHint: false }],
+]);
 
 /** The named calls of the random policies. */
 export const CALLS = {
@@ -46,7 +52,7 @@ function boolean(value) {
 export function evaluate(source, variables) {
   if (!Object.hasOwn(MEANINGS, source)) throw new Error(`The model does not know the expression ${source}`);
   try {
-    return MEANINGS[source](variables);
+    return MEANINGS[source]({ ...variables, annotations: ANNOTATIONS.get(variables.tool) ?? {} });
   } catch {
     return undefined;
   }

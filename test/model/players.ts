@@ -1,6 +1,7 @@
 import { Replay } from "../../src/engine/replay.ts";
 import { RuleIndex } from "../../src/engine/rule-index.ts";
 import { compilePolicy } from "../../src/policy/compile-policy.ts";
+import { ANNOTATIONS } from "./expressions.ts";
 import { Model } from "./model.ts";
 import { TOOLS } from "./random-policies.ts";
 
@@ -43,7 +44,7 @@ export const seenPlan = ({ blocked, forced, mayFinish }) => ({
 });
 
 export function replayPlayer(policy, clock) {
-  const ruleIndex = new RuleIndex(compilePolicy(policy), { tools: TOOLS });
+  const ruleIndex = new RuleIndex(compilePolicy(policy), { tools: TOOLS, annotations: ANNOTATIONS });
   const shared = new Map();
   return () => {
     const replay = new Replay(ruleIndex, { shared });

@@ -22,7 +22,14 @@ const wholeTools = fc.oneof(
 );
 const named = pick(...Object.keys(CALLS), "get_x", ["get_x", "get_b"], ["act_x", "pay"]);
 const tools = fc.oneof({ weight: 4, arbitrary: wholeTools }, { weight: 1, arbitrary: named });
-const condition = pick("context.ok", "args.n < 1", "tool != 'pay'", "false", "true");
+const condition = pick(
+  "context.ok",
+  "args.n < 1",
+  "tool != 'pay'",
+  "!annotations.?readOnlyHint.orValue(false)",
+  "false",
+  "true",
+);
 const scope = sometimes(pick("turn", "conversation"));
 const same = sometimes(
   pick("id", "id", ["id", "n"], { value: "args.id", as: "prior.args.id" }, { value: "args.id", as: "prior.result.id" }),

@@ -6,6 +6,7 @@ import type { Recording } from "../../traces/recording.ts";
 const REASONS = {
   approval: "approvals are not in the recording",
   selector: "the selector's picks are not in the recording",
+  annotations: "the tools' annotations are not in the recording",
   turns: "its host does not see turns",
   answers: "no answer was recorded",
   history: "the log starts in mid-conversation. Join its files, oldest first",
@@ -23,7 +24,7 @@ export function gapsOf({ events, log, lacksContent }: Recording, hasContext: boo
     const gaps: Gap[] = log.turnless ? ["turns", "answers"] : [];
     return log.startsMidway ? [...gaps, "history"] : gaps;
   }
-  const gaps: Gap[] = ["approval", "selector"];
+  const gaps: Gap[] = ["approval", "selector", "annotations"];
   if (lacksContent) gaps.push("answers", "content");
   if (!hasContext) gaps.push("context");
   if (!events.some((event) => event.type === "step" && event.at === undefined)) return gaps;

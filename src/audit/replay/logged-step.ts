@@ -77,7 +77,15 @@ export class LoggedStep {
     if (before?.admitted) this.#settle(before.admitted);
     [this.#context, this.#now] = [context, new Date(line.at)];
     const serial = this.judged.push(recorded) - 1;
-    const call: Call = { tool, args, context, now: this.#now, step: this.opening.clock, serial };
+    const call: Call = {
+      tool,
+      args,
+      context,
+      now: this.#now,
+      annotations: line.annotations,
+      step: this.opening.clock,
+      serial,
+    };
     const standing = { thoughts: before?.thoughts ?? this.#thoughts, approved, given: this.#state.masked.given(line) };
     const view = this.#view();
     const decision = judge(this.#ruleIndex, call, this.opening, standing, view);

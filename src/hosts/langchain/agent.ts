@@ -1,7 +1,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { SetupError } from "../../errors.ts";
-import { compiled, type Policy } from "../../policy/policy.ts";
+import { describeTools } from "../../policy/describe-tools.ts";
+import { compiled, type Policy, readsAnnotations } from "../../policy/policy.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import type { ModelTurn } from "../../runtime/model-turn.ts";
@@ -58,6 +59,7 @@ export class LangChainAgent {
   readonly thinkTool: StructuredToolInterface | undefined;
   readonly turnOptions: ModelTurn["options"];
   private readonly host: string;
+  private readonly readsAnnotations: boolean;
   private readonly policyKey: string;
   private readonly boundPolicies = new WeakMap<Store, Map<string, BoundPolicy>>();
 
@@ -67,6 +69,7 @@ export class LangChainAgent {
     this.policy = policy;
     this.options = options;
     this.host = host;
+    this.readsAnnotations = readsAnnotations(policy);
     const { selector } = options;
     this.turnOptions = {
       ...options,
@@ -83,7 +86,7 @@ export class LangChainAgent {
     const thread = threadOf(config);
     const checkpointer = config.configurable?.__pregel_checkpointer || undefined;
     const store = this.options.store ?? this.storeBeside(checkpointer);
-    const boundPolicy = this.boundPolicyFor(tools, store);
+    const boundPolicy = this.boundPolicyFor(tools, store, saved.note?.annotations);
     if (!saved.conversation && boundPolicy.outlivesTurn.length > 0) {
       this.checkIsRemembered(boundPolicy.outlivesTurn.join(", "), config, messages);
     }
@@ -129,16 +132,28 @@ export class LangChainAgent {
     return store;
   }
 
-  private boundPolicyFor(tools: readonly (Tool | string)[], store: Store): BoundPolicy {
+  /** By name, if the policy reads them. */
+  annotationsOf(tools: readonly unknown[]): Note["annotations"] {
+    if (!this.readsAnnotations) return undefined;
+    return Object.fromEntries(
+      describeTools(tools).flatMap(({ name, annotations }) => (annotations ? [[name, annotations]] : [])),
+    );
+  }
+
+  private boundPolicyFor(tools: readonly (Tool | string)[], store: Store, noted: Note["annotations"]): BoundPolicy {
     const byTools = this.boundPolicies.get(store) ?? new Map<string, BoundPolicy>();
     // A process that resumes a batch knows the names alone, and the next model step their schemas too.
-    const key = [typeof tools[0], ...tools.map(nameOf)].join("\n");
+    const annotations = typeof tools[0] === "string" ? noted : this.annotationsOf(tools);
+    const key = [typeof tools[0], JSON.stringify(annotations), ...tools.map(nameOf)].join("\n");
     const known = byTools.get(key);
     if (known) return known;
     if (byTools.size >= MAX_TOOL_SETS) byTools.clear();
     const listed = new Set(tools.map(nameOf));
     const hidden = this.options.tools?.filter((tool) => !listed.has(nameOf(tool))) ?? [];
-    const boundPolicy = this.bindPolicy([...tools, ...hidden], store);
+    const described = tools.map((name) =>
+      typeof name === "string" ? { name, annotations: annotations?.[name] } : name,
+    );
+    const boundPolicy = this.bindPolicy([...described, ...hidden], store);
     this.boundPolicies.set(store, byTools.set(key, boundPolicy));
     return boundPolicy;
   }

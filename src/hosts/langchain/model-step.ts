@@ -63,6 +63,7 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
     number: (saved.note?.number ?? 0) + 1,
     user: input.messages.findLast(isUserMessage)?.id,
     tools: tools.map(({ name }) => name),
+    annotations: agent.annotationsOf(tools),
     ...batch,
   };
   const summary = await summarize(opened, input.messages, ended);

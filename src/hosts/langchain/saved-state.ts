@@ -1,6 +1,7 @@
 import { ReducedValue } from "@langchain/langgraph";
 import { z } from "zod";
 import { StateError } from "../../errors.ts";
+import type { Annotations } from "../../expressions/expression.ts";
 import { isRecord, parseJsonOrText } from "../../json.ts";
 import { type ConversationState, mergeState } from "../../state/state.ts";
 
@@ -17,6 +18,7 @@ export interface Note {
   readonly opening?: string;
   /** The agent's tools. A process that resumes a batch has no other way to learn them. */
   readonly tools?: readonly string[];
+  readonly annotations?: Readonly<Record<string, Annotations>> | undefined;
   /** The last step, if it had calls. */
   readonly step?: string;
   readonly truncated?: boolean;

@@ -7,11 +7,13 @@ import {
   type Tool,
 } from "@openai/agents-core";
 import { SetupError } from "../../errors.ts";
+import { canonicalJson } from "../../json.ts";
 import { describeTools, type ToolInfo } from "../../policy/describe-tools.ts";
 import type { Policy } from "../../policy/policy.ts";
-import { namesTool } from "../../policy/policy.ts";
+import { namesTool, readsAnnotations } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
+import { annotationsByName } from "./annotations.ts";
 import { gateHandoff } from "./gate-handoff.ts";
 import { gateTool, thinkTool } from "./gate-tool.ts";
 import { guardModel } from "./guard-model.ts";
@@ -94,13 +96,22 @@ export class Team {
   async listTools(policy: Policy, context: RunContext): Promise<Pick<RunSetup, "tools" | "outside">> {
     const tools = new Map<string, ToolInfo>();
     const outside = new Map<string, string>();
+    const isSame = ({ annotations }: ToolInfo, name: string): boolean =>
+      canonicalJson(annotations) === canonicalJson(tools.get(name)?.annotations);
     const add = (name: string, definition: object): void => {
       for (const info of describeTools({ [name]: definition }))
-        tools.set(name, tools.has(name) ? { ...info, args: undefined } : info);
+        tools.set(
+          name,
+          tools.has(name)
+            ? { ...info, args: undefined, annotations: isSame(info, name) ? info.annotations : undefined }
+            : info,
+        );
     };
     for (const agent of this.guarded.keys()) {
+      const annotations = await annotationsByName(readsAnnotations(policy) ? agent.mcpServers : []);
       for (const tool of [...agent.tools, ...(await agent.getMcpTools(context))]) {
-        add(toolName(tool), tool);
+        const isServed = !agent.tools.includes(tool);
+        add(toolName(tool), isServed ? { ...tool, annotations: annotations.get(toolName(tool)) } : tool);
         if (tool.type !== "function") outside.set(tool.name, "is not a function tool");
       }
       for (const { toolName: name, toolDescription, inputJsonSchema } of agent.handoffs.map(getHandoff)) {

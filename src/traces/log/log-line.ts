@@ -32,6 +32,7 @@ const SCHEMAS = {
     type: z.literal("call"),
     tool: z.string(),
     args: fields.catch({}),
+    annotations: fields.catch({}),
     ...judged,
     truncated: z.boolean(),
     mending: z.boolean().optional(),
