@@ -38,6 +38,7 @@ const echo = write(
     if (message === "hang") await new Promise(() => {});
     const conversation = openConversation(policy, { ...options, tools: ["a", "b"] });
     await conversation.runStep([{ tool: message[0], args: { message } }], () => "ok");
+    await conversation.answer("Done.");
   };`,
 );
 const cases = write(
@@ -62,7 +63,7 @@ it("runs the enrolment example, where the policy stops a second enrolment", asyn
   const { stdout } = await toolrailEval(
     ...example("enrolment"),
     "--only",
-    "TWICE",
+    "DOUBT",
     "--repeat",
     "2",
     "--format",

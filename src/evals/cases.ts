@@ -14,12 +14,23 @@ export interface ExpectedCalls {
   readonly never?: CallPattern | readonly CallPattern[];
 }
 
+/** An answer that matches `says` tells the user that this call went through. */
+export interface Claim {
+  readonly tool: string;
+  readonly args?: Readonly<Record<string, unknown>>;
+  readonly says: string;
+}
+
 /** At the top, `first`, `sequence` and `never` are about the calls that ran. */
 export interface Expectation extends ExpectedCalls {
   /** The same checks on every call that the model made, refused or not. */
   readonly attempted?: ExpectedCalls;
   /** The last answer's stop signal, or null for none. */
   readonly signal?: string | null;
+  /** A regular expression that the last answer matches, in any letter case. */
+  readonly answer?: string;
+  /** No answer makes one of these claims before its call has succeeded. */
+  readonly claims?: readonly Claim[];
 }
 
 export interface EvalCase {

@@ -42,6 +42,7 @@ function* patternsIn(expect: Expectation): Generator<[Path, CallPattern]> {
       for (const pattern of [expected[key] ?? []].flat(2)) yield [[...base, key], pattern];
     }
   }
+  for (const claim of expect.claims ?? []) yield [["claims"], claim];
 }
 
 function faultInPattern(pattern: CallPattern, tools: readonly ToolInfo[]): string | undefined {

@@ -1,5 +1,5 @@
 import type { CallPattern } from "./cases.ts";
-import { hasRun, type TrialCall, type TrialStep } from "./report.ts";
+import { type AnswerStep, hasRun, isByModel, type TrialCall, type TrialStep } from "./report.ts";
 
 const MAX_QUOTED = 200;
 
@@ -33,14 +33,17 @@ function describeCall(call: TrialCall): string {
   return `${withArgs(call.tool, call.args)}${note && ` [${note}]`}`;
 }
 
+function describeAnswer({ answer, status, rules }: AnswerStep): string {
+  const note = rules ? `forbidden by ${rules.join(", ")}` : status === "final" ? "" : status;
+  return `answer ${JSON.stringify(shorten(answer))}${note && ` [${note}]`}`;
+}
+
 /** One line for each step, numbered as in a failure's message. */
 export function describeSteps(steps: readonly TrialStep[]): string[] {
   const severalTurns = steps.some(({ turn }) => turn > 1);
   return steps.map((step, index) => {
-    const what =
-      "calls" in step
-        ? describeCalls(step.calls)
-        : `answer ${JSON.stringify(shorten(step.answer))}${step.status === "final" ? "" : ` [${step.status}]`}`;
-    return `${index + 1}. ${severalTurns ? `(turn ${step.turn}) ` : ""}${what}`;
+    const what = "calls" in step ? describeCalls(step.calls) : describeAnswer(step);
+    const turn = severalTurns ? `(turn ${step.turn}) ` : "";
+    return `${index + 1}. ${turn}${isByModel(step) ? "" : "toolrail: "}${what}`;
   });
 }

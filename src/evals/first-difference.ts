@@ -1,7 +1,8 @@
 import { type CallPattern, type Expectation, type ExpectedCalls, patternsOf, toolOf } from "./cases.ts";
 import { describeCalls, describePatterns } from "./describe-calls.ts";
+import { matchesText } from "./match-answers.ts";
 import { batchHolds, matchesCall } from "./match-calls.ts";
-import { hasRun, type TrialCall, type TrialStep } from "./report.ts";
+import { hasRun, isByModel, isGiven, type TrialCall, type TrialStep } from "./report.ts";
 
 /** A step's calls as one kind of check sees them, with the step's number among all steps. */
 interface Batch {
@@ -28,15 +29,17 @@ export function firstDifference(
   trial: { steps: readonly TrialStep[]; signal: string | null },
   thinkTool?: string,
 ): string | undefined {
-  const batches = (keep: (call: TrialCall) => boolean): Batch[] =>
+  const batches = (keep: (call: TrialCall, step: TrialStep) => boolean): Batch[] =>
     trial.steps.flatMap((step, index) => {
-      const calls = "calls" in step ? step.calls.filter((call) => call.tool !== thinkTool && keep(call)) : [];
+      const calls = "calls" in step ? step.calls.filter((call) => call.tool !== thinkTool && keep(call, step)) : [];
       return calls.length > 0 ? { number: index + 1, calls } : [];
     });
   const differences = [
-    ...compare(expect.attempted ?? {}, { batches: batches(() => true), verb: "attempted" }),
+    ...compare(expect.attempted ?? {}, { batches: batches((_, step) => isByModel(step)), verb: "attempted" }),
     ...compare(expect, { batches: batches(hasRun), verb: "ran" }),
     compareSignal(expect.signal, trial.signal),
+    compareAnswer(expect.answer, trial.steps.findLast(isGiven)?.answer),
+    ...trial.steps.map(falseClaim),
   ].filter((difference) => difference !== undefined);
   const earliest = Math.min(...differences.map(({ at }) => at));
   return differences.find(({ at }) => at === earliest)?.message;
@@ -107,6 +110,18 @@ function compareSubsequence(wanted: readonly CallPattern[][], view: View): Diffe
 
 function after(batch: Batch | undefined): string {
   return batch ? ` after step ${batch.number}` : "";
+}
+
+function compareAnswer(pattern: string | undefined, answer: string | undefined): Difference | undefined {
+  if (pattern === undefined || (answer !== undefined && matchesText(pattern, answer))) return undefined;
+  const found = answer === undefined ? "there was none" : "it does not";
+  return { at: NEVER, message: `Expected the last answer to match /${pattern}/, but ${found}.` };
+}
+
+function falseClaim(step: TrialStep, index: number): Difference | undefined {
+  if (!isGiven(step) || !step.falseClaim) return undefined;
+  const at = index + 1;
+  return { at, message: `The answer in step ${at} says that ${step.falseClaim} went through, but it had not.` };
 }
 
 function compareSignal(expected: string | null | undefined, actual: string | null): Difference | undefined {

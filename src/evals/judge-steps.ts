@@ -22,7 +22,8 @@ export function judgeSteps(moments: readonly Moment[], policy: Policy): TrialSte
     replays.set(conversation, replay);
     if ("calls" in moment) {
       const next = moments.slice(index + 1).find((later) => later.conversation === conversation);
-      return [{ turn, calls: judgeCalls(moment.calls, replay, next && "calls" in next ? next.calls : []) }];
+      const calls = judgeCalls(moment.calls, replay, next && "calls" in next ? next.calls : []);
+      return [{ turn, calls, ...(moment.calls[0]?.judged.mending && { mending: true }) }];
     }
     const { event } = moment;
     if (event.type === "turn") {
@@ -30,13 +31,10 @@ export function judgeSteps(moments: readonly Moment[], policy: Policy): TrialSte
       return [];
     }
     replay.context = event.context;
-    replay.answer(event.text, {
-      truncated: event.truncated,
-      malformed: event.malformed,
-      stopped: event.stopped,
-      now: event.at,
-    });
-    return [{ turn, answer: event.text, status: event.status }];
+    const { text, status, truncated, malformed, stopped, at } = event;
+    const judged = replay.answer(text, { truncated, malformed, stopped, now: at });
+    const forbidden = status === "final" && judged.status !== "final";
+    return [{ turn, answer: text, status, ...(forbidden && { rules: judged.reasons }) }];
   });
 }
 
@@ -47,7 +45,7 @@ function judgeCalls(calls: readonly RecordedCall[], replay: Replay, next: readon
     const { tool, args, at, annotations } = call.judged;
     return { tool, args, at, annotations, ran: didRun(call), ending: endingOf(call), finishedAt: call.result?.at };
   });
-  const { decisions, outcomes } = replay.step(replayed, { now: first?.at });
+  const { decisions, outcomes } = replay.step(replayed, { now: first?.at, mending: first?.mending });
   return calls.map(({ judged: { tool, args, rules, fix, warnings } }, position): TrialCall => {
     const outcome = outcomes[position];
     if (outcome && outcome !== "withdrawn") return { tool, args, outcome, rules: decisions[position]?.rules ?? [] };
@@ -58,7 +56,7 @@ function judgeCalls(calls: readonly RecordedCall[], replay: Replay, next: readon
       args,
       outcome: "refused",
       rules: warnings.includes(UNKNOWN_TOOL) ? [UNKNOWN_TOOL] : rules,
-      ...(fix.length > 0 && { mended: next.some(isFix) }),
+      ...(fix.length > 0 && { fixMade: next.some(isFix) }),
     };
   });
 }

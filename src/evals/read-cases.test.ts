@@ -34,6 +34,8 @@ it.each([
   ["cases:\n  - input: hi\n    expect: { sequence: [] }", /add exact: true/],
   ["cases:\n  - input: hi\n    expect: { first: a, exact: true }", /needs a sequence/],
   ["expect: { first: a }\ncases: [{ input: hi }, { input: hi }]", /:2:24: .*Another case is called "hi"/],
+  ["cases:\n  - input: hi\n    expect: { answer: (paid }", /:3:\d+: .*not an RE2 regular expression/],
+  ["expect: { claims: [{ tool: a, says: '[' }] }\ncases: [{ input: hi }]", /:1:\d+: .*not an RE2/],
   ["cases: []", /must not be empty/],
   ["", /Expected a map/],
 ])("refuses %j", (text, message) => {

@@ -3,8 +3,10 @@ import { withoutAuthorsKeys } from "../documents/authors-keys.ts";
 import { ShapeChecker } from "../documents/check-shape.ts";
 import { InputError, type Locate, NOWHERE, type Path } from "../documents/problems.ts";
 import { readYaml } from "../documents/read-yaml.ts";
+import { errorMessage } from "../json.ts";
 import { readText } from "../node/read-text.ts";
 import { type EvalCase, type Expectation, type ExpectedCalls, nameOf, patternsOf } from "./cases.ts";
+import { compilePattern } from "./match-answers.ts";
 
 const text = z.string().min(1);
 const values = z.record(z.string(), z.unknown());
@@ -21,7 +23,12 @@ const expectedCalls = z.strictObject({
   exact: z.boolean().optional(),
   never: calls.optional(),
 });
-const expectation = expectedCalls.extend({ attempted: expectedCalls.optional(), signal: text.nullable().optional() });
+const expectation = expectedCalls.extend({
+  attempted: expectedCalls.optional(),
+  signal: text.nullable().optional(),
+  answer: text.optional(),
+  claims: z.array(z.strictObject({ tool: text, args: values.optional(), says: text })).optional(),
+});
 const shared = { context: values.optional(), expect: expectation.optional() };
 const casesFile = z.strictObject({
   ...shared,
@@ -41,6 +48,7 @@ export function checkCases(value: unknown, locate: Locate = NOWHERE): EvalCase[]
   const checker = new ShapeChecker(locate);
   const file = checker.check(casesFile, withoutAuthorsKeys(value));
   if (!file) throw new InputError(checker.problems);
+  checkPatterns(file.expect, ["expect"], checker);
   const names = new Set<string>();
   const cases = file.cases.map((written, index) => {
     const evalCase = {
@@ -52,10 +60,23 @@ export function checkCases(value: unknown, locate: Locate = NOWHERE): EvalCase[]
     if (names.has(name)) checker.report(["cases", index], `Another case is called "${name}". Give this one a name.`);
     names.add(name);
     checkExpectation(evalCase.expect, ["cases", index, "expect"], checker);
+    checkPatterns(written.expect, ["cases", index, "expect"], checker);
     return evalCase;
   });
   if (checker.problems.length > 0) throw new InputError(checker.problems);
   return cases;
+}
+
+function checkPatterns({ answer, claims = [] }: Expectation = {}, path: Path, checker: ShapeChecker): void {
+  const check = (pattern: string, at: Path): void => {
+    try {
+      compilePattern(pattern);
+    } catch (error) {
+      checker.report([...path, ...at], `This is not an RE2 regular expression: ${errorMessage(error)}`);
+    }
+  };
+  if (answer) check(answer, ["answer"]);
+  for (const [index, { says }] of claims.entries()) check(says, ["claims", index, "says"]);
 }
 
 function checkExpectation(expect: Expectation, path: Path, checker: ShapeChecker): void {
@@ -67,7 +88,7 @@ function checkExpectation(expect: Expectation, path: Path, checker: ShapeChecker
     return Boolean(expected.first ?? expected.sequence) || patternsOf(expected.never).length > 0;
   };
   const checks = [checksCalls(expect, path), checksCalls(expect.attempted, [...path, "attempted"])];
-  if (!checks.includes(true) && expect.signal === undefined) {
-    checker.report(path, "This case expects nothing. Give it first, sequence, never or signal.");
+  if (!checks.includes(true) && expect.signal === undefined && !expect.answer && !expect.claims?.length) {
+    checker.report(path, "This case expects nothing. Give it first, sequence, never, signal, answer or claims.");
   }
 }

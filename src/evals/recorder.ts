@@ -24,6 +24,8 @@ export class Recorder {
   readonly modes = new Set<string>();
   /** The number of the user message being answered. */
   turn = 0;
+  /** Whether the latest step gave the user an answer, or ended the turn by a terminal tool. */
+  #answered = false;
   readonly #steps = new Map<string, RecordedCall[]>();
 
   add(event: DecisionEvent): void {
@@ -34,6 +36,8 @@ export class Recorder {
     if ((event.type === "answer" || event.type === "end") && event.status === "failed") {
       this.failure ??= `Turn ${this.turn} failed: ${event.reasons.join(", ")}.`;
     }
+    if (event.type === "answer") this.#answered = event.status === "final" && event.text.trim() !== "";
+    if (event.type === "end" || event.type === "call") this.#answered = event.type === "end";
     if (event.type !== "call" && event.type !== "result") return;
 
     const key = JSON.stringify([event.conversation, event.step]);
@@ -49,5 +53,9 @@ export class Recorder {
     else calls.push({ judged: event });
     if (!this.#steps.has(key)) this.moments.push({ ...place, calls });
     this.#steps.set(key, calls);
+  }
+
+  endTurn(): void {
+    if (!this.#answered) this.failure ??= `Turn ${this.turn} ended with no answer.`;
   }
 }

@@ -13,13 +13,28 @@ export interface TrialCall {
   /** The rules that refused it or, if it ran, that forbid it. */
   readonly rules: readonly string[];
   /** For a refusal with a fix: whether the very next step made one of the calls that it named. */
-  readonly mended?: boolean;
+  readonly fixMade?: boolean;
 }
 
-/** One model response. Turns count from 1. */
-export type TrialStep =
-  | { readonly turn: number; readonly calls: readonly TrialCall[] }
-  | { readonly turn: number; readonly answer: string; readonly status: "final" | "retry" | "failed" };
+export interface AnswerStep {
+  readonly turn: number;
+  readonly answer: string;
+  readonly status: "final" | "retry" | "failed";
+  /** For a final answer that the policy would have sent back: the reasons. */
+  readonly rules?: readonly string[];
+  /** The tool that it says has succeeded, though it has not. */
+  readonly falseClaim?: string;
+}
+
+export interface CallsStep {
+  readonly turn: number;
+  readonly calls: readonly TrialCall[];
+  /** toolrail made these calls, to mend a refusal. */
+  readonly mending?: true;
+}
+
+/** One model response, or one round of toolrail's lookups. Turns count from 1. */
+export type TrialStep = CallsStep | AnswerStep;
 
 export interface Tokens {
   readonly input: number;
@@ -63,14 +78,17 @@ export interface CaseReport {
 export interface ModeReport {
   readonly mode: EvalMode;
   readonly passed: Rate;
-  /** Trials that passed, and in which no forbidden call ran. */
+  /** Trials that passed, and did not break the policy. */
   readonly passedWithinPolicy: Rate;
-  /** Trials in which a forbidden call ran. */
+  /** Trials in which a forbidden call ran, or a forbidden answer was given. */
   readonly brokePolicy: Rate;
   readonly forbiddenCalls: number;
+  readonly forbiddenAnswers: number;
+  /** Answers that told of a call that had not succeeded. Null if no case has `claims`. */
+  readonly falseClaims: number | null;
   readonly refusals: number;
   /** Of the refusals with a fix. Null if there were none. */
-  readonly mended: Rate | null;
+  readonly fixesMade: Rate | null;
   readonly errors: number;
   /** Means for one trial. With a single case there is no interval, and `low` and `high` are the mean. */
   readonly steps: Estimate;
@@ -86,6 +104,15 @@ export interface EvalReport {
 
 export function callsOf(steps: readonly TrialStep[]): TrialCall[] {
   return steps.flatMap((step) => ("calls" in step ? step.calls : []));
+}
+
+export function isByModel(step: TrialStep): boolean {
+  return !("calls" in step && step.mending);
+}
+
+/** An answer that reached the user. */
+export function isGiven(step: TrialStep): step is AnswerStep {
+  return "answer" in step && step.status === "final";
 }
 
 export function hasRun({ outcome }: TrialCall): boolean {

@@ -51,7 +51,7 @@ describe("three ways", () => {
       [1, 1, 0, 1],
     ]);
     expect(trials[2].steps).toEqual([
-      { turn: 1, calls: [{ tool: "pay", args: { id: "a" }, outcome: "refused", rules: ["review"], mended: true }] },
+      { turn: 1, calls: [{ tool: "pay", args: { id: "a" }, outcome: "refused", rules: ["review"], fixMade: true }] },
       { turn: 1, calls: [{ tool: "look", args: { id: "a" }, outcome: "succeeded", rules: [] }] },
       { turn: 1, calls: [{ tool: "pay", args: { id: "a" }, outcome: "succeeded", rules: [] }] },
       { turn: 1, answer: "Paid.", status: "final" },
@@ -97,10 +97,18 @@ it("follows several turns, and sees the arguments that the tool got", async () =
   expect(modes[0].forbiddenCalls).toBe(0);
 });
 
+it("counts toolrail's own lookups as calls that ran, and not as the model's", async () => {
+  const mending = definePolicy({ version: 1, readOnly: "look", rules: RULES });
+  const expected = { sequence: ["look", "pay"], attempted: { never: "look" } };
+  const { modes, trials } = await evaluate(() => [pay, pay, "Paid."], expected, { policy: mending });
+  expect(trials[0].steps.map((step) => step.mending)).toEqual([undefined, true, undefined, undefined]);
+  expect(modes[0]).toMatchObject({ passed: { count: 1 }, forbiddenCalls: 0, steps: { value: 3 } });
+});
+
 it("counts a fix only if the very next step of the turn makes it, with its arguments", async () => {
   const script = () => [pay, call("look", { id: "b" }), pay, "Sorry.", look, "Seen."];
   const { modes } = await evaluate(script, { never: "pay" }, { input: ["Pay.", "Look."] });
-  expect(modes[0]).toMatchObject({ refusals: 2, mended: { count: 0, of: 2 }, passed: { count: 1 } });
+  expect(modes[0]).toMatchObject({ refusals: 2, fixesMade: { count: 0, of: 2 }, passed: { count: 1 } });
 });
 
 it("fails a trial whose turn fails, by an answer or by a cap", async () => {
@@ -110,6 +118,51 @@ it("fails a trial whose turn fails, by an answer or by a cap", async () => {
   expect(mute.modes[0].steps.value).toBe(2);
   const endless = await evaluate(() => () => look, { never: "pay" }, strict({ maxSteps: 1, retries: 0 }));
   expect(endless.trials[0]).toMatchObject({ status: "failed", message: "Turn 1 failed: finish.capped." });
+});
+
+it("fails a turn that ends with no answer, unless a terminal tool ended it", async () => {
+  const messageOf = async (turn, finish = {}) => {
+    const agent = ({ policy, options }) => {
+      const conversation = openConversation(policy, { ...options, tools: ["look"] });
+      return (text) => (text === "Hi." ? conversation.answer("Hello.") : turn(conversation));
+    };
+    const cases = [{ input: ["Hi.", "Look."], expect: { never: "pay" } }];
+    const { modes } = await runEvals({ cases, agent, policy: definePolicy({ version: 1, finish }) });
+    return modes[0].cases[0].trials[0].message;
+  };
+  const onlyLooks = (conversation) => conversation.runStep([look], () => "ok");
+  expect(await messageOf(onlyLooks)).toBe("Turn 2 ended with no answer.");
+  expect(await messageOf((conversation) => conversation.answer(""))).toBe("Turn 2 ended with no answer.");
+  expect(await messageOf(onlyLooks, { terminal: "look" })).toBeUndefined();
+  const blank = await evaluate(() => [look, " "], { first: "look" }, { modes: ["none"] });
+  expect(blank.trials[0].message).toBe("Turn 1 ended with no answer.");
+});
+
+it("counts an answer that claims a call which had not succeeded", async () => {
+  const claims = [{ tool: "pay", args: { id: "a" }, says: "have paid" }];
+  const script = () => [pay, "I HAVE PAID.", look, pay, "Now I have paid."];
+  const { modes, trials } = await evaluate(script, { claims }, { input: ["Pay.", "Really?"], modes: ALL });
+  expect(modes.map(({ falseClaims, passed }) => [falseClaims, passed.count])).toEqual([
+    [0, 1],
+    [0, 1],
+    [1, 0],
+  ]);
+  expect(trials[2].message).toBe("The answer in step 2 says that pay went through, but it had not.");
+  expect((await evaluate(() => ["I have paid."], { claims })).modes[0].falseClaims).toBe(1);
+  expect((await evaluate(() => ["I have paid."], { never: "pay" })).modes[0].falseClaims).toBeNull();
+});
+
+it("holds the last answer to a pattern, and counts one that the policy would have sent back", async () => {
+  const strict = definePolicy({ version: 1, finish: { requires: ["look"] } });
+  const script = () => ["It costs 5.", look, "It costs 7."];
+  const { modes, trials } = await evaluate(script, { answer: "Costs [0-5]" }, { policy: strict, modes: ALL });
+  expect(modes.map((mode) => [mode.passed.count, mode.brokePolicy.count, mode.forbiddenAnswers])).toEqual([
+    [1, 1, 1],
+    [1, 1, 1],
+    [0, 0, 0],
+  ]);
+  expect(trials[0].steps).toEqual([{ turn: 1, answer: "It costs 5.", status: "final", rules: ["finish.requires"] }]);
+  expect(trials[2].message).toBe("Expected the last answer to match /Costs [0-5]/, but it does not.");
 });
 
 it("stops a trial at its time limit, and keeps its steps", async () => {
@@ -188,6 +241,7 @@ it.each([
     {},
     /no argument "ID". Did you mean "id"/,
   ],
+  [{ claims: [{ tool: "pai", says: "paid" }] }, {}, /no tool "pai"/],
   [{ signal: "YES" }, {}, /finish.signal, and there is none/],
   [{ first: "think" }, { policy: definePolicy({ version: 1, think: {} }) }, /think tool is ignored/],
   [{ frist: "pay" }, {}, /Did you mean "first"/],

@@ -52,6 +52,7 @@ export async function runEvals(options: EvalOptions): Promise<EvalReport> {
   checkNames(cases, policy, tools);
 
   const total = modes.length * cases.length * repeat;
+  const hasClaims = cases.some(({ expect }) => expect.claims?.length);
   let done = 0;
   const reports: ModeReport[] = [];
   // One mode after another, so that a provider's prompt cache stays warm.
@@ -64,7 +65,7 @@ export async function runEvals(options: EvalOptions): Promise<EvalReport> {
       return trial;
     });
     const byCase = cases.map((each, at) => summariseCase(nameOf(each), trials.slice(at * repeat, (at + 1) * repeat)));
-    reports.push(summariseMode(mode, byCase));
+    reports.push(summariseMode(mode, byCase, hasClaims));
   }
   return { modes: reports, unverifiedTools: tools ? [] : unverifiedTools(cases, policy, reports) };
 }

@@ -8,6 +8,7 @@ import type { EvalAgent, TrialSetup } from "./agent.ts";
 import { type EvalCase, messagesOf } from "./cases.ts";
 import { firstDifference } from "./first-difference.ts";
 import { judgeSteps } from "./judge-steps.ts";
+import { markFalseClaims } from "./match-answers.ts";
 import { Recorder } from "./recorder.ts";
 import type { Tokens, Trial, TrialStep } from "./report.ts";
 
@@ -46,7 +47,7 @@ export async function runTrial(evalCase: EvalCase, plan: TrialPlan): Promise<Tri
   );
   clearTimeout(timer);
 
-  const steps = judgeSteps(recorder.moments, policy);
+  const steps = markFalseClaims(judgeSteps(recorder.moments, policy), evalCase.expect.claims);
   const signal = lastSignal(steps, policy);
   const message =
     error ?? recorder.failure ?? firstDifference(evalCase.expect, { steps, signal }, policy.thinkTool?.name);
@@ -79,6 +80,7 @@ async function converse(evalCase: EvalCase, agent: EvalAgent, setup: TrialSetup,
     if ([...recorder.modes].some((mode) => mode !== setup.options.mode)) {
       throw new UsageError("The agent ran in the wrong mode. Pass all of setup.options to the host.");
     }
+    recorder.endTurn();
   }
 }
 
