@@ -11,7 +11,7 @@ export const { tools } = enrolmentTools();
 
 /** Enrols at once in any plan that the user names, and looks it up only when refused. */
 function hastyTurn(message: string): Replier {
-  const plan_id = message.match(/bronze|silver|gold/)?.[0];
+  const plan_id = message.toLowerCase().match(/bronze|silver|gold/)?.[0];
   if (!plan_id) return carelessScript([{ try: call("list_insurance_plans") }, { try: "Which plan would you like?" }]);
   const enrol = call("enroll_in_plan", { plan_id });
   const lookUp = [call("list_insurance_plans"), call("get_plan_details", { plan_id })];

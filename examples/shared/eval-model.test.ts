@@ -14,5 +14,5 @@ it("asks a server of one's own for short answers at temperature 0", async () => 
   const { agent } = enrolmentAgent({ model: await evalModel(() => "unused") });
   await agent.invoke({ messages: [{ role: "user", content: "Hi." }] }, { configurable: { thread_id: "one" } });
 
-  expect(bodies).toMatchObject([{ model: "small", temperature: 0, max_tokens: 100 }]);
+  expect(bodies).toMatchObject([{ model: "small", temperature: 0, max_tokens: 300 }]);
 });

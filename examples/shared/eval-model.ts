@@ -13,7 +13,7 @@ if (!EVAL_MODEL) console.error("The model is scripted, so these figures say noth
 export async function evalModel(script: Replier): Promise<BaseChatModel> {
   if (!EVAL_MODEL) return new ScriptedModel(script);
   // A local model is slow and may ramble. A provider's keeps its defaults: some refuse a temperature.
-  return liveModel(EVAL_MODEL, EVAL_BASE_URL, EVAL_BASE_URL ? { temperature: 0, maxTokens: 100 } : {});
+  return liveModel(EVAL_MODEL, EVAL_BASE_URL, EVAL_BASE_URL ? { temperature: 0, maxTokens: 300 } : {});
 }
 
 /** Eval's options, with the visibility of blocked tools from EVAL_VISIBILITY if that is set. */
