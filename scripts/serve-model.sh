@@ -1,40 +1,33 @@
 #!/usr/bin/env bash
-# Serves SmolLM2-1.7B-Instruct as "smollm2" at http://127.0.0.1:11534/v1 until interrupted. See docs/real-model.md.
-# Needs micromamba and 10 GB of disk. Everything it fetches stays in MODEL_DIR.
+# Serves "smollm3" (the default) or "granite" at http://127.0.0.1:11534/v1 until interrupted. See docs/real-model.md.
+# Needs Python 3.10, a C++ compiler and 10 GB of disk. Everything it fetches stays in MODEL_DIR.
 set -euo pipefail
+
+name=${1:-smollm3}
+case $name in
+  smollm3) repository=HuggingFaceTB/SmolLM3-3B ;;
+  granite) repository=ibm-granite/granite-3.3-2b-instruct ;;
+  *) echo "Usage: serve-model.sh [smollm3|granite]" >&2; exit 2 ;;
+esac
 
 here=$(cd "$(dirname "$0")" && pwd)
 dir=${MODEL_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/toolrail-model}
-port=${MODEL_PORT:-11534}
-command -v micromamba >/dev/null || { echo "Install micromamba first: https://mamba.readthedocs.io" >&2; exit 2; }
 mkdir -p "$dir"
 cd "$dir"
 
-if [ ! -f weights.gguf ]; then
-  # conda-forge builds llama.cpp without AVX. Its Ollama picks a backend to suit the processor.
-  [ -x env/bin/ollama ] || micromamba create -qy -p "$PWD/env" -c conda-forge 'ollama=0.24.0=cpu*' python=3.12 pip
-  env/bin/python -m pip install -q gguf==0.19.0 ml_dtypes==0.7.0 safetensors==0.8.0
-  mkdir -p download
-  for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
-    curl -fL# -o "download/$file" "https://huggingface.co/HuggingFaceTB/SmolLM2-1.7B-Instruct/resolve/main/$file"
+[ -x venv/bin/pip ] || python3 -m venv venv
+# The first run compiles llama.cpp for this processor.
+CMAKE_ARGS="-DLLAVA_BUILD=OFF -DGGML_OPENMP=OFF" \
+  venv/bin/pip install -q llama-cpp-python==0.3.38 gguf==0.19.0 ml_dtypes==0.7.0 safetensors==0.8.0
+
+if [ ! -f "$name.gguf" ]; then
+  mkdir -p "$name.download"
+  for file in config.json tokenizer.json tokenizer_config.json model-0000{1,2}-of-00002.safetensors; do
+    curl -fL# -o "$name.download/$file" "https://huggingface.co/$repository/resolve/main/$file"
   done
-  env/bin/python "$here/model/to-gguf.py" download download/weights.gguf
-  mv download/weights.gguf .
-  rm -r download
+  venv/bin/python "$here/model/to-gguf.py" "$name.download" "$name.download/weights.gguf"
+  mv "$name.download/weights.gguf" "$name.gguf"
+  rm -r "$name.download"
 fi
 
-# Ollama keeps its files under HOME.
-export HOME=$PWD OLLAMA_HOST=127.0.0.1:$port OLLAMA_NO_CLOUD=1 OLLAMA_KEEP_ALIVE=-1
-env/bin/ollama serve >server.log 2>&1 &
-server=$!
-trap 'kill $server 2>/dev/null || true' EXIT
-until grep -q "Listening on" server.log; do
-  kill -0 $server 2>/dev/null || { cat server.log >&2; exit 1; }
-  sleep 0.5
-done
-
-cp "$here/model/Modelfile" .
-[ -z "${MODEL_THREADS:-}" ] || echo "PARAMETER num_thread $MODEL_THREADS" >>Modelfile
-env/bin/ollama create smollm2 --quantize q4_K_M
-echo "Serving smollm2 at http://$OLLAMA_HOST/v1"
-wait $server
+exec venv/bin/python -B "$here/model/serve.py" "$name" "$name.gguf" "${MODEL_PORT:-11534}" "${MODEL_THREADS:-1}"

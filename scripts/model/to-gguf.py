@@ -1,6 +1,6 @@
-"""Writes SmolLM2's safetensors weights as a 16-bit GGUF file: to-gguf.py FOLDER OUT.
+"""Writes SmolLM3's or Granite's safetensors weights as a 4-bit GGUF file: to-gguf.py FOLDER OUT.
 
-Ollama's own importer gives this model the wrong pre-tokenizer, and llama.cpp's needs PyTorch.
+llama.cpp's own converter needs PyTorch.
 """
 
 import json
@@ -11,6 +11,9 @@ import gguf
 import ml_dtypes  # noqa: F401 (teaches numpy the bfloat16 of the weights)
 import numpy as np
 from safetensors import safe_open
+
+# llama.cpp's names for the way each model splits text into words.
+PRE_TOKENIZERS = {"smollm3": "smaug-bpe", "granite": "refact"}
 
 
 def add_shape(writer: gguf.GGUFWriter, config: dict) -> None:
@@ -24,17 +27,25 @@ def add_shape(writer: gguf.GGUFWriter, config: dict) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
-def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
+def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict) -> None:
     tokenizer = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))
-    ids: dict[str, int] = tokenizer["model"]["vocab"]
+    added = tokenizer["added_tokens"]
+    ids: dict[str, int] = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(ids, key=ids.__getitem__)
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    types = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED for token in added
+    }
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(PRE_TOKENIZERS[config["model_type"]])
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
+    writer.add_token_types([types.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_add_bos_token(False)
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
 
@@ -46,24 +57,33 @@ def interleave_halves(weight: np.ndarray, heads: int) -> np.ndarray:
     return weight[np.concatenate([head * size + within_head for head in range(heads)])]
 
 
+def precision_of(name: str, weight: np.ndarray) -> gguf.GGMLQuantizationType:
+    if weight.ndim == 1:
+        return gguf.GGMLQuantizationType.F32
+    # The embeddings also choose each token, and lose the most by rounding.
+    return gguf.GGMLQuantizationType.Q8_0 if "embed_tokens" in name else gguf.GGMLQuantizationType.Q4_0
+
+
 def add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotated = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    with safe_open(folder / "model.safetensors", framework="numpy") as weights:
-        for name in weights.keys():
-            weight = weights.get_tensor(name)
-            if heads := rotated.get(name.split(".")[-2]):
-                weight = interleave_halves(weight, heads)
-            precision = np.float32 if weight.ndim == 1 else np.float16
-            writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), weight.astype(precision))
+    for shard in sorted(folder.glob("*.safetensors")):
+        with safe_open(shard, framework="numpy") as weights:
+            for name in weights.keys():
+                weight = weights.get_tensor(name)
+                if heads := rotated.get(name.split(".")[-2]):
+                    weight = interleave_halves(weight, heads)
+                precision = precision_of(name, weight)
+                packed = gguf.quantize(weight.astype(np.float32), precision)
+                writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), packed, raw_dtype=precision)
 
 
 def main(folder: Path, out: Path) -> None:
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-    writer = gguf.GGUFWriter(out, "llama")
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer = gguf.GGUFWriter(out, config["model_type"])
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
     add_shape(writer, config)
-    add_tokenizer(writer, folder)
+    add_tokenizer(writer, folder, config)
     add_weights(writer, folder, config)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
