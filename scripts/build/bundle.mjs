@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { oneCore } from "./one-core.mjs";
 import { manifest, ROOT } from "./package.mjs";
+import { trueBuiltIns } from "./true-built-ins.mjs";
 
 const sources = {
   name: "sources",
@@ -41,7 +42,7 @@ export async function bundle(dist) {
     mainFields: ["module", "main"],
     // commander is such CommonJS too. Only the command loads it.
     external: ["node:*", "commander", ...Object.keys(manifest.peerDependencies)],
-    plugins: [sources],
+    plugins: [sources, trueBuiltIns],
     // Names stay, for stack traces.
     minifyWhitespace: true,
     minifySyntax: true,
