@@ -8,14 +8,17 @@ export interface PostgresPool {
 }
 
 interface PostgresClient {
-  query(sql: string): Promise<unknown>;
+  query(sql: string, values?: unknown[]): Promise<unknown>;
   release(destroy?: boolean): void;
   on(event: "error", listener: (error: Error) => void): unknown;
   off(event: "error", listener: (error: Error) => void): unknown;
 }
 
-/** Sends statements in one round trip, and gives the rows of the last SELECT among them. */
-export type Send = <Row>(sql: string) => Promise<Row[]>;
+/** Sends statements in one round trip, and gives the rows of the last SELECT among them. With `values`, only one. */
+export type Send = <Row>(sql: string, values?: unknown[]) => Promise<Row[]>;
+
+/** Runs `body` on a connection whose tables are ready. */
+export type Connected = <T>(body: (send: Send) => Promise<T>) => Promise<T>;
 
 /**
  * Lends a connection to `body` for at most `timeoutMs`, connecting included. After any failure the connection is
@@ -38,7 +41,7 @@ export async function withConnection<T>(
     client = connected;
     // A pool does not listen to a client that it has lent, and an error event that nobody hears ends the process.
     client.on("error", abort);
-    const send: Send = async (sql) => lastRows(await connected.query(sql));
+    const send: Send = async (sql, values) => lastRows(await connected.query(sql, values));
     const result = await Promise.race([body(send), aborted]);
     client.off("error", abort);
     client.release();

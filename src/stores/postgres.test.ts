@@ -9,6 +9,7 @@ import { lock } from "./postgres-sql.ts";
 
 const A = "conversation:a";
 const B = "conversation:b";
+const BLOCKED = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))";
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 
 async function sampleSchema() {
@@ -67,15 +68,63 @@ describe.skipIf(noPostgres)("postgresStore (needs TOOLRAIL_TEST_POSTGRES_URL)", 
     expect((await pool.query("SHOW statement_timeout")).rows).toEqual([{ statement_timeout: "0" }]);
   });
 
-  it("takes two round trips for a claim, and shares them between claims on one limit", async () => {
+  it("takes one round trip for many conversations, and three for many claims on a shared limit", async () => {
     const proxy = await databaseProxy(await scratchSchema());
     const store = openStore(proxy.url);
     await increment(store, A);
     proxy.queries.length = 0;
-    await increment(store, A, "shared");
-    expect(proxy.queries).toHaveLength(2);
+    await times(30, (index) => increment(store, index < 5 ? A : `conversation:${index}`));
+    expect(proxy.queries).toHaveLength(1);
     await times(30, (index) => increment(store, `conversation:${index}`, "shared"));
     expect(proxy.queries).toHaveLength(4);
+    expect(await get(openStore(proxy.url), A, "n")).toBe(6);
+  });
+
+  it("takes one more round trip after another process has written, and never acts on what it had cached", async () => {
+    const url = await scratchSchema();
+    const proxy = await databaseProxy(url);
+    const [store, other] = [openStore(proxy.url), openStore(url)];
+    await increment(store, A);
+    await increment(other, A);
+    proxy.queries.length = 0;
+    await increment(store, A);
+    expect([proxy.queries.length, await get(other, A, "n")]).toEqual([2, 3]);
+    await other.expire(new Date(Date.now() + 1000));
+    expect(await get(store, A, "n")).toBeUndefined();
+  });
+
+  it.each([
+    ["read committed", true],
+    ["read committed", false],
+    ["repeatable read", true],
+  ])("loses no commit that lands after a statement's snapshot (%s, known: %s)", async (level, isKnown) => {
+    const url = await scratchSchema();
+    const pool = new pg.Pool({ connectionString: url });
+    onTestFinished(() => pool.end());
+    pool.on("connect", (client) => client.query(`SET default_transaction_isolation = '${level}'`));
+    const store = postgresStore(pool, { timeoutMs: 60_000 });
+    await increment(store, isKnown ? A : B);
+    // With no lock of the conversation's, the statement gets as far as this row, and waits there.
+    const other = await hold(url, "unrelated");
+    await other.query(`
+      INSERT INTO toolrail_conversations VALUES ('${A}', 1) ON CONFLICT (space) DO UPDATE SET written_at = 1;
+      INSERT INTO toolrail_entries VALUES ('${A}', 'n', '10') ON CONFLICT (space, key) DO UPDATE SET value = '10'`);
+    const racing = increment(store, A);
+    await vi.waitUntil(async () => (await other.query(BLOCKED)).rowCount, { timeout: 30_000 });
+    await other.query("COMMIT");
+    await racing;
+    expect(await get(store, A, "n")).toBe(11);
+  });
+
+  it("sends values apart from its statements", async () => {
+    const pool = new pg.Pool({ connectionString: await scratchSchema() });
+    onTestFinished(() => pool.end());
+    const sent = [];
+    pool.on("connect", (client) => sent.push(vi.spyOn(client, "query")));
+    const store = postgresStore(pool, { timeoutMs: 60_000 });
+    for (const space of [A, "shared"]) await put(store, { space, key: "k", value: "a secret" });
+    expect(sent.flatMap(({ mock }) => mock.calls.map(([statement]) => statement)).join()).not.toContain("a secret");
+    expect(await get(store, "shared", "k")).toBe("a secret");
   });
 
   it("touches as many rows for a claim after a long history as after a short one", async () => {
@@ -93,7 +142,9 @@ describe.skipIf(noPostgres)("postgresStore (needs TOOLRAIL_TEST_POSTGRES_URL)", 
     const before = await rowsRead();
     await increment(store, A);
     await increment(store, A);
-    expect((await rowsRead()) - before).toBe(2);
+    await put(store, { space: A, key: "7", value: undefined });
+    await put(store, { space: A, key: "8", value: undefined }, { space: "shared", key: "n", value: 1 });
+    expect((await rowsRead()) - before).toBeLessThan(10);
   });
 
   it("serves other conversations while more calls than it has connections wait for one", async () => {
@@ -116,8 +167,7 @@ describe.skipIf(noPostgres)("postgresStore (needs TOOLRAIL_TEST_POSTGRES_URL)", 
     await increment(store, A);
     const holder = await hold(url, A);
     const expiry = store.expire(new Date(Date.now() + 1000));
-    const blocked = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))";
-    await vi.waitUntil(async () => (await holder.query(blocked)).rowCount, { timeout: 30_000 });
+    await vi.waitUntil(async () => (await holder.query(BLOCKED)).rowCount, { timeout: 30_000 });
     await holder.query("UPDATE toolrail_conversations SET written_at = written_at + 60000; COMMIT");
     expect(await expiry).toBe(0);
     expect(await get(store, A, "n")).toBe(1);
@@ -142,7 +192,7 @@ describe.skipIf(noPostgres)("postgresStore (needs TOOLRAIL_TEST_POSTGRES_URL)", 
     await increment(store, A);
     proxy.hang("INSERT");
     proxy.queries.length = 0;
-    const refused = expect(increment(store, A)).rejects.toThrow("cannot be used");
+    const refused = expect(increment(store, A, "shared")).rejects.toThrow("cannot be used");
     await vi.waitUntil(() => proxy.queries.length === 2, { timeout: 30_000 });
     await proxy.stop();
     await refused;
@@ -158,13 +208,23 @@ describe.skipIf(noPostgres)("postgresStore (needs TOOLRAIL_TEST_POSTGRES_URL)", 
     await get(store, A, "n");
     proxy.hang("INSERT");
     proxy.queries.length = 0;
-    await times(200, () => expect(increment(store, A)).rejects.toThrow("no answer within 2000 ms"));
+    await times(200, () => expect(increment(store, A, "shared")).rejects.toThrow("no answer within 2000 ms"));
     expect(proxy.queries).toHaveLength(2);
 
     // The server has not seen the connection close, and still the lock is free.
     await increment(openStore(url), A);
     await proxy.restore();
     expect(await get(store, A, "n")).toBe(2);
+  });
+
+  it("gives up on all conversations after one time-out", async () => {
+    const proxy = await databaseProxy(await scratchSchema());
+    const store = openStore(proxy.url, { timeoutMs: 2000 });
+    await increment(store, A);
+    proxy.hang();
+    proxy.queries.length = 0;
+    await times(200, (index) => expect(increment(store, `conversation:${index}`)).rejects.toThrow("no answer within"));
+    expect(proxy.queries).toHaveLength(1);
   });
 
   it("gives up on a pool that has no time-out of its own, and hands back the connection that comes late", async () => {

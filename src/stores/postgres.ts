@@ -4,7 +4,6 @@ import { StoreError, UsageError } from "../errors.ts";
 import { isRecord } from "../json.ts";
 import { checkPeer } from "../runtime/peers.ts";
 import { expiryTime } from "../state/memory-store.ts";
-import { CONVERSATION_SPACE } from "../state/store.ts";
 import {
   checkedTimeout,
   checkFormat,
@@ -12,11 +11,13 @@ import {
   type DurableStoreOptions,
   EXPIRY_BATCH,
 } from "./durable-store.ts";
+import { EntryCache } from "./entry-cache.ts";
 import { type PostgresPool, type Send, withConnection } from "./postgres-connection.ts";
+import { OptimisticCommits } from "./postgres-optimistic.ts";
 import * as sql from "./postgres-sql.ts";
 import { postgresTransaction } from "./postgres-transaction.ts";
 import { unsettledEntry } from "./rows.ts";
-import { TransactionQueue, type Work } from "./transaction-queue.ts";
+import { TransactionQueue } from "./transaction-queue.ts";
 
 export type { DurableStore, DurableStoreOptions };
 
@@ -41,9 +42,11 @@ export function postgresStore(database: string | PostgresPool, options: DurableS
     return withConnection(pool, timeoutMs, body);
   }
 
-  const queue = new TransactionQueue((work) => connected((send) => postgresTransaction(send, timeoutMs, work)));
+  const cache = new EntryCache();
+  const queue = new TransactionQueue((work) => connected((send) => postgresTransaction(send, cache, timeoutMs, work)));
+  const optimistic = new OptimisticCommits(connected, cache, (lane, work) => queue.add(lane, work));
   return {
-    transact: (work) => queue.add(laneOf(work), work),
+    transact: (work) => optimistic.add(work),
     unsettled: () =>
       connected(async (send) =>
         (await send<{ unsettled: string; value: string }>(sql.SELECT_UNSETTLED)).map(unsettledEntry),
@@ -57,6 +60,7 @@ export function postgresStore(database: string | PostgresPool, options: DurableS
       }
     },
     async close() {
+      await optimistic.idle();
       await queue.idle();
       closed ??= end();
       await closed;
@@ -98,16 +102,4 @@ async function expireBatch(send: Send, timeoutMs: number, cutoff: number): Promi
     `${sql.begin(timeoutMs)}${sql.lock(spaces)}${sql.deleteExpired(spaces, cutoff)} COMMIT`,
   );
   return { deleted: Number(row?.deleted), more: spaces.length === EXPIRY_BATCH };
-}
-
-/** The lock that `work` is most likely to wait for: a shared limit's, else its conversation's. Only speed depends on it. */
-function laneOf(work: Work): string {
-  const spaces: string[] = [];
-  try {
-    const writes = work((space) => void spaces.push(space));
-    for (const { space } of writes) spaces.push(space);
-  } catch {
-    // It ran with every entry missing. If it also throws on the real ones, the transaction reports that.
-  }
-  return spaces.find((space) => !space.startsWith(CONVERSATION_SPACE)) ?? spaces[0] ?? "";
 }

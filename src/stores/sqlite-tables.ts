@@ -1,7 +1,7 @@
 import type Database from "libsql";
-import type { StoreEntry } from "../state/store.ts";
+import { CONVERSATION_SPACE, type StoreEntry } from "../state/store.ts";
 import { checkFormat, EXPIRY_BATCH, STORE_FORMAT } from "./durable-store.ts";
-import { rowChanges, storedName, unsettledEntry } from "./rows.ts";
+import { changedRow, storedName, unsettledEntry } from "./rows.ts";
 import type { Work } from "./transaction-queue.ts";
 
 const CREATE_TABLES = `
@@ -45,10 +45,13 @@ export function sqliteTables(db: Database.Database): SqliteTables {
         }
       });
       if (failed) throw failed.error;
-      const changes = rowChanges(writes);
-      for (const row of changes.put) put.run([row.space, row.key, row.value, row.unsettled]);
-      for (const row of changes.removed) remove.run([row.space, row.key]);
-      for (const space of changes.conversations) touch.run([space, Date.now()]);
+      const rows = writes.map(changedRow);
+      for (const { space, key, value, unsettled } of rows) {
+        if (value === null) remove.run([space, key]);
+        else put.run([space, key, value, unsettled]);
+      }
+      for (const space of new Set(rows.map((row) => row.space)))
+        if (space.startsWith(CONVERSATION_SPACE)) touch.run([space, Date.now()]);
     },
 
     unsettled() {

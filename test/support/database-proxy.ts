@@ -13,7 +13,8 @@ export interface DatabaseProxy {
   restore(): Promise<void>;
 }
 
-const SIMPLE_QUERY = "Q".charCodeAt(0);
+/** The first byte of a simple query, and of one with parameters. */
+const QUERY_STARTS = Buffer.from("QP");
 
 /** Stands on loopback in front of the test's PostgreSQL, so that a test can take the database away. */
 export async function databaseProxy(databaseUrl: string): Promise<DatabaseProxy> {
@@ -36,7 +37,7 @@ export async function databaseProxy(databaseUrl: string): Promise<DatabaseProxy>
   const server = createServer({ noDelay: true }, (client) => {
     const database = connect({ ...target, noDelay: true });
     client.on("data", (data) => {
-      if (data[0] === SIMPLE_QUERY) queries.push(data.toString());
+      if (QUERY_STARTS.includes(data[0] as number)) queries.push(data.toString());
       if (hangFrom && data.includes(hangFrom)) hanging = true;
     });
     forward(client, database);
