@@ -239,7 +239,7 @@ export class Conversation {
     return this.#runner.run(afterLastStep(judge), (transaction) => judge(transaction, true));
   }
 
-  /** Every thought so far, in order, each with the calls that it led to. */
+  /** The latest 50 thoughts, in order, each with the calls that it led to. */
   async thoughts(): Promise<Thought[]> {
     return this.#runner.backend.transact(listThoughts);
   }

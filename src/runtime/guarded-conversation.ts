@@ -56,7 +56,7 @@ export abstract class GuardedConversation {
     return this.#run?.ended ?? (requests.length > 0 ? { status: "waiting", requests } : { status: "unfinished" });
   }
 
-  /** Every thought so far, in order, each with the calls that it led to. */
+  /** The latest 50 thoughts, in order, each with the calls that it led to. */
   thoughts(): Promise<Thought[]> {
     return this.#conversation.thoughts();
   }

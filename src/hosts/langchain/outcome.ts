@@ -78,7 +78,7 @@ export function readOutcome(run: ResultOrSnapshot): TurnOutcome {
   return ended && isCurrent && !result.__interrupt__ ? ended : { status: "unfinished" };
 }
 
-/** The conversation's thoughts in order, each with the calls that it led to. */
+/** The conversation's latest 50 thoughts in order, each with the calls that it led to. */
 export function readThoughts(run: ResultOrSnapshot): Thought[] {
   return JSON.parse(valuesOf(run).toolrail?.thoughts ?? "[]");
 }
