@@ -45,6 +45,8 @@ export interface AuditedConversation extends PlacedRecording {
   /** Every call in order, numbered from 0. */
   readonly calls: ReadonlyMap<RecordedCall, { readonly number: number; outcome: Outcome }>;
   readonly findings: readonly Finding[];
+  /** The parts of the policy that it could not show, each with the reason. */
+  readonly skipped: ReadonlyMap<string, string>;
 }
 
 /** Input that could not be audited. */

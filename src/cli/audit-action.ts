@@ -9,9 +9,9 @@ import { runAudit } from "../audit/run-audit.ts";
 import { UsageError } from "../errors.ts";
 import { importPolicy } from "../node/import-policy.ts";
 import { printable } from "../printable.ts";
-import type { TraceSource } from "../traces/input/open-sources.ts";
 import { ProgressLine } from "./audit-progress.ts";
 import { readContext } from "./read-context.ts";
+import { sourcesOf } from "./trace-sources.ts";
 
 export interface AuditFlags {
   readonly policy: string;
@@ -48,14 +48,6 @@ export async function auditAction(files: readonly string[], flags: AuditFlags): 
   if (problem) console.error(printable(problem));
   if (problem || tally.errors.length > 0 || tally.inconclusive) return 2;
   return tally.violations > 0 ? 1 : 0;
-}
-
-function sourcesOf(files: readonly string[]): TraceSource[] {
-  if (files.length === 0 && process.stdin.isTTY) {
-    throw new UsageError("Name the files or folders to audit, or pipe a recording to standard input.");
-  }
-  const names = files.length === 0 ? ["-"] : [...new Set(files)];
-  return names.map((name) => (name === "-" ? { name: "<stdin>", stream: process.stdin } : name));
 }
 
 async function prepareFor(page: string): Promise<void> {

@@ -7,6 +7,7 @@ import { addAuditCommand } from "./audit.ts";
 import { addCheckCommand } from "./check.ts";
 import { addEvalCommand } from "./eval.ts";
 import { addInitCommand } from "./init.ts";
+import { addLearnCommand } from "./learn.ts";
 import { addMcpCommand } from "./mcp.ts";
 import { addTestCommand } from "./test.ts";
 
@@ -20,7 +21,15 @@ const program = new Command("toolrail")
   .showHelpAfterError("Add --help to see how it is used.")
   .enablePositionalOptions()
   .exitOverride();
-for (const add of [addInitCommand, addTestCommand, addCheckCommand, addAuditCommand, addEvalCommand, addMcpCommand])
+for (const add of [
+  addInitCommand,
+  addTestCommand,
+  addCheckCommand,
+  addLearnCommand,
+  addAuditCommand,
+  addEvalCommand,
+  addMcpCommand,
+])
   add(program);
 
 // A reader such as `head` may close the pipe early, which is no fault.

@@ -77,7 +77,15 @@ export class Auditor {
     const replay = new Replay(checked.ruleIndex, { context: checked.context, shared: this.#shared });
     const found = new ReplayFindings();
     yield* log ? playLog(log, replay, checked, found) : playEvents(events, replay, checked, found);
-    const audited = { file, index, line, recording, calls: found.calls, findings: found.findings };
+    const audited = {
+      file,
+      index,
+      line,
+      recording,
+      calls: found.calls,
+      findings: found.findings,
+      skipped: checked.skipped,
+    };
     this.#sawAnswer ||= events.some((event) => event.type === "step" && event.calls.length === 0);
     for (const [id, reason] of checked.skipped) this.tally.skip(id, reason);
     this.tally.add(audited);
