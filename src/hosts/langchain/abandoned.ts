@@ -1,6 +1,6 @@
-import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import { isRecord } from "../../json.ts";
 import type { Place } from "./agent.ts";
+import { checkpointerOf, graphNamespace } from "./internals.ts";
 import { mergeSaved, readSaved, writeSaved } from "./saved-state.ts";
 
 /** Between a batch and the next turn's first request lie only the input and the hooks of middleware. */
@@ -11,13 +11,10 @@ const CHECKPOINTS = 32;
  * state, and after a restart no store in this process knows of them. The checkpointer still has them.
  */
 export async function abandonedWrites({ config, scope = "" }: Place, step: string): Promise<string | undefined> {
-  const { __pregel_checkpointer: checkpointer, thread_id, checkpoint_ns: node = "" } = config.configurable ?? {};
+  const [checkpointer, thread_id] = [checkpointerOf(config), config.configurable?.thread_id];
   if (!checkpointer || thread_id === undefined) return undefined;
-  const checkpoint_ns = String(node).split("|").slice(0, -1).join("|");
-  const checkpoints = (checkpointer as BaseCheckpointSaver).list(
-    { configurable: { thread_id, checkpoint_ns } },
-    { limit: CHECKPOINTS },
-  );
+  const graph = { configurable: { thread_id, checkpoint_ns: graphNamespace(config) } };
+  const checkpoints = checkpointer.list(graph, { limit: CHECKPOINTS });
   let found: string | undefined;
   for await (const { pendingWrites = [] } of checkpoints) {
     for (const [, channel, value] of pendingWrites) {

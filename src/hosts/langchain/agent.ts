@@ -14,6 +14,7 @@ import { askPlainly } from "./ask-model.ts";
 import { checkVersions } from "./check-version.ts";
 import { fallbackStore } from "./fallback-store.ts";
 import { isInsideCall } from "./guarded.ts";
+import { checkpointerOf, graphNamespace } from "./internals.ts";
 import { hasEarlierTurns } from "./messages.ts";
 import type { ToolrailOptions } from "./options.ts";
 import { type Note, type Saved, writeSaved } from "./saved-state.ts";
@@ -84,7 +85,7 @@ export class LangChainAgent {
   /** `tools` leaves out the think tool. */
   open({ config, messages, scope }: Place, saved: Saved, tools: readonly (Tool | string)[]): Opened {
     const thread = threadOf(config);
-    const checkpointer = config.configurable?.__pregel_checkpointer || undefined;
+    const checkpointer = checkpointerOf(config);
     const store = this.options.store ?? this.storeBeside(checkpointer);
     const boundPolicy = this.boundPolicyFor(tools, store, saved.note?.annotations);
     if (!saved.conversation && boundPolicy.outlivesTurn.length > 0) {
@@ -105,12 +106,8 @@ export class LangChainAgent {
   private checkIsRemembered(rules: string, config: RunConfig, messages: readonly BaseMessage[]): void {
     const hasThread = threadOf(config) !== undefined;
     if (hasThread && this.options.store) return;
-    if (hasThread && config.configurable?.__pregel_checkpointer) {
-      // A subgraph's namespace holds the id of the task that runs it, unless it keeps its state between runs.
-      const outerGraphs = String(config.configurable.checkpoint_ns ?? "")
-        .split("|")
-        .slice(0, -1);
-      if (!outerGraphs.some((graph) => graph.includes(":"))) return;
+    if (hasThread && checkpointerOf(config)) {
+      if (!graphNamespace(config).includes(":")) return;
       throw new SetupError(
         `This subgraph or subagent forgets its state after each run, so ${rules} can't be enforced. ` +
           "Give it `checkpointer: true`, or give toolrail a `store`.",

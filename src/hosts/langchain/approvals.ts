@@ -8,10 +8,9 @@ import {
   type ApprovalRequest as StepRequest,
 } from "../../runtime/calls.ts";
 import type { Step } from "../../runtime/step.ts";
+import { checkpointerOf, scratchpadOf } from "./internals.ts";
 
 const TYPE = "toolrail_approval";
-
-type TaskConfig = { readonly configurable?: Record<string, unknown> } | undefined;
 
 /** `args` are as the tool will get them, and `rules` are the ids of the rules that ask. */
 export type ApprovalRequest = Omit<StepRequest, "position">;
@@ -50,7 +49,7 @@ export function answerApprovals(run: Interrupted, answers: readonly ApprovalAnsw
 /** Interrupts until every waiting call of the step has an answer, then settles them in the order of the batch. */
 export async function askForApprovals(step: Step): Promise<void> {
   const requests = step.waiting.map(({ id, tool, args, rules, message }) => ({ id, tool, args, rules, message }));
-  if (!getConfig()?.configurable?.__pregel_checkpointer) {
+  if (!checkpointerOf(getConfig())) {
     throw new SetupError(
       `${requests[0]?.tool} needs a person's approval, and a run can only wait for one if it has a checkpointer. ` +
         "Pass `checkpointer: new MemorySaver()`, or a durable one, and a thread_id.",
@@ -68,23 +67,17 @@ export async function askForApprovals(step: Step): Promise<void> {
  * LangGraph hands a task's resume values to its interrupts by position. When toolrail has no need to ask again, its
  * answers would go to the next interrupt, such as one inside the tool, which could take them for a yes.
  */
-export function passOverAnswers(config: TaskConfig): void {
-  const pad = scratchpadOf(config);
+export function passOverAnswers(): void {
+  const pad = scratchpadOf(getConfig());
   const last = pad?.resume.findLastIndex((value) => answersIn(value).length > 0) ?? -1;
   while (pad && pad.interruptCounter < last) interrupt({ type: TYPE, requests: [] });
-  dropBareAnswers(config);
+  dropBareAnswers();
 }
 
 /** A resume value that names no interrupt goes to every task, also to those that did not ask. */
-export function dropBareAnswers(config: TaskConfig): void {
-  const pad = scratchpadOf(config);
+export function dropBareAnswers(): void {
+  const pad = scratchpadOf(getConfig());
   if (pad && answersIn(pad.nullResume).length > 0) pad.nullResume = undefined;
-}
-
-function scratchpadOf(
-  config: TaskConfig,
-): { resume: unknown[]; interruptCounter: number; nullResume?: unknown } | undefined {
-  return config?.configurable?.__pregel_scratchpad as ReturnType<typeof scratchpadOf>;
 }
 
 function answersIn(resume: unknown): ApprovalAnswer[] {

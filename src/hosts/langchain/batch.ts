@@ -1,8 +1,9 @@
 import type { ToolCall } from "@langchain/core/messages";
-import { GraphInterrupt, getConfig, isGraphInterrupt } from "@langchain/langgraph";
+import { GraphInterrupt, isGraphInterrupt } from "@langchain/langgraph";
 import type { Conversation } from "../../runtime/conversation.ts";
 import type { Step } from "../../runtime/step.ts";
 import { askForApprovals } from "./approvals.ts";
+import { sharesTask } from "./internals.ts";
 import { callKey } from "./tool-args.ts";
 
 /** One step, shared by the tasks that run its calls. No task waits for a sibling that has not started. */
@@ -83,10 +84,4 @@ export class Batch {
     while (this.running.size > 0) await Promise.allSettled(this.running);
     return !this.interrupted;
   }
-}
-
-/** A prebuilt ToolNode runs a whole batch in one task, unless each call is sent to it. */
-export function sharesTask(): boolean {
-  const path = getConfig()?.metadata?.langgraph_path;
-  return Array.isArray(path) && path[0] === "__pregel_pull";
 }

@@ -1,7 +1,7 @@
 import { type ToolCall, ToolMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { ToolInputParsingException } from "@langchain/core/tools";
-import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
+import { isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
 import { errorMessage, isRecord } from "../../json.ts";
 import { type CallEnd, StartedCall, startCall } from "../../runtime/run-call.ts";
 import { dropBareAnswers, passOverAnswers } from "./approvals.ts";
@@ -40,7 +40,7 @@ export async function gateCall<Result>(
   const { batch, position, tool } = gated;
   if (!batch.isWaiting(position)) {
     await batch.siblingsApproval();
-    passOverAnswers(getConfig());
+    passOverAnswers();
   }
   const first = await admit(gated, gated.call);
   if (ToolMessage.isInstance(first)) return first;
@@ -90,7 +90,7 @@ async function admit(gated: GatedCall, call: ToolCall): Promise<Admission | Tool
   const actual = { tool: name, args: await gated.argsOf({ ...call, name }) };
   const ask = async (): Promise<void> => {
     await batch.approval(position);
-    dropBareAnswers(getConfig());
+    dropBareAnswers();
   };
   const started = await startCall(batch.step, position, { actual, signal, ask });
   return started instanceof StartedCall ? { key, started } : errorResult(call, started.message);

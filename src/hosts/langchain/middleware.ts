@@ -2,12 +2,11 @@ import { type AIMessage, SystemMessage } from "@langchain/core/messages";
 import { Command, isCommand, StateSchema } from "@langchain/langgraph";
 import { type AgentMiddleware, createMiddleware } from "langchain";
 import langchain from "langchain/package.json" with { type: "json" };
-import { z } from "zod";
-import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { checkPeer } from "../../runtime/peers.ts";
-import { LangChainAgent, type RunConfig } from "./agent.ts";
+import { LangChainAgent } from "./agent.ts";
 import type { ModelOutput } from "./ask-model.ts";
+import { writeChannels } from "./internals.ts";
 import { modelStep } from "./model-step.ts";
 import type { ToolrailOptions } from "./options.ts";
 import { type Summary, summaryField } from "./outcome.ts";
@@ -18,7 +17,7 @@ import { isTool } from "./tools.ts";
 import { markTurn } from "./turn-marker.ts";
 
 // A key that starts with an underscore is checkpointed, and closed to the caller's input.
-const stateSchema = withCachedPartial(new StateSchema({ _toolrail: savedField, toolrail: summaryField }));
+const stateSchema = new StateSchema({ _toolrail: savedField, toolrail: summaryField });
 
 /** Enforces a policy on a `createAgent` agent. List it after your other middleware. */
 export function toolrailMiddleware(
@@ -64,7 +63,7 @@ export function toolrailMiddleware(
       // A Command leaves the model's last message in place. Any other response must be returned itself.
       if (response === last && !("structuredResponse" in response))
         return new Command({ update: update(saved, summary) });
-      write(runtime, update(saved, summary));
+      writeChannels(runtime, update(saved, summary));
       return response as AIMessage;
     },
 
@@ -78,31 +77,15 @@ export function toolrailMiddleware(
       );
       // A task that has written counts as done, so one that ends the run with an error must not write.
       if (thrown && !brandToolError(thrown.error, call, isCommand(result) ? "" : result.text)) throw thrown.error;
-      write(runtime, update(saved, summary));
+      writeChannels(runtime, update(saved, summary));
       if (thrown) throw thrown.error;
       return feedback ? new Command({ update: { messages: [result, feedback] } }) : result;
     },
   });
 }
 
-/**
- * Before each model call, LangChain builds and compiles a zod object from a StateSchema, which costs a fifth of a bare
- * agent's step. Only there does it look for a zod 3 object first, and ask that for its `partial()`.
- */
-function withCachedPartial<Schema extends { fields: object }>(schema: Schema): Schema {
-  const partial = z.object({ _toolrail: z.string().optional() });
-  return Object.assign(schema, { _def: { typeName: "ZodObject" }, shape: schema.fields, partial: () => partial });
-}
-
 function update(saved: string, summary: Summary | undefined): { _toolrail: string; toolrail?: Summary } {
   return summary ? { _toolrail: saved, toolrail: summary } : { _toolrail: saved };
-}
-
-/** Adds to the task's writes, as LangGraph's `pushMessage` does. Middleware further out can't drop these. */
-function write({ configurable }: RunConfig, values: object): void {
-  const send = configurable?.__pregel_send;
-  if (typeof send !== "function") throw new SetupError("toolrailMiddleware only works inside a createAgent run.");
-  send(Object.entries(values));
 }
 
 function withPrompt(system: SystemMessage, prompt: string): SystemMessage {

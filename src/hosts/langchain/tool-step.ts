@@ -1,10 +1,11 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
-import { getConfig, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
+import { isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
 import { SetupError } from "../../errors.ts";
 import { type LangChainAgent, type Opened, type Place, saveChanges } from "./agent.ts";
 import { Batch } from "./batch.ts";
 import { gateCall } from "./gate-call.ts";
 import { handOver } from "./guarded.ts";
+import { sendIndex } from "./internals.ts";
 import { errorResult, feedbackMessage, isTruncated, openCalls, textOf } from "./messages.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
 import { type Note, readSaved } from "./saved-state.ts";
@@ -87,12 +88,6 @@ async function judgeDirectResult(
   if (!ToolMessage.isInstance(result) || result.status === "error" || !(await batch.settled())) return {};
   const verdict = (await batch.step.end()) ?? (await batch.conversation.answer(textOf(result.content)));
   return verdict.status === "retry" ? { feedback: feedbackMessage(verdict.feedback) } : { ended: verdict };
-}
-
-/** The running task's place among those that were sent together. */
-function sendIndex(): unknown {
-  const path = getConfig()?.metadata?.langgraph_path;
-  return Array.isArray(path) ? path[1] : undefined;
 }
 
 function sharedStep(agent: LangChainAgent, place: Place): Promise<Shared> {

@@ -5,6 +5,7 @@ import { Command, isCommand, type LangGraphRunnableConfig, Send } from "@langcha
 import { SetupError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { LangChainAgent, type Place } from "../langchain/agent.ts";
+import { readChannels } from "../langchain/internals.ts";
 import { openCalls, withHandovers } from "../langchain/messages.ts";
 import { modelStep } from "../langchain/model-step.ts";
 import type { ToolrailOptions } from "../langchain/options.ts";
@@ -14,7 +15,6 @@ import { markTurn } from "../langchain/turn-marker.ts";
 import { type Field, type FieldWrite, readPart, writePart } from "./field.ts";
 import { invokeModel } from "./invoke-model.ts";
 import { invokeTool } from "./invoke-tool.ts";
-import { readChannels } from "./read-channel.ts";
 
 export interface AgentOptions extends Omit<ToolrailOptions, "tools"> {
   /** With no tools bound. */

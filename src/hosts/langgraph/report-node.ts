@@ -10,11 +10,11 @@ import {
 import { SetupError, TurnFailedError } from "../../errors.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import { formatInstructions } from "../../policy/prompt.ts";
+import { graphNamespace, hasChannel, readChannels } from "../langchain/internals.ts";
 import { reportMessage } from "../langchain/report-message.ts";
 import { type Field, type FieldWrite, readPart, ToolrailAnnotation, writePart } from "./field.ts";
 import { type AgentOptions, GraphAgent } from "./graph-agent.ts";
 import { fillTemplate } from "./prompt-template.ts";
-import { hasChannel, readChannels } from "./read-channel.ts";
 import { taskMessage } from "./shared-messages.ts";
 import { paragraphs } from "./toolrail-nodes.ts";
 import { writeBeforeError } from "./write-before-error.ts";
@@ -128,6 +128,5 @@ function workLoop(agent: GraphAgent, name: string, systemText: (rules: string) =
 
 /** The loop forgets its state, but the parent keeps it. Whether limits last is for the parent's namespace to say. */
 function asSeenByParent(config: LangGraphRunnableConfig): LangGraphRunnableConfig {
-  const checkpoint_ns = String(config.configurable?.checkpoint_ns).split("|").slice(0, -1).join("|");
-  return { ...config, configurable: { ...config.configurable, checkpoint_ns } };
+  return { ...config, configurable: { ...config.configurable, checkpoint_ns: graphNamespace(config) } };
 }

@@ -1,7 +1,5 @@
 import type { BaseCheckpointSaver, LangGraphRunnableConfig } from "@langchain/langgraph";
-
-/** LangGraph applies the writes of this task whenever it loads their checkpoint. */
-const NO_TASK = "00000000-0000-0000-0000-000000000000";
+import { checkpointerOf, checkpointOf, NO_TASK, writeChannels } from "../langchain/internals.ts";
 
 /** Nodes that fail in one step take turns, since they add to one list of writes. */
 const lastAppend = new WeakMap<BaseCheckpointSaver, Promise<unknown>>();
@@ -11,17 +9,13 @@ const lastAppend = new WeakMap<BaseCheckpointSaver, Promise<unknown>>();
  * Each key must bear being written twice.
  */
 export async function writeBeforeError(config: LangGraphRunnableConfig, update: object): Promise<void> {
-  const { __pregel_send: send, __pregel_checkpointer: saver, ...place } = config.configurable ?? {};
-  const writes = Object.entries(update);
   // For this run, which goes on if the node has an error handler.
-  send?.(writes);
+  writeChannels(config, update);
 
   // For the next run, whose input drops the writes of a step that did not end.
-  const checkpoint_ns = String(place.checkpoint_ns).split("|").slice(0, -1).join("|");
-  const checkpoint_id = place.checkpoint_map?.[checkpoint_ns];
-  if (!saver || checkpoint_id === undefined) return;
-  const configurable = { thread_id: place.thread_id, checkpoint_ns, checkpoint_id };
-  const append = (): Promise<void> => appendWrites(saver, { configurable }, writes);
+  const [saver, checkpoint] = [checkpointerOf(config), checkpointOf(config)];
+  if (!saver || !checkpoint) return;
+  const append = (): Promise<void> => appendWrites(saver, checkpoint, Object.entries(update));
   const appended = (lastAppend.get(saver) ?? Promise.resolve()).then(append, append);
   lastAppend.set(saver, appended);
   await appended;
