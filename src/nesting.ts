@@ -1,3 +1,5 @@
+import { parseJsonOrText } from "./json.ts";
+
 /** Far more than any tool takes, and far less than would overflow the stack of what compares or prints it. */
 export const MAX_NESTING = 200;
 
@@ -12,6 +14,12 @@ export function isTooDeep(value: unknown, room: number = MAX_NESTING): boolean {
 /** The value itself or, if it is too deep, a copy that is cut just past the limit: still too deep, but safe to walk. */
 export function withLimitedDepth<Value>(value: Value): Value {
   return isTooDeep(value) ? (cut(value, MAX_NESTING) as Value) : value;
+}
+
+/** The same for JSON text, which a framework would parse and then overflow the stack on. */
+export function withLimitedDepthInText(text: string): string {
+  const value = text.length > 2 * MAX_NESTING ? parseJsonOrText(text) : text;
+  return isTooDeep(value) ? JSON.stringify(cut(value, MAX_NESTING)) : text;
 }
 
 function cut(value: unknown, room: number): unknown {

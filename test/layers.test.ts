@@ -28,7 +28,7 @@ function findCycles(files) {
 }
 
 /** Where cycles are yet to be removed. */
-const CYCLES_LEFT = ["hosts/langchain/", "hosts/openai-agents/", "cli/mcp"];
+const CYCLES_LEFT = ["cli/mcp"];
 
 const KIND = `"(?:${Object.keys(KINDS).join("|")})"`;
 const BRANCHES_ON_KIND = new RegExp(

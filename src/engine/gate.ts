@@ -100,6 +100,7 @@ function refusalBeforeRules(
 ): Finding | undefined {
   if (opening.capped) return CAPPED;
   if (opening.truncated && ruleIndex.defaults) return TRUNCATED;
+  if (!toolRules.isKnown && opening.nested) return undefined;
   if (!toolRules.isKnown && ruleIndex.defaults)
     return unknownTool(tool, ruleIndex.tools?.filter((name) => isSelected(ruleIndex, memory, name)) ?? []);
   return isSelected(ruleIndex, memory, tool) ? undefined : NOT_SELECTED;

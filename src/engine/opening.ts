@@ -16,6 +16,8 @@ export interface Opening {
   readonly truncated: boolean;
   /** toolrail makes the step, to mend a refusal. */
   readonly mending?: true;
+  /** Its calls come from inside a call, as from a subagent, which may have tools that the agent lacks. */
+  readonly nested?: true;
   /** The ids of pending `first` rules. */
   readonly first: readonly string[];
 }

@@ -34,6 +34,8 @@ export interface StepOptions {
   readonly overlap?: boolean | undefined;
   /** @internal toolrail makes the step, to mend a refusal. */
   readonly mending?: boolean | undefined;
+  /** @internal The calls come from inside another call. */
+  readonly nested?: boolean | undefined;
 }
 
 export type ProposedCall = FrozenCall & { readonly ref?: string };
@@ -66,7 +68,11 @@ export function claimStep(
     const overlap = options.overlap === true;
     if (!overlap) endOpenStep(transaction, id);
     const opened = openStep(ruleIndex, memory, transaction.context, transaction.now, Boolean(options.truncated));
-    const opening: Opening = options.mending ? { ...opened, mending: true } : opened;
+    const opening: Opening = options.mending
+      ? { ...opened, mending: true }
+      : options.nested
+        ? { ...opened, nested: true }
+        : opened;
     const spent = options.id === undefined ? undefined : spentPositions(transaction, id, calls.length);
     record = { id, opening, turn: memory.turn, overlap, spent, serials: 0, entries: [], unsettled: false };
   }

@@ -5,6 +5,7 @@ import { Batch, type Call, type ModelCall } from "./batch.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
 import type { PersonsAnswer } from "./calls.ts";
 import type { Conversation } from "./conversation.ts";
+import type { CallHome } from "./enclosing-call.ts";
 import { type LookupCall, withLookupId } from "./fold-lookups.ts";
 import { type Advice, type CanLookUp, NO_MENDING } from "./mender.ts";
 import type { ModelPort, ModelResponse } from "./model-port.ts";
@@ -56,6 +57,11 @@ export class AgentRun {
     this.checkCurrent();
     this.opened.context = this.options.context ?? (isRecord(this.context) ? this.context : {});
     return this.opened;
+  }
+
+  /** Where the calls made inside its tools are judged. */
+  get home(): CallHome {
+    return { boundPolicy: this.boundPolicy, conversation: this.conversation, store: this.options.store };
   }
 
   supersede(): void {

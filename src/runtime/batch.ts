@@ -45,7 +45,7 @@ export class Batch {
   private readonly isTrial: boolean;
   private readonly reword: (message: string) => string;
 
-  constructor(step: Step | undefined, isTrial: boolean, reword: (message: string) => string) {
+  constructor(step: Step | undefined, isTrial: boolean, reword = (message: string): string => message) {
     this.step = step;
     this.ids = step?.calls.map(({ ref }) => ref) ?? [];
     this.isTrial = isTrial;

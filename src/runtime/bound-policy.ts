@@ -1,10 +1,11 @@
 import type { RuleIndex } from "../engine/rule-index.ts";
 import { SetupError } from "../errors.ts";
 import { describeTools } from "../policy/describe-tools.ts";
-import type { Policy } from "../policy/policy.ts";
+import { namesTool, type Policy } from "../policy/policy.ts";
 import { describeWithPriority, writePrompt } from "../policy/prompt.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import { acceptsArguments } from "../policy/tool-schema.ts";
+import { hasPrecedence, type Rule } from "../rules/rule.ts";
 import { LocalBackend, StoreBackend } from "../state/backend.ts";
 import { checkOwner, checkState } from "../state/state.ts";
 import { TransactionRunner } from "../state/transactions.ts";
@@ -15,6 +16,7 @@ import { checkSharedCounters } from "./shared-counters.ts";
 
 /** A policy set up for one agent. It opens that agent's conversations. */
 export class BoundPolicy {
+  readonly policy: Policy;
   readonly prompt: string;
   readonly thinkTool: ThinkTool | undefined;
   /** The ids of the prohibitions that forgetting earlier turns would weaken. */
@@ -33,6 +35,7 @@ export class BoundPolicy {
       .filter(({ name }) => name !== ruleIndex.thinkTool)
       .map(({ name, description = "" }) => ({ name, about: description }));
     const { store } = options;
+    this.policy = policy;
     this.ruleIndex = ruleIndex;
     this.options = options;
     this.thinkTool = policy.thinkTool;
@@ -63,6 +66,49 @@ export class BoundPolicy {
       .map((rule) => rule.id);
   }
 
+  get isTrial(): boolean {
+    return this.ruleIndex.trial;
+  }
+
+  /** Equal for policies whose rules keep their counts under the same names. */
+  get policyKey(): string {
+    return JSON.stringify([this.policy.name, this.ruleIndex.policy.rules.map(({ id }) => id)]);
+  }
+
+  /** Some rule looks for earlier calls. */
+  get needsEvidence(): boolean {
+    return this.ruleIndex.rules.some((rule) => rule.prerequisites.length > 0);
+  }
+
+  /** Whether a call made inside another concerns the policy. */
+  covers(tool: string): boolean {
+    const { select, tools, thinkTool } = this.ruleIndex;
+    return (
+      namesTool(this.policy, tool) || tool === thinkTool || (select !== undefined && tools?.includes(tool) === true)
+    );
+  }
+
+  /** Whether an enforced rule would be broken if the tool ran unjudged. */
+  needsGateOn(tool: string): boolean {
+    const { rules, prohibitions } = this.ruleIndex.forTool(tool);
+    const isEnforced = ({ id, mode }: Rule): boolean => mode === "enforce" && !this.options.unenforced?.includes(id);
+    return !this.isTrial && (rules.some(isEnforced) || prohibitions.some(({ coveredBy }) => !coveredBy));
+  }
+
+  /** The rules about these tools, for a subagent. Its answer is not the turn's, so nothing is said of that. */
+  promptFor(tools: readonly string[]): string {
+    const { policy } = this.ruleIndex;
+    const rules = this.rulesAbout(tools).filter((rule) => !hasPrecedence(rule));
+    const think = this.asksToThink(tools) ? policy.think : undefined;
+    return this.isTrial
+      ? ""
+      : writePrompt({ ...policy, rules, think, priority: [], finish: { requires: [], terminal: undefined } });
+  }
+
+  asksToThink(tools: readonly string[]): boolean {
+    return this.rulesAbout(tools).some(({ demands }) => demands.thought !== undefined);
+  }
+
   /** A tool's description, with its place in `priority`. */
   describe(tool: string, description = ""): string {
     return describeWithPriority(this.ruleIndex.policy, tool, description);
@@ -80,5 +126,9 @@ export class BoundPolicy {
       new TransactionRunner(name, this.ruleIndex, backend, checkContext(context), clock, onDecision),
       this.settings,
     );
+  }
+
+  private rulesAbout(tools: readonly string[]): Rule[] {
+    return this.ruleIndex.rules.filter((rule) => tools.some((tool) => rule.tools.has(tool)));
   }
 }

@@ -19,10 +19,17 @@ const MISSING: Record<Need, string> = {
 };
 
 /** Throws unless every rule can be enforced or is listed in `unenforced`. Returns the ids of those left out. */
-export function checkSetup(policy: Policy, tools: readonly ToolInfo[] | undefined, options: HostOptions): string[] {
+export function checkSetup(
+  policy: Policy,
+  tools: readonly ToolInfo[] | undefined,
+  options: HostOptions,
+  teamTools = tools,
+): string[] {
   const { rules, parts, select } = compiled(policy);
   const { host = "This host", lacks = [], unenforced = [], mode = "enforce" } = options;
-  const problems = tools ? findUnknownNames(policy, tools, options.partialTools).map(formatProblem) : [];
+  const problems = teamTools ? findUnknownNames(policy, teamTools, options.partialTools).map(formatProblem) : [];
+  if (options.hasSubagents && problems.some((problem) => problem.includes("has no tool")))
+    problems.push("If a tool is a subagent's, list it in `otherTools`.");
   if (mode !== "enforce" && mode !== "warn")
     problems.push(`\`mode\` is "enforce" or "warn", not ${JSON.stringify(mode)}.`);
   if (options.store && typeof options.store.transact !== "function")

@@ -2,7 +2,7 @@ import type { TurnEnd } from "../engine/turn.ts";
 import { SetupError } from "../errors.ts";
 import { placeOfTurn, type SpokenMessage } from "../ledger/rewind.ts";
 import type { Thought } from "../ledger/thoughts.ts";
-import type { ToolInfo } from "../policy/describe-tools.ts";
+import { describeTools, type ToolInfo } from "../policy/describe-tools.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { ConversationState } from "../state/state.ts";
 import { AgentRun } from "./agent-run.ts";
@@ -12,6 +12,7 @@ import type { Conversation } from "./conversation.ts";
 import { checkHasId } from "./open-conversation.ts";
 import type { GuardOptions } from "./options.ts";
 import { checkVisibility } from "./steering.ts";
+import { warnOnce } from "./warn-once.ts";
 
 /** Only `final` has a report. `unfinished`: the run is under way, or something other than the policy stopped it. */
 export type TurnOutcome =
@@ -23,6 +24,8 @@ export interface RunSetup {
   readonly tools: readonly ToolInfo[];
   /** The tools that toolrail can't run itself, each with the reason. */
   readonly outside: ReadonlyMap<string, string>;
+  /** Those of subagents, as far as the host can find them. */
+  readonly otherTools?: readonly ToolInfo[];
   /** The user's new message. Without one, the run goes on with the last turn. */
   readonly message: string | undefined;
   /** What user and model have said, the new message included, if the application passes that as a list. */
@@ -67,9 +70,26 @@ export abstract class GuardedConversation {
   }
 
   /** @internal Each run may bring other tools, so each binds the policy anew. */
-  protected startRun({ tools, outside, message, spoken, hasHistory, context }: RunSetup): AgentRun {
+  protected startRun({
+    tools,
+    otherTools: found = [],
+    outside,
+    message,
+    spoken,
+    hasHistory,
+    context,
+  }: RunSetup): AgentRun {
     const [policy, options] = [this.#policy, this.#options];
-    const boundPolicy = new BoundPolicy(policy, { ...options, tools, outside, hostSelects: true, addsThinkTool: true });
+    const otherTools = [...found, ...describeTools(options.otherTools ?? [])];
+    const boundPolicy = new BoundPolicy(policy, {
+      ...options,
+      tools,
+      otherTools,
+      outside,
+      hasSubagents: true,
+      hostSelects: true,
+      addsThinkTool: true,
+    });
     if (hasHistory && options.mode !== "warn") this.#checkRemembered(boundPolicy, message === undefined);
     const isInStore = options.store !== undefined && options.state === undefined;
     const state = isInStore ? undefined : this.snapshot();
@@ -81,10 +101,13 @@ export abstract class GuardedConversation {
     return this.#run;
   }
 
-  #checkRemembered({ outlivesTurn }: BoundPolicy, goesOn: boolean): void {
+  #checkRemembered({ outlivesTurn, needsEvidence }: BoundPolicy, goesOn: boolean): void {
     if (this.#run || this.#options.store || this.#options.state !== undefined) return;
     if (goesOn) throw new SetupError(`This run goes on with a turn that toolrail has no record of. ${REMEMBER}.`);
-    if (outlivesTurn.length === 0) return;
+    if (outlivesTurn.length === 0) {
+      if (needsEvidence) warnOnce(`The input holds earlier turns, whose calls count as no evidence. ${REMEMBER}.`);
+      return;
+    }
     throw new SetupError(
       `The input holds earlier turns that toolrail has no record of, so ${outlivesTurn.map((id) => `"${id}"`).join(", ")} would start anew. ${REMEMBER} (\`state: null\` if the conversation really is new).`,
     );

@@ -1,5 +1,6 @@
 import type { Context } from "../expressions/expression.ts";
 import type { DecisionListener } from "../observe/events.ts";
+import type { AgentTools } from "../policy/tool-call-types.ts";
 import type { Need } from "../rules/rule.ts";
 import type { ConversationState } from "../state/state.ts";
 import type { Store } from "../state/store.ts";
@@ -17,6 +18,8 @@ export interface EnforceOptions {
   readonly mode?: "enforce" | "warn" | undefined;
   /** The ids of rules that this host can't enforce, and that you accept to go without. */
   readonly unenforced?: readonly string[] | undefined;
+  /** Tools, or their names, that the policy names and this agent lacks, such as those of its subagents. */
+  readonly otherTools?: AgentTools | readonly object[] | undefined;
   /** Default: `Date.now`. */
   readonly clock?: (() => number | Date) | undefined;
 }
@@ -31,6 +34,8 @@ export interface HostOptions extends EnforceOptions {
   readonly hostSelects?: boolean | undefined;
   /** The host offers the policy's think tool itself, so the agent must have none of that name. */
   readonly addsThinkTool?: boolean | undefined;
+  /** The calls made inside its tools are judged too. */
+  readonly hasSubagents?: boolean | undefined;
   /** The tools that run where no gate stands, each with the reason. */
   readonly outside?: ReadonlyMap<string, string> | undefined;
   /** Names the host in errors. */

@@ -5,6 +5,7 @@ import { type CompiledPolicy, compiled, type Policy } from "../policy/policy.ts"
 import { requiredArguments } from "../policy/tool-schema.ts";
 import { checkSetup } from "./check-setup.ts";
 import type { HostOptions } from "./options.ts";
+import { withTeamTools } from "./team-tools.ts";
 
 export interface CheckedRuleIndex {
   readonly ruleIndex: RuleIndex;
@@ -22,7 +23,11 @@ export function ruleIndexFor(
   options: HostOptions,
 ): CheckedRuleIndex {
   const { partialTools, mode, unenforced, lacks, hostSelects, addsThinkTool, outside, selector, store } = options;
-  const toolsKey = tools?.map(({ name, args, annotations }) => [name, args, annotations]);
+  const teamTools = tools && withTeamTools(policy, tools, options.otherTools);
+  const toolsKey = [
+    tools?.map(({ name }) => name),
+    teamTools?.map(({ name, args, annotations }) => [name, args, annotations]),
+  ];
   const { readOnly } = compiled(policy);
   const required = (readOnly ? (tools ?? []) : [])
     .filter(({ name }) => readOnly?.has(name))
@@ -44,14 +49,14 @@ export function ruleIndexFor(
   const setups = known.get(compiled(policy)) ?? new Map<string, CheckedRuleIndex>();
   let checked = setups.get(key);
   if (!checked) {
-    const skip = checkSetup(policy, tools, options);
+    const skip = checkSetup(policy, tools, options, teamTools);
     const names = tools?.map((tool) => tool.name);
     checked = {
       skip,
       ruleIndex: new RuleIndex(policy, {
         tools: names,
         requiredArgs: new Map(required),
-        annotations: annotationsOf(tools ?? []),
+        annotations: annotationsOf(teamTools ?? []),
         partialTools,
         skip,
         trial: mode === "warn",

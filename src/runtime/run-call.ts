@@ -57,6 +57,8 @@ export class StartedCall {
   readonly idempotencyKey: string;
   /** Set once its end has been recorded. */
   result: CallResult | undefined;
+  /** Called once it is no longer running here. */
+  onEnd: (() => void) | undefined;
   private readonly step: CallClaims;
   private readonly position: number;
   private readonly signal: AbortSignal | undefined;
@@ -83,15 +85,18 @@ export class StartedCall {
   }
 
   /** The same for a tool that streams. Its last output is its result. */
-  async *stream<Output>(execute: () => AsyncIterable<Output>): AsyncGenerator<Output> {
+  async *stream<Output>(
+    execute: () => AsyncIterable<Output>,
+    readError?: ToolPort<Output>["readError"],
+  ): AsyncGenerator<Output> {
     if (this.signal?.aborted) await this.withdraw();
-    let ending: Ending = { thrown: new Error("The call was stopped before its last output.") };
+    let ending: CallEnd = { thrown: new Error("The call was stopped before its last output.") };
     try {
       let last: Output | undefined;
       for await (last of execute()) yield last;
       ending = { output: last };
     } catch (thrown) {
-      ending = { thrown };
+      ending = readError?.(thrown) ?? { thrown };
       throw thrown;
     } finally {
       await this.record(ending);
@@ -101,11 +106,13 @@ export class StartedCall {
   async record(end: CallEnd): Promise<void> {
     if (end === "interrupted") await this.step.suspend(this.position);
     else if (end !== "running") this.result = await this.step.finish(this.position, end);
+    this.onEnd?.();
   }
 
   /** Nothing has happened, so the claim is given back whatever a limit counts. */
   private async withdraw(): Promise<never> {
     await this.step.decline(this.position, ABORTED);
+    this.onEnd?.();
     throw this.signal?.reason;
   }
 }

@@ -9,6 +9,8 @@ import { withReason } from "../../ledger/admission.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
 import { lookupNeedsApproval, readAnswers } from "../../runtime/calls.ts";
+import { isToolSearch } from "./internals.ts";
+import { startToolSearch } from "./tool-search.ts";
 import type { Settings } from "./types.ts";
 
 type Approval = GenericToolApprovalFunction<ToolSet, never, never>;
@@ -85,6 +87,9 @@ export function gateApproval(
       return { type: "denied", reason: lookupNeedsApproval(toolName) };
     }
     if (type === "denied") await run.batch.decline(toolCallId, reason);
+    const isCleared = verdict === "allow" && type !== "denied" && (type !== "user-approval" || run.isResumed);
+    const refusal = isCleared && isToolSearch(question.tools?.[toolName]) && (await startToolSearch(run, toolCallId));
+    if (refusal) return { type: "denied", reason: refusal };
     return verdict === "ask" && type !== "denied" ? { type: "user-approval", reason: reason ?? message } : status;
   };
   return gate as Settings["toolApproval"];

@@ -1,11 +1,22 @@
 import { jsonSchema, type Tool, type ToolSet } from "ai";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
+import { type CallHome, EnclosingCall } from "../../runtime/enclosing-call.ts";
 import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
 import type { StartedCall } from "../../runtime/run-call.ts";
+import { isToolSearch } from "./internals.ts";
+import { gateToolSearch } from "./tool-search.ts";
 import type { Settings } from "./types.ts";
 
-type Execute = (input: unknown, options: { toolCallId: string; abortSignal?: AbortSignal }) => unknown;
+type Execute = (
+  input: unknown,
+  options: { toolCallId: string; messages?: object; abortSignal?: AbortSignal },
+) => unknown;
+
+/** Starts a call, or gives its refusal. With nothing, the tool runs as it is. `next` runs in the tool's place. */
+export type Admit = (
+  ...args: Parameters<Execute>
+) => Promise<{ started: StartedCall | string; home: CallHome; next?: Tool } | undefined>;
 
 /** The tools, and the policy's think tool, each with the gate right before its side effect. */
 export function gateTools(run: AgentRun, own: ToolSet): ToolSet {
@@ -23,23 +34,46 @@ export function gateTools(run: AgentRun, own: ToolSet): ToolSet {
 }
 
 function gateTool(run: AgentRun, name: string, tool: Tool): Tool {
-  const own = tool.execute as Execute | undefined;
-  if (!own) return tool;
+  if (isToolSearch(tool)) return gateToolSearch(run, tool);
+  return withGate(name, tool, async (input, { toolCallId, abortSignal: signal }) => ({
+    started: await run.start(toolCallId, { actual: { tool: name, args: asArgs(input) }, signal }),
+    home: run.home,
+  }));
+}
 
-  const start = async (...[input, options]: Parameters<Execute>): Promise<StartedCall> => {
-    const actual = { tool: name, args: asArgs(input) };
-    const started = await run.start(options.toolCallId, { actual, signal: options.abortSignal });
+export function withGate(name: string, tool: Tool, admit: Admit): Tool {
+  if (!tool.execute) return tool;
+  const start = async (...[input, options]: Parameters<Execute>) => {
+    const { started, home, next = tool } = (await admit(input, options)) ?? {};
+    const execute = (): unknown => (next.execute as Execute).call(next, input, options);
     if (typeof started === "string") throw new Error(started);
+    if (!started || !home) return { execute };
     giveIdempotencyKey(options, started.idempotencyKey);
-    return started;
+    return {
+      execute,
+      started,
+      enclosing: new EnclosingCall(home, started.idempotencyKey, { name, id: options.toolCallId }),
+    };
   };
   const outputs: Execute = async function* (input, options) {
-    yield* (await start(input, options)).stream(() => own.call(tool, input, options) as AsyncIterable<unknown>);
+    const { execute, started, enclosing } = await start(input, options);
+    const stream = execute as () => AsyncIterable<unknown>;
+    yield* started
+      ? started.stream(
+          () => enclosing.stream(stream),
+          (error) => enclosing.readError(error),
+        )
+      : stream();
   };
-  const output: Execute = async (input, options) =>
-    (await start(input, options)).run({ execute: () => lastOf(own.call(tool, input, options)) });
+  const output: Execute = async (input, options) => {
+    const { execute, started, enclosing } = await start(input, options);
+    const last = (): Promise<unknown> => lastOf(execute());
+    return started
+      ? started.run({ execute: () => enclosing.run(last), readError: (error) => enclosing.readError(error) })
+      : last();
+  };
   // The SDK must be told at once whether outputs will stream, and the gate answers later.
-  const streams = Object.prototype.toString.call(own) === "[object AsyncGeneratorFunction]";
+  const streams = Object.prototype.toString.call(tool.execute) === "[object AsyncGeneratorFunction]";
   return { ...tool, execute: streams ? outputs : output } as Tool;
 }
 

@@ -9,6 +9,7 @@ import type { GuardOptions } from "../../runtime/options.ts";
 import { checkPeer } from "../../runtime/peers.ts";
 import { withFailedTurnsShown } from "./chat-ui.ts";
 import { guardSettings, readSetup } from "./guard-settings.ts";
+import { settingsOf } from "./internals.ts";
 import type { Settings } from "./types.ts";
 
 export interface AiSdkOptions extends GuardOptions {
@@ -33,9 +34,9 @@ export class AiSdkConversation extends GuardedConversation {
 
   /** A copy of the agent whose calls belong to this conversation. */
   agent<Agent extends Pick<ai.ToolLoopAgent, "version"> & { readonly settings: object }>(agent: Agent): Agent {
-    if (!agent?.settings)
-      throw new UsageError("agent() takes a ToolLoopAgent. For others, use generateText or streamText.");
-    const own = agent.settings as { prepareCall?: (call: unknown) => Settings | Promise<Settings> | undefined };
+    const own: { prepareCall?: (call: unknown) => Settings | Promise<Settings> | undefined } | undefined =
+      settingsOf(agent);
+    if (!own) throw new UsageError("agent() takes a ToolLoopAgent. For others, use generateText or streamText.");
     const copy = (streams: boolean): ai.ToolLoopAgent => {
       const prepareCall = async (call: Settings): Promise<Settings> => {
         const { settings, ready } = this.#guard((await own.prepareCall?.(call)) ?? call, streams);

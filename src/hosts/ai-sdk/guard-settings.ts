@@ -1,11 +1,11 @@
 import { type ModelMessage, type PrepareStepFunction, type ToolSet, wrapLanguageModel } from "ai";
-import * as internal from "ai/internal";
 import { SetupError, UsageError } from "../../errors.ts";
 import { describeTools } from "../../policy/describe-tools.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { gateApproval, takeAnswers } from "./approvals.ts";
 import { gateRepair, gateTools } from "./gate-tools.ts";
+import * as internal from "./internals.ts";
 import { onModelSteps } from "./lookups.ts";
 import { modelMiddleware } from "./model-middleware.ts";
 import type { Settings } from "./types.ts";

@@ -1,6 +1,6 @@
 import { isRecord } from "../../json.ts";
-import type { Place } from "./agent.ts";
 import { checkpointerOf, graphNamespace } from "./internals.ts";
+import type { Place } from "./place.ts";
 import { mergeSaved, readSaved, writeSaved } from "./saved-state.ts";
 
 /** Between a batch and the next turn's first request lie only the input and the hooks of middleware. */

@@ -1,40 +1,24 @@
-import type { BaseMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
-import { SetupError } from "../../errors.ts";
 import { describeTools } from "../../policy/describe-tools.ts";
-import { compiled, type Policy, readsAnnotations } from "../../policy/policy.ts";
+import { type Policy, readsAnnotations } from "../../policy/policy.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
+import { enclosingCall } from "../../runtime/enclosing-call.ts";
 import type { ModelTurn } from "../../runtime/model-turn.ts";
-import type { EnforceOptions } from "../../runtime/options.ts";
 import { modelSelector } from "../../runtime/selector.ts";
 import { checkVisibility } from "../../runtime/steering.ts";
 import type { Store } from "../../state/store.ts";
 import { askPlainly } from "./ask-model.ts";
+import { checkMemory } from "./check-memory.ts";
 import { checkVersions } from "./check-version.ts";
 import { fallbackStore } from "./fallback-store.ts";
-import { isInsideCall } from "./guarded.ts";
-import { checkpointerOf, graphNamespace } from "./internals.ts";
-import { hasEarlierTurns } from "./messages.ts";
+import { checkpointerOf } from "./internals.ts";
 import type { ToolrailOptions } from "./options.ts";
+import { contextOf, type Place, threadOf } from "./place.ts";
 import { type Note, type Saved, writeSaved } from "./saved-state.ts";
 import { toLangChainTool } from "./think-tool.ts";
-import type { Tool } from "./tools.ts";
-
-export interface RunConfig {
-  readonly configurable?: Record<string, unknown>;
-  readonly context?: unknown;
-  readonly signal?: AbortSignal;
-}
-
-/** Where a node stands in a run. */
-export interface Place {
-  readonly saved: string | undefined;
-  readonly messages: readonly BaseMessage[];
-  readonly config: RunConfig;
-  /** Tells apart the conversations of one thread. */
-  readonly scope?: string;
-}
+import type { ToolDefinition } from "./tools.ts";
+import { watchTools } from "./watch-tools.ts";
 
 export interface Opened {
   readonly boundPolicy: BoundPolicy;
@@ -77,48 +61,30 @@ export class LangChainAgent {
       selector: typeof selector === "object" ? modelSelector((prompt) => askPlainly(selector, prompt)) : selector,
     };
     // What can be checked without the agent fails now, not on the first request.
-    const { thinkTool } = this.bindPolicy(options.tools, fallbackStore(undefined));
+    const { thinkTool, policyKey } = this.bindPolicy(options.tools, fallbackStore(undefined));
     this.thinkTool = thinkTool && toLangChainTool(thinkTool);
-    this.policyKey = JSON.stringify([policy.name, compiled(policy).rules.map(({ id }) => id)]);
+    this.policyKey = policyKey;
+    watchTools();
   }
 
   /** `tools` leaves out the think tool. */
-  open({ config, messages, scope }: Place, saved: Saved, tools: readonly (Tool | string)[]): Opened {
+  open(place: Place, saved: Saved, tools: readonly (ToolDefinition | string)[]): Opened {
+    const { config, scope } = place;
     const thread = threadOf(config);
     const checkpointer = checkpointerOf(config);
     const store = this.options.store ?? this.storeBeside(checkpointer);
     const boundPolicy = this.boundPolicyFor(tools, store, saved.note?.annotations);
-    if (!saved.conversation && boundPolicy.outlivesTurn.length > 0) {
-      this.checkIsRemembered(boundPolicy.outlivesTurn.join(", "), config, messages);
-    }
+    checkMemory(boundPolicy, place, this.options.store !== undefined, !saved.conversation);
     const id = thread !== undefined && scope !== undefined ? `${thread}/${scope}` : thread;
     // A subagent inherits the thread. Its turns and evidence stay in its own state, or they would replace its caller's.
-    const isStored = id !== undefined && !checkpointer && this.options.store !== undefined && !isInsideCall(store, id);
+    const caller = enclosingCall((home) => home.store === store && home.conversation.id === id);
+    const isStored = id !== undefined && !checkpointer && this.options.store !== undefined && !caller;
     const conversation = boundPolicy.open({
       id,
       context: contextOf(config),
       state: isStored ? undefined : (saved.conversation ?? null),
     });
     return { boundPolicy, conversation, store, isStored };
-  }
-
-  /** Throws if a conversation that has no state may have had earlier turns, whose prohibitions are lost. */
-  private checkIsRemembered(rules: string, config: RunConfig, messages: readonly BaseMessage[]): void {
-    const hasThread = threadOf(config) !== undefined;
-    if (hasThread && this.options.store) return;
-    if (hasThread && checkpointerOf(config)) {
-      if (!graphNamespace(config).includes(":")) return;
-      throw new SetupError(
-        `This subgraph or subagent forgets its state after each run, so ${rules} can't be enforced. ` +
-          "Give it `checkpointer: true`, or give toolrail a `store`.",
-      );
-    }
-    if (!hasEarlierTurns(messages)) return;
-    throw new SetupError(
-      `These messages hold earlier turns, but nothing remembers what was called in them, so ${rules} can't be ` +
-        "enforced. Pass `configurable: { thread_id }` with each run, and give the agent a checkpointer or toolrail a " +
-        "`store`. If the earlier turns are only examples, move them to the system prompt.",
-    );
   }
 
   private storeBeside(checkpointer: object | undefined): Store {
@@ -137,7 +103,11 @@ export class LangChainAgent {
     );
   }
 
-  private boundPolicyFor(tools: readonly (Tool | string)[], store: Store, noted: Note["annotations"]): BoundPolicy {
+  private boundPolicyFor(
+    tools: readonly (ToolDefinition | string)[],
+    store: Store,
+    noted: Note["annotations"],
+  ): BoundPolicy {
     const byTools = this.boundPolicies.get(store) ?? new Map<string, BoundPolicy>();
     // A process that resumes a batch knows the names alone, and the next model step their schemas too.
     const annotations = typeof tools[0] === "string" ? noted : this.annotationsOf(tools);
@@ -156,8 +126,7 @@ export class LangChainAgent {
   }
 
   private bindPolicy(tools: ToolrailOptions["tools"], fallbackStore: Store): BoundPolicy {
-    const { store, onDecision, mode, unenforced, clock } = this.options;
-    const options: EnforceOptions = { store, onDecision, mode, unenforced, clock };
+    const options = { ...this.options, selector: undefined, hasSubagents: true, addsThinkTool: true };
     return new BoundPolicy(this.policy, { ...options, tools, hostSelects: true, host: this.host, fallbackStore });
   }
 }
@@ -165,17 +134,6 @@ export class LangChainAgent {
 /** What a node writes to the saved state. */
 export function saveChanges({ conversation, isStored }: Opened, note?: Note): string {
   return writeSaved({ conversation: isStored ? undefined : conversation.changes(), note });
-}
-
-export function threadOf(config: RunConfig | undefined): string | undefined {
-  const thread = config?.configurable?.thread_id;
-  if (thread === undefined || thread === null || thread === "") return undefined;
-  if (typeof thread !== "object" || !String(thread).startsWith("[object ")) return String(thread);
-  throw new SetupError(`thread_id is ${thread}, so every user would share one conversation. Pass text or a number.`);
-}
-
-export function contextOf(config: RunConfig | undefined): Record<string, unknown> {
-  return (config?.context ?? {}) as Record<string, unknown>;
 }
 
 function nameOf(tool: string | { readonly name: string }): string {

@@ -6,7 +6,7 @@ import { withRepliesToResults } from "../../runtime/steering.ts";
 import { feedbackMessage, stopOf, textOf } from "./messages.ts";
 import { watchModel } from "./node-config.ts";
 import { inspectModel, type ModelFacts, toolChoiceFor } from "./provider.ts";
-import { isTool, type Tool } from "./tools.ts";
+import { isToolDefinition, type ToolDefinition } from "./tools.ts";
 
 /** What `createAgent` makes of an answer when it has a `responseFormat`. */
 export interface StructuredAnswer {
@@ -46,7 +46,7 @@ export async function modelPort<Output extends ModelOutput>(
   call: CallModel<Output>,
 ): Promise<ModelPort<never, ModelResponse & { readonly output: Output }>> {
   const model = await inspectModel(setup.model);
-  const tools = setup.tools.filter(isTool).map(({ name }) => name);
+  const tools = setup.tools.filter(isToolDefinition).map(({ name }) => name);
   return {
     model: model.instance,
     provider: model.provider,
@@ -101,7 +101,7 @@ function steerRequest(
 ): ModelRequest {
   const { steering, blocked, notes, prompt } = request;
   const tools = setup.tools.flatMap((tool) => {
-    if (!isTool(tool)) return [tool];
+    if (!isToolDefinition(tool)) return [tool];
     return steering.tools.includes(tool.name) ? [described(tool, request)] : [];
   });
   const isBare = tools.length === 0 && !setup.structured;
@@ -126,7 +126,7 @@ function nameIn(choice: unknown): string {
 }
 
 /** LangChain forbids replacing a tool in a request, but takes a plain definition in its place. */
-function described(tool: Tool, request: SteeredRequest): object {
+function described(tool: ToolDefinition, request: SteeredRequest): object {
   const { name, schema, extras } = tool;
   const description = request.describe(name, tool.description);
   return description === (tool.description ?? "") ? tool : { name, description, schema, extras };

@@ -274,12 +274,6 @@ it.each([
   expect(ran).toEqual([first, "delegate"]);
 });
 
-it("stops a subagent whose own middleware would forget a limit", async () => {
-  const { agent, ran } = team(PAY_ONCE, [call("delegate"), "Done."], [call("pay"), "Done."], { subRail: true });
-  expect(results(await agent.invoke(say(), thread()))[0].text).toMatch(/pay-once.*checkpointer: true/);
-  expect(ran).toEqual([]);
-});
-
 it("asks for a subagent's call to be approved", async () => {
   const { agent, ran } = team(ASK, [call("delegate"), "Done."], [[call("look"), call("pay", a)], "Paid."]);
   const asked = await agent.invoke(say(), thread());

@@ -49,8 +49,10 @@ function taskPath(config: RunnableConfig | undefined): readonly unknown[] | unde
 export function scratchpadOf(config: RunnableConfig | undefined): Scratchpad | undefined {
   if (!isInGraph(config)) return undefined;
   const pad: unknown = config?.configurable?.__pregel_scratchpad;
-  if (isRecord(pad) && Array.isArray(pad.resume) && typeof pad.interruptCounter === "number" && "nullResume" in pad)
-    return pad as unknown as Scratchpad;
+  if (isRecord(pad) && Array.isArray(pad.resume) && typeof pad.interruptCounter === "number") {
+    // An interrupt that takes `nullResume` moves it to `resume`.
+    if ("nullResume" in pad || pad.resume.length > 0) return pad as unknown as Scratchpad;
+  }
   throw unknownShape("a task's resume values");
 }
 

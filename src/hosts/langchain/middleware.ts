@@ -11,9 +11,10 @@ import { modelStep } from "./model-step.ts";
 import type { ToolrailOptions } from "./options.ts";
 import { type Summary, summaryField } from "./outcome.ts";
 import { savedField } from "./saved-state.ts";
+import { callerOf, runForCaller } from "./subagent.ts";
 import { brandToolError, throwingCopies } from "./tool-error.ts";
 import { toolStep } from "./tool-step.ts";
-import { isTool } from "./tools.ts";
+import { isTool, isToolDefinition } from "./tools.ts";
 import { markTurn } from "./turn-marker.ts";
 
 // A key that starts with an underscore is checkpointed, and closed to the caller's input.
@@ -39,6 +40,13 @@ export function toolrailMiddleware(
 
     async wrapModelCall(request, handler) {
       const { state, runtime, model, tools, toolChoice, modelSettings, responseFormat } = request;
+      const caller = callerOf(policy, runtime);
+      if (caller) {
+        const rules = caller.boundPolicy.promptFor(
+          (tools as object[]).filter(isToolDefinition).map(({ name }) => name),
+        );
+        return handler({ ...request, systemMessage: withPrompt(request.systemMessage, rules) });
+      }
       let last: ModelOutput | undefined;
       const { response, saved, summary } = await modelStep<ModelOutput>(
         agent,
@@ -70,9 +78,11 @@ export function toolrailMiddleware(
     async wrapToolCall(request, handler) {
       const { state, runtime, toolCall: call } = request;
       const tool = isTool(request.tool) ? request.tool : undefined;
+      if (callerOf(policy, runtime))
+        return runForCaller(call, tool, (gated) => handler({ ...request, tool: gated as typeof request.tool }));
       const { result, saved, summary, feedback, thrown } = await toolStep(
         agent,
-        { saved: state._toolrail, messages: state.messages, config: runtime, call, tool },
+        { saved: state._toolrail, messages: state.messages, config: runtime, call, tool, hasMiddleware: true },
         async (gated) => handler({ ...request, tool: (gated && throwingCopies(gated)) as typeof request.tool }),
       );
       // A task that has written counts as done, so one that ends the run with an error must not write.

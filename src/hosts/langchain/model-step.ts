@@ -2,15 +2,17 @@ import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import { NO_MENDING } from "../../runtime/mender.ts";
 import { askModel, unstreamed } from "../../runtime/model-turn.ts";
 import { abandonedWrites } from "./abandoned.ts";
-import { type LangChainAgent, type Place, saveChanges } from "./agent.ts";
+import { type LangChainAgent, saveChanges } from "./agent.ts";
 import { type CallModel, type ModelOutput, type ModelSetup, modelPort } from "./ask-model.ts";
 import { canLookUp, lookupMessage, withLookupsFolded } from "./lookups.ts";
-import { isTruncated, isUserMessage, renameIfTaken, withEveryResult } from "./messages.ts";
+import { isTruncated, renameIfTaken, withEveryResult } from "./messages.ts";
 import { release } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
+import type { Place } from "./place.ts";
 import { mergeSaved, readSaved } from "./saved-state.ts";
-import { parseCalls } from "./tool-args.ts";
-import { isTool } from "./tools.ts";
+import { cutDeepArguments, parseCalls } from "./tool-args.ts";
+import { isTool, isToolDefinition } from "./tools.ts";
+import { userMark } from "./turn-marker.ts";
 
 export interface ModelStepInput extends Place, ModelSetup {
   /** The history to send, where it differs from the one in the state. */
@@ -32,14 +34,14 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
   call: CallModel<Output>,
 ): Promise<ModelStepResult<Output>> {
   const { opening: message, step: lastStep } = readSaved(input.saved).note ?? {};
-  const mayBeLost = message !== undefined && lastStep !== undefined && !agent.options.store;
+  const mayBeLost = message !== undefined && lastStep !== undefined;
   const lost = mayBeLost ? await abandonedWrites(input, lastStep) : undefined;
   const saved = readSaved(lost ? mergeSaved(input.saved, lost) : input.saved);
-  const tools = input.tools.filter(isTool).filter((tool) => tool !== agent.thinkTool);
+  const tools = input.tools.filter(isToolDefinition).filter((tool) => tool !== agent.thinkTool);
   const opened = agent.open(input, saved, tools);
 
   const { lookups, advice } =
-    message === undefined ? await opened.conversation.mender.goOn(canLookUp(tools)) : NO_MENDING;
+    message === undefined ? await opened.conversation.mender.goOn(canLookUp(tools.filter(isTool))) : NO_MENDING;
   const ask = async (): Promise<{ response: Output | AIMessage; ended?: TurnEnd }> => {
     const history = withLookupsFolded(withEveryResult(input.prompted ?? input.messages), advice);
     const port = await modelPort(input, history, call);
@@ -49,6 +51,7 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
   const { response, ended } = lookups.length > 0 ? { response: lookupMessage(lookups) } : await ask();
   for (const each of AIMessage.isInstance(response) ? [response] : response.messages)
     renameIfTaken(each, input.messages);
+  if (AIMessage.isInstance(response)) cutDeepArguments(response);
   if (AIMessage.isInstance(response)) await release(response);
 
   const batch = AIMessage.isInstance(response) &&
@@ -61,7 +64,7 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
     };
   const note = {
     number: (saved.note?.number ?? 0) + 1,
-    user: input.messages.findLast(isUserMessage)?.id,
+    ...userMark(input.messages),
     tools: tools.map(({ name }) => name),
     annotations: agent.annotationsOf(tools),
     ...batch,

@@ -215,7 +215,7 @@ describe("a limit of one", () => {
     ["nowhere to keep it", {}, thread()],
   ])("is an error when earlier turns arrive with %s", async (_name, options, config) => {
     const { agent, ran } = agentWith({ rules: PAY_ONCE }, payOnEachTurn, { checkpointer: undefined, options });
-    await expect(agent.invoke(earlierTurn(), config)).rejects.toThrow(/pay-once.*thread_id.*checkpointer/s);
+    await expect(agent.invoke(earlierTurn(), config)).rejects.toThrow(/pay-once can't be enforced.*`store`/s);
     expect(ran).toEqual([]);
   });
 

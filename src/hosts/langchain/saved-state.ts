@@ -14,6 +14,7 @@ export interface Note {
   readonly number: number;
   /** The id of the last user message that was seen. */
   readonly user?: string;
+  readonly userDigest?: string;
   /** That message, while its turn has yet to start. */
   readonly opening?: string;
   /** The agent's tools. A process that resumes a batch has no other way to learn them. */

@@ -1,20 +1,40 @@
-import type { ToolCall } from "@langchain/core/messages";
+import type { AIMessage, ToolCall } from "@langchain/core/messages";
 import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 import { faithfulText } from "../../expressions/json-text.ts";
 import { canonicalJson, isRecord } from "../../json.ts";
+import { isTooDeep, withLimitedDepth } from "../../nesting.ts";
 import type { Note } from "./saved-state.ts";
-import type { Tool } from "./tools.ts";
+import type { ToolDefinition } from "./tools.ts";
 
 type Args = Record<string, unknown>;
 type Parsed = NonNullable<Note["parsed"]>;
 
+export function isToolCall(input: unknown): input is ToolCall {
+  return isRecord(input) && input.type === "tool_call";
+}
+
+/** A tool that takes one string is called by models as `{ input }`. */
+export function argsOf(input: unknown): Args {
+  return isRecord(input) ? input : { input };
+}
+
+/** What a tool was invoked with: a whole call, or bare arguments. */
+export function callOf({ name }: ToolDefinition, input: unknown): ToolCall {
+  return isToolCall(input) ? { ...input, name } : { name, args: argsOf(input) };
+}
+
+/** The gate refuses such a call, but LangGraph would overflow the stack in saving it first. */
+export function cutDeepArguments(message: AIMessage): void {
+  for (const call of message.tool_calls ?? []) call.args = withLimitedDepth(call.args);
+}
+
 export function callKey({ name, args }: ToolCall): string {
-  return canonicalJson([name, args]);
+  return canonicalJson([name, withLimitedDepth(args)]);
 }
 
 /** The arguments as the tool will get them, after its schema's defaults and transforms. */
-export async function parseArgs(tool: Tool | undefined, args: Args): Promise<Args> {
-  if (!isInteropZodSchema(tool?.schema)) return args;
+export async function parseArgs(tool: ToolDefinition | undefined, args: Args): Promise<Args> {
+  if (!isInteropZodSchema(tool?.schema) || isTooDeep(args)) return args;
   // Arguments that the schema rejects never reach the tool, so they are judged as written.
   const parsed = await interopParseAsync(tool.schema, args).catch(() => args);
   if (!isRecord(parsed) || isShallowCopy(parsed, args)) return args;
@@ -30,7 +50,7 @@ function isShallowCopy(copy: Args, args: Args): boolean {
 /** Done at the model step, because a tool's task sees only its own tool and must judge the whole batch. */
 export async function parseCalls(
   calls: readonly ToolCall[],
-  toolNamed: (name: string) => Tool | undefined,
+  toolNamed: (name: string) => ToolDefinition | undefined,
 ): Promise<Parsed> {
   const changed: Parsed[number][] = [];
   for (const call of calls) {

@@ -1,23 +1,25 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
 import { SetupError } from "../../errors.ts";
-import { type LangChainAgent, type Opened, type Place, saveChanges } from "./agent.ts";
+import { type LangChainAgent, type Opened, saveChanges } from "./agent.ts";
 import { Batch } from "./batch.ts";
 import { gateCall } from "./gate-call.ts";
-import { handOver } from "./guarded.ts";
 import { sendIndex } from "./internals.ts";
 import { errorResult, feedbackMessage, isTruncated, openCalls, textOf } from "./messages.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
+import type { Place } from "./place.ts";
 import { type Note, readSaved } from "./saved-state.ts";
-import { notedArgs, parseArgs } from "./tool-args.ts";
-import { type ToolResult, withResult } from "./tool-result.ts";
+import { notedArgs } from "./tool-args.ts";
+import { errorText, type ToolResult, withResult } from "./tool-result.ts";
 import type { Tool } from "./tools.ts";
+import { watchTools } from "./watch-tools.ts";
 
 export interface ToolStepInput extends Place {
   readonly call: ToolCall;
   readonly tool: Tool | undefined;
   /** Among the message's unanswered calls. Default: found by the call's id. */
   readonly position?: number;
+  readonly hasMiddleware?: boolean;
 }
 
 export interface ToolStepResult {
@@ -57,19 +59,28 @@ export async function toolStep(
     );
   }
 
-  const tool = input.tool && handOver(input.tool, agent, opened);
-  const argsOf = async (actual: ToolCall): Promise<Record<string, unknown>> =>
-    notedArgs(note?.parsed, actual) ?? parseArgs(tool, actual.args);
+  const { tool } = input;
+  watchTools(tool);
+  const parsed = (actual: ToolCall): Record<string, unknown> | undefined => notedArgs(note?.parsed, actual);
   let result: ToolResult;
   let thrown: ToolStepResult["thrown"];
   try {
-    const gated = { batch, position, call, tool, argsOf, signal: config.signal };
+    const gated = {
+      home: opened,
+      batch,
+      position,
+      call,
+      tool,
+      parsed,
+      signal: config.signal,
+      hasMiddleware: input.hasMiddleware,
+    };
     result = withResult(await batch.track(position, gateCall(gated, invoke)), call);
   } catch (error) {
     if (isParentCommand(error)) result = error.command;
     else if (isGraphBubbleUp(error) || error instanceof SetupError || config.signal?.aborted) throw error;
     else {
-      result = errorResult(call, `${error}\n Please fix your mistakes.`);
+      result = errorResult(call, errorText(error));
       thrown = { error };
     }
   }

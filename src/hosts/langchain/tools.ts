@@ -1,16 +1,24 @@
 import { Runnable, type RunnableConfig, RunnableLambda } from "@langchain/core/runnables";
+import { isRecord } from "../../json.ts";
 
-/** A tool that runs in this process, and so can be gated. */
-export interface Tool {
+/** What a model is told of a tool that runs in this process, and so can be gated. */
+export interface ToolDefinition {
   readonly name: string;
   readonly description?: string;
   readonly schema?: unknown;
   readonly extras?: unknown;
+}
+
+export interface Tool extends ToolDefinition {
   readonly returnDirect?: boolean;
   invoke(input: unknown, config?: RunnableConfig): Promise<unknown>;
 }
 
-/** False for the definition of a tool that the provider runs. */
+/** Middleware may put a plain definition in a tool's place. False for a tool that the provider runs. */
+export function isToolDefinition(tool: unknown): tool is ToolDefinition {
+  return isTool(tool) || (isRecord(tool) && typeof tool.name === "string" && "schema" in tool && !("type" in tool));
+}
+
 export function isTool(tool: unknown): tool is Tool {
   return Runnable.isRunnable(tool);
 }

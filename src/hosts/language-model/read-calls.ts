@@ -1,3 +1,4 @@
+import { withLimitedDepthInText } from "../../nesting.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs, type ModelCall } from "../../runtime/batch.ts";
 import type { RawCall, StepTools, StreamPart } from "./types.ts";
@@ -6,7 +7,7 @@ export function isOwnCall(part: { readonly type: string }): part is RawCall {
   return part.type === "tool-call" && !(part as RawCall).providerExecuted;
 }
 
-/** The SDK keeps approvals by call id, so two calls of one response must not share one. */
+/** The SDK keeps approvals by call id, so two calls of one response must not share one. Nor can it take very deep input. */
 export function withUniqueIds<Part extends Pick<StreamPart, "type"> | { type: "text" | "reasoning" }>(
   parts: Part[],
 ): Part[] {
@@ -16,7 +17,7 @@ export function withUniqueIds<Part extends Pick<StreamPart, "type"> | { type: "t
     let toolCallId = part.toolCallId;
     while (used.has(toolCallId)) toolCallId += "x";
     used.add(toolCallId);
-    return { ...part, toolCallId };
+    return { ...part, toolCallId, input: withLimitedDepthInText(part.input) };
   });
 }
 

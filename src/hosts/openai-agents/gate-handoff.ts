@@ -1,9 +1,9 @@
 import { getTransferMessage, type Handoff, type HandoffInputData } from "@openai/agents-core";
 import { namesTool } from "../../policy/policy.ts";
-import type { AnyAgent, Team } from "./team.ts";
+import type { AnyAgent, BoundTeam } from "./binding.ts";
 
 /** The handoff to the guarded agent. The SDK can't refuse one, so a refused handoff leads back to its source. */
-export function gateHandoff(team: Team, source: AnyAgent, own: Handoff): Handoff {
+export function gateHandoff(team: BoundTeam, source: AnyAgent, own: Handoff): Handoff {
   const callId = (): string => team.bound.run.batch.idOf(own.toolName) ?? "";
   const isJudged = (): boolean => namesTool(team.policy, own.toolName);
 

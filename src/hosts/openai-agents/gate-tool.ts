@@ -1,33 +1,14 @@
-import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from "@openai/agents-core";
-import * as internal from "@openai/agents-core/utils/internal";
-import { ToolFailure } from "../../errors.ts";
-import type { Policy } from "../../policy/policy.ts";
-import { asArgs } from "../../runtime/batch.ts";
+import type { FunctionTool } from "@openai/agents-core";
+import type { Ending } from "../../engine/ending.ts";
 import { lookupNeedsApproval } from "../../runtime/calls.ts";
-import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
 import type { CallEnd } from "../../runtime/run-call.ts";
-import { type Invoked, invokeWatched } from "./hidden-errors.ts";
-import type { Team } from "./team.ts";
+import type { BoundTeam } from "./binding.ts";
+import { type Invocation, runAdmitted } from "./run-admitted.ts";
+import { invokeInside } from "./subagents.ts";
 import { parseArgs, toolName } from "./tool-args.ts";
 
-type Details = Parameters<FunctionTool["invoke"]>[2];
-
-export function thinkTool({ thinkTool: think }: Policy): Tool[] {
-  if (!think) return [];
-  const { name, description, parameters } = think;
-  const required = [...parameters.required];
-  const made = defineTool({
-    name,
-    description,
-    parameters: { ...parameters, required },
-    execute: (args) => think.reply(asArgs(args)),
-  });
-  // The SDK respells a name with dashes.
-  return [{ ...made, name }];
-}
-
 /** The tool with the policy's approvals, and the gate right before its side effect. */
-export function gateTool(team: Team, tool: FunctionTool): FunctionTool {
+export function gateTool(team: BoundTeam, tool: FunctionTool): FunctionTool {
   return {
     ...tool,
     needsApproval: async (context, written, id = "") => {
@@ -43,44 +24,23 @@ export function gateTool(team: Team, tool: FunctionTool): FunctionTool {
         await batch.decline(id, `${tool.name} was not run: its arguments are not valid. ${problem}`);
       return false;
     },
-    invoke: (context, input, details) => invokeGated(team, tool, context, input, details),
+    invoke: (context, input, details) =>
+      invokeGated(team, { tool, context, input, details, parsed: parseArgs(tool, input) }),
   };
 }
 
-async function invokeGated(
-  team: Team,
-  tool: FunctionTool,
-  context: RunContext,
-  input: string,
-  details: Details,
-): Promise<unknown> {
+async function invokeGated(team: BoundTeam, invocation: Invocation): Promise<unknown> {
+  const { tool, details, parsed } = invocation;
   const { run, deferred } = team.bound;
-  const { batch } = run;
-  const id = details?.toolCall?.callId ?? "";
-  const { args, problem, prepared } = parseArgs(tool, input);
-  const started = await run.start(id, { actual: { tool: toolName(tool), args }, signal: details?.signal });
-  if (typeof started === "string") return errorResult(tool, context, new Error(started), details);
-  if (details) giveIdempotencyKey(details, started.idempotencyKey);
-  if (details && prepared) internal.setFunctionToolPreparedInput(details, prepared);
-
-  const read = ({ ending }: Invoked): CallEnd => {
-    if (problem !== undefined) return { output: problem, failed: true };
-    if (!("on" in tool) || "thrown" in ending) return ending;
-    // An agent used as a tool returns as usual when it stops for an approval, and is entered again afterwards.
+  const [{ batch }, id] = [run, details?.toolCall?.callId ?? ""];
+  const started = await run.start(id, { actual: { tool: toolName(tool), args: parsed.args }, signal: details?.signal });
+  // An agent used as a tool returns as usual when it stops for an approval, and is entered again afterwards.
+  const defer = (ending: Ending): CallEnd => {
     deferred.push(async () => {
       const again = await batch.start(id);
       if (typeof again !== "string") await again.record(ending);
     });
     return "interrupted";
   };
-  const execute = (): Promise<Invoked> => invokeWatched(() => tool.invoke(context, input, details), details?.signal);
-  const result = await started.run({ execute, read });
-  if ("output" in result) return result.output;
-  if (result.error instanceof ToolFailure) return result.error.message;
-  throw result.error;
-}
-
-/** A tool with an `outputSchema` has a shape of its own for errors. */
-async function errorResult(tool: FunctionTool, context: RunContext, error: Error, details: Details): Promise<unknown> {
-  return tool.outputSchema && tool.errorFunction ? tool.errorFunction(context, error, details) : error.message;
+  return runAdmitted(invocation, started, run.home, () => invokeInside(invocation), "on" in tool ? defer : undefined);
 }

@@ -13,9 +13,11 @@ import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { PersonsAnswer } from "../../runtime/calls.ts";
 import { GuardedConversation, type RunSetup } from "../../runtime/guarded-conversation.ts";
 import type { GuardOptions as SharedOptions } from "../../runtime/options.ts";
+import type { AnyAgent } from "./binding.ts";
 import { checkVersion } from "./check-version.ts";
+import { checkSpanSigns, contextOf, isKeptByServer } from "./internals.ts";
 import { stepOf, tieToStep } from "./saved-step.ts";
-import { type AnyAgent, Team } from "./team.ts";
+import { Team } from "./team.ts";
 
 export interface GuardOptions extends SharedOptions {
   /** Runs the agents, with its own model provider, tracing and hooks. Default: `new Runner()`. */
@@ -25,6 +27,8 @@ export interface GuardOptions extends SharedOptions {
 type State = RunState<unknown, AnyAgent>;
 type Input = string | AgentInputItem[] | State;
 type RunOptions = NonStreamRunOptions<unknown>;
+
+let spanSignsChecked: Promise<void> | undefined;
 
 /** Runs agents under a policy, for one conversation. */
 export class AgentsConversation extends GuardedConversation {
@@ -58,6 +62,8 @@ export class AgentsConversation extends GuardedConversation {
   }
 
   async #run(agent: AnyAgent, input: Input, options: RunOptions): Promise<unknown> {
+    spanSignsChecked ??= checkSpanSigns();
+    await spanSignsChecked;
     const isResume = input instanceof RunState;
     const team = isResume ? Team.of(input.currentAgent) : new Team(this.#policy, agent);
     if (!team) {
@@ -65,7 +71,7 @@ export class AgentsConversation extends GuardedConversation {
         "This RunState's agents are not guarded. Read it with the conversation's restore(agent, text), not with RunState.fromString.",
       );
     }
-    const given = isResume ? input._context : options.context;
+    const given = isResume ? contextOf(input) : options.context;
     const context = given instanceof RunContext ? given : new RunContext(given);
     const [tools, turn] = await Promise.all([team.listTools(this.#policy, context), readTurn(input, options)]);
     const run = this.startRun({ ...tools, ...turn, context: context.context });
@@ -74,9 +80,8 @@ export class AgentsConversation extends GuardedConversation {
 
     const { toolNotFoundBehavior = "return_error_to_model" } = options;
     const toolErrorFormatter = explainErrors(run, options.toolErrorFormatter ?? this.#runner.config.toolErrorFormatter);
-    const kept = isResume ? (input._conversationId ?? input._previousResponseId) : undefined;
-    const isKeptByServer = Boolean(options.conversationId ?? options.previousResponseId ?? kept);
-    const release = team.bind(this.#policy, run, this.#runner, isKeptByServer);
+    const isKept = Boolean(options.conversationId ?? options.previousResponseId) || (isResume && isKeptByServer(input));
+    const release = team.bind(this.#policy, run, this.#runner, isKept);
     const started = this.#runner.run(team.first, input, {
       ...options,
       context,
@@ -144,7 +149,7 @@ function answersIn(state: State): Map<string, PersonsAnswer> {
   for (const { rawItem, agent, name } of state.getInterruptions()) {
     // A subagent's requests are its own, and may reuse an id.
     if (rawItem.type !== "function_call" || agent !== state.currentAgent) continue;
-    const approved = state._context.isToolApproved({ toolName: name ?? rawItem.name, callId: rawItem.callId });
+    const approved = contextOf(state).isToolApproved({ toolName: name ?? rawItem.name, callId: rawItem.callId });
     if (approved !== undefined) answers.set(rawItem.callId, { approved });
   }
   return answers;

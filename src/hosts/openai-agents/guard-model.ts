@@ -12,15 +12,15 @@ import { nobodyToAsk } from "../../runtime/calls.ts";
 import type { ModelPort } from "../../runtime/model-port.ts";
 import { unstreamed } from "../../runtime/model-turn.ts";
 import type { Stop } from "../../runtime/stop-reason.ts";
+import type { AnyAgent, BoundTeam } from "./binding.ts";
 import { canLookUp, lookupItems, withLookupsFolded } from "./lookups.ts";
 import { type ReadResponse, readResponse, stopIn, textOf } from "./read-response.ts";
 import { inspectRequest, resolveModel, steerRequest } from "./steer-request.ts";
-import type { AnyAgent, Team } from "./team.ts";
 
 type Done = Extract<StreamEvent, { type: "response_done" }>;
 
 /** Stands between the runner and an agent's model: steers each request, judges calls, and retries answers. */
-export function guardModel(team: Team, agent: AnyAgent, offered: () => readonly Tool[]): Model {
+export function guardModel(team: BoundTeam, agent: AnyAgent, offered: () => readonly Tool[]): Model {
   let lastModel: Model | undefined;
 
   /** `call` makes one steered request. The result is the response to keep, or items of toolrail's own. */

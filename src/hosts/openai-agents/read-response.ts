@@ -1,6 +1,7 @@
 import type { AgentOutputItem, ModelRequest, protocol, Tool } from "@openai/agents-core";
 import { getToolCallDisplayName } from "@openai/agents-core/utils";
 import { isRecord, parseJsonOrText } from "../../json.ts";
+import { withLimitedDepthInText } from "../../nesting.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { namesTool } from "../../policy/policy.ts";
 import type { ResponseWithCalls } from "../../runtime/agent-run.ts";
@@ -25,8 +26,9 @@ export function readResponse(output: readonly AgentOutputItem[], stop: Stop, off
   const calls = new Map<string, ModelCall>();
   const handoffs = new Set(offer.request.handoffs.map(({ toolName }) => toolName));
   let handsOff = false;
-  const mended = output.map((item): AgentOutputItem => {
-    if (item.type !== "function_call") return item;
+  const runnable = output.map((given): AgentOutputItem => {
+    if (given.type !== "function_call") return given;
+    const item = { ...given, arguments: withLimitedDepthInText(given.arguments) };
     const [id, name] = [item.callId, getToolCallDisplayName(item) ?? item.name];
     const written = parseJsonOrText(item.arguments);
     if (handoffs.has(name)) {
@@ -53,7 +55,7 @@ export function readResponse(output: readonly AgentOutputItem[], stop: Stop, off
     stop: stop === "done" && output.some((item) => isModelWritten(item) && isIncomplete(item)) ? "length" : stop,
     isNoAnswer: handsOff || isPaused || hasWorkLeft(output, text),
     // The SDK would take any text as the final output. With none, it asks the model again.
-    output: isPaused ? mended.filter(({ type }) => type !== "message") : mended,
+    output: isPaused ? runnable.filter(({ type }) => type !== "message") : runnable,
     faults,
   };
 }

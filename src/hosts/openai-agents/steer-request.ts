@@ -11,7 +11,8 @@ import {
 import { getToolCallDisplayName } from "@openai/agents-core/utils";
 import type { ModelAbilities, SteeredRequest } from "../../runtime/model-port.ts";
 import { type Provider, withRepliesToResults } from "../../runtime/steering.ts";
-import type { AnyAgent } from "./team.ts";
+import type { AnyAgent } from "./binding.ts";
+import { markEffortImplicit } from "./internals.ts";
 
 function nameOf(tool: SerializedTool): string {
   return tool.type === "function" && tool.namespace ? `${tool.namespace}.${tool.name}` : tool.name;
@@ -122,7 +123,6 @@ export async function resolveModel(
     return [model, { ...request, overridePromptModel }];
   const defaults = getDefaultModelSettings(chosen || undefined);
   const stated = Object.fromEntries(Object.entries(request.modelSettings).filter(([, value]) => value !== undefined));
-  if (defaults.reasoning?.effort && !stated.reasoning)
-    Object.assign(Object(request)._internal ?? {}, { reasoningEffortImplicit: true });
+  if (defaults.reasoning?.effort && !stated.reasoning) markEffortImplicit(request);
   return [model, { ...request, overridePromptModel, modelSettings: { ...defaults, ...stated } }];
 }

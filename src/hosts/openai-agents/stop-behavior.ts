@@ -1,11 +1,11 @@
 import type { FunctionToolResult, RunContext, ToolsToFinalOutputResult, ToolUseBehavior } from "@openai/agents-core";
 import { matchesFunctionToolName, toSmartString } from "@openai/agents-core/utils";
-import type { Team } from "./team.ts";
+import type { BoundTeam } from "./binding.ts";
 
 const GO_ON: ToolsToFinalOutputResult = { isFinalOutput: false, isInterrupted: undefined };
 
 /** Ends the run at a terminal tool. The agent's own way to stop applies to calls that ran, once nothing is owed. */
-export function stopBehavior(team: Team, own: ToolUseBehavior): ToolUseBehavior {
+export function stopBehavior(team: BoundTeam, own: ToolUseBehavior): ToolUseBehavior {
   return async (context, results) => {
     const { run } = team.bound;
     await team.settle();

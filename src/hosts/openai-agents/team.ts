@@ -14,28 +14,20 @@ import { namesTool, readsAnnotations } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
 import { annotationsByName } from "./annotations.ts";
+import type { AnyAgent, Binding, BoundTeam } from "./binding.ts";
 import { gateHandoff } from "./gate-handoff.ts";
-import { gateTool, thinkTool } from "./gate-tool.ts";
+import { gateTool } from "./gate-tool.ts";
 import { guardModel } from "./guard-model.ts";
-import { watchServer } from "./hidden-errors.ts";
+import { watchServers } from "./read-result.ts";
 import { stopBehavior } from "./stop-behavior.ts";
+import { noteStandIn, subagentsOf } from "./subagents.ts";
+import { thinkTool } from "./think-tool.ts";
 import { toolName } from "./tool-args.ts";
-
-export type AnyAgent = Parameters<Runner["run"]>[0];
-
-interface Binding {
-  readonly run: AgentRun;
-  readonly runner: Runner;
-  /** OpenAI keeps the conversation, and each request holds only what is new. */
-  readonly isKeptByServer: boolean;
-  /** Records the results that must wait until their step is complete. */
-  readonly deferred: (() => Promise<void>)[];
-}
 
 const members = new WeakMap<AnyAgent, { readonly team: Team; readonly own: AnyAgent }>();
 
 /** Guarded stand-ins for an agent and all that it can hand off to. A `RunState` keeps them, so they outlive a run. */
-export class Team {
+export class Team implements BoundTeam {
   readonly first: AnyAgent;
   policy: Policy;
   private readonly guarded = new Map<AnyAgent, AnyAgent>();
@@ -85,7 +77,8 @@ export class Team {
       return offered.map((tool) => (tool.type === "function" ? gateTool(this, tool) : tool));
     };
     guarded.clone = own.clone.bind(own);
-    guarded.mcpServers = own.mcpServers.map(watchServer);
+    noteStandIn(guarded);
+    watchServers(own.mcpServers);
     guarded.model = guardModel(this, own, () => offered);
     guarded.toolUseBehavior = stopBehavior(this, own.toolUseBehavior);
     guarded.handoffs = own.handoffs.map((target) => gateHandoff(this, guarded, getHandoff(target)));
@@ -93,7 +86,7 @@ export class Team {
   }
 
   /** The tools of all the agents. A handoff counts as one if the policy names it. */
-  async listTools(policy: Policy, context: RunContext): Promise<Pick<RunSetup, "tools" | "outside">> {
+  async listTools(policy: Policy, context: RunContext): Promise<Pick<RunSetup, "tools" | "otherTools" | "outside">> {
     const tools = new Map<string, ToolInfo>();
     const outside = new Map<string, string>();
     const isSame = ({ annotations }: ToolInfo, name: string): boolean =>
@@ -118,7 +111,14 @@ export class Team {
         if (namesTool(policy, name)) add(name, { description: toolDescription, parameters: inputJsonSchema });
       }
     }
-    return { tools: [...tools.values()], outside };
+    const otherTools: ToolInfo[] = [];
+    for (const agent of subagentsOf(this.guarded.keys())) {
+      for (const tool of [...agent.tools, ...(await agent.getMcpTools(context))]) {
+        otherTools.push(...describeTools({ [toolName(tool)]: tool }));
+        if (tool.type !== "function") outside.set(tool.name, "is not a function tool");
+      }
+    }
+    return { tools: [...tools.values()], otherTools, outside };
   }
 }
 

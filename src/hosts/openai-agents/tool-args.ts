@@ -1,10 +1,10 @@
 import type { FunctionTool, Tool } from "@openai/agents-core";
 import { getFunctionToolDisplayName } from "@openai/agents-core/utils";
-import * as internal from "@openai/agents-core/utils/internal";
 import { errorMessage, parseJsonOrText } from "../../json.ts";
 import { asArgs } from "../../runtime/batch.ts";
+import * as internal from "./internals.ts";
 
-interface Parsed {
+export interface Parsed {
   readonly args: Record<string, unknown>;
   /** Why the tool's schema rejects them. */
   readonly problem?: string;

@@ -1,0 +1,51 @@
+import { MemorySaver } from "@langchain/langgraph";
+import { SetupError } from "../../errors.ts";
+import type { BoundPolicy } from "../../runtime/bound-policy.ts";
+import { warnOnce } from "../../runtime/warn-once.ts";
+import { checkpointerOf, graphNamespace } from "./internals.ts";
+import { hasEarlierTurns } from "./messages.ts";
+import { type Place, threadOf } from "./place.ts";
+
+const STORES =
+  "Give toolrail a `store`: one from toolrail/postgres or toolrail/sqlite, or memoryStore() for a single process.";
+
+/** Throws if the run's set-up would forget a limit or a ban. `isNew`: the state holds no conversation. */
+export function checkMemory(boundPolicy: BoundPolicy, place: Place, hasStore: boolean, isNew: boolean): void {
+  const { config, messages } = place;
+  const hasThread = threadOf(config) !== undefined;
+  if (hasThread && hasStore) return;
+  const checkpointer = hasThread ? checkpointerOf(config) : undefined;
+  if (boundPolicy.outlivesTurn.length === 0) {
+    if (isNew && !checkpointer && boundPolicy.needsEvidence && messages.some(({ type }) => type === "tool")) {
+      warnOnce(
+        "The input holds earlier calls, which count as no evidence, since input can be forged. To keep evidence from run to run, give the agent a checkpointer and pass a thread_id.",
+      );
+    }
+    return;
+  }
+  const unenforced = `${boundPolicy.outlivesTurn.join(", ")} can't be enforced`;
+  if (checkpointer && !isInMemory(checkpointer)) {
+    throw new SetupError(
+      `A checkpointer saves a call only after it has run, so after a crash or in a second process ${unenforced}. ${STORES}`,
+    );
+  }
+  if (!isNew) return;
+  if (checkpointer && graphNamespace(config).includes(":")) {
+    throw new SetupError(
+      `This subgraph or subagent forgets its state after each run, so ${unenforced}. Give it \`checkpointer: true\`, or give toolrail a \`store\`.`,
+    );
+  }
+  if (hasThread && !checkpointer)
+    throw new SetupError(`The run has a thread_id, but nothing remembers the thread, so ${unenforced}. ${STORES}`);
+  if (checkpointer || !hasEarlierTurns(messages)) return;
+  throw new SetupError(
+    `These messages hold earlier turns, but nothing remembers what was called in them, so ${unenforced}. ` +
+      "Pass `configurable: { thread_id }` with each run, and give the agent a checkpointer or toolrail a " +
+      "`store`. If the earlier turns are only examples, move them to the system prompt.",
+  );
+}
+
+/** A subclass may write to disk. The name finds the class of another copy of LangGraph. */
+function isInMemory({ constructor: type }: object): boolean {
+  return type === MemorySaver || type.name === "MemorySaver";
+}

@@ -1,0 +1,54 @@
+import { ensureConfig, type RunnableConfig, RunnableToolLike } from "@langchain/core/runnables";
+import { StructuredTool } from "@langchain/core/tools";
+import { innermostCall, nextJudge, tooLateToJudge } from "../../runtime/enclosing-call.ts";
+import { refusalOf, swappedIn } from "./gate-call.ts";
+import { NestedCalls } from "./nested-calls.ts";
+import { callOf } from "./tool-args.ts";
+import { noteReturn } from "./tool-result.ts";
+import { type Tool, withInvoke } from "./tools.ts";
+
+// A subagent's tools are in a closure, and LangChain has no hook that can refuse their calls with a result. So the base
+// classes' `invoke` is wrapped. Outside a gated call it does nothing.
+
+type Invoke = (this: Tool, input: unknown, config?: RunnableConfig) => Promise<unknown>;
+
+const watched = new WeakSet<object>();
+
+/** With a tool, also the base class of its own copy of LangChain. */
+export function watchTools(tool?: Tool): void {
+  watch(StructuredTool.prototype);
+  watch(RunnableToolLike.prototype);
+  if (!tool || tool instanceof StructuredTool) return;
+  let base: object | undefined;
+  for (let type = Object.getPrototypeOf(tool); type; type = Object.getPrototypeOf(type))
+    if (Object.hasOwn(type, "invoke") && Object.hasOwn(type, "call")) base = type;
+  if (base) watch(base);
+}
+
+function watch(prototype: object): void {
+  if (watched.has(prototype)) return;
+  watched.add(prototype);
+  const own = (prototype as { invoke: Invoke }).invoke;
+  const invoke: Invoke = function (input, config) {
+    if (!innermostCall()) return own.call(this, input, config);
+    return invokeInside(this, input, config, (given, settings) => own.call(noteReturn(this), given, settings));
+  };
+  Object.defineProperty(prototype, "invoke", { value: invoke, writable: true, configurable: true });
+}
+
+/** Passes an invocation through the gate of each conversation that it is made in, and then to `run`. */
+export async function invokeInside(
+  tool: Tool,
+  input: unknown,
+  config: RunnableConfig | undefined,
+  run: Tool["invoke"],
+): Promise<unknown> {
+  const call = callOf(tool, input);
+  const onward = (): Tool => withInvoke(tool, (given, settings) => invokeInside(tool, given, settings, run));
+  const swap = swappedIn(call);
+  if (swap) return swap(onward(), input, config);
+  const judge = nextJudge(tool, { name: call.name, id: call.id });
+  if (!judge) return run(input, config);
+  if (judge.hasReturned) return refusalOf(call, tooLateToJudge(call.name));
+  return NestedCalls.of(judge).invoke(judge.home, onward(), input, ensureConfig(config));
+}
