@@ -73,7 +73,13 @@ function host(entry: keyof typeof ENTRY_POINTS, savesState: boolean): Host {
           for (;;) {
             const saved = savesState ? { state: thread.state } : {};
             const holdAnswers = stage.policySource?.finish ? true : undefined;
-            const chat = guardConversation(stage.policy, { ...stage.options, ...saved, id, holdAnswers });
+            const chat = guardConversation(stage.policy, {
+              ...stage.options,
+              ...saved,
+              id,
+              holdAnswers,
+              streamExpressions: true,
+            });
             // Kept step by step, since a run that is left gives no result.
             let seen: ModelMessage[] = [];
             const prepareStep = ({ responseMessages }) => {
