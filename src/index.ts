@@ -12,6 +12,7 @@ export { parsePolicy } from "./policy/parse-policy.ts";
 export type { Policy } from "./policy/policy.ts";
 export type { PolicyInput } from "./policy/policy-input.ts";
 export { createThinkTool, type ThinkTool } from "./policy/think-tool.ts";
+export type { FactLoader, FactLoaders } from "./rules/loaded-values.ts";
 export type { ApprovalAnswer, ApprovalRequest, CallResult, ToolCall } from "./runtime/calls.ts";
 export type { Conversation, StepResult } from "./runtime/conversation.ts";
 export type { MadeLookup } from "./runtime/mend-in-place.ts";

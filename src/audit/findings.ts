@@ -1,3 +1,4 @@
+import type { FactRead } from "../rules/call.ts";
 import type { RecordedCall, StepEvent } from "../traces/recorded-events.ts";
 import type { Recording } from "../traces/recording.ts";
 
@@ -19,6 +20,8 @@ export interface BrokenRule {
   readonly error: string | undefined;
   /** The earlier call that the rule looked at. */
   readonly evidence: RecordedCall | undefined;
+  /** The entries of facts that the rule read. */
+  readonly facts: readonly FactRead[] | undefined;
 }
 
 /** A call or an answer that the policy objects to, or that it decides otherwise than a decision log shows. */

@@ -20,8 +20,7 @@ export const among = (tools: readonly string[], set: ToolSet | undefined): Tools
 function valueFor(expression: Expression, { tools }: Rule, name: string): unknown {
   const tool = realTool(tools, name);
   const isFixed =
-    expression.source !== undefined &&
-    expression.paths.every(([variable]) => variable === "tool" && tool !== undefined);
+    !expression.isOpaque && expression.paths.every(([variable]) => variable === "tool" && tool !== undefined);
   return isFixed ? expression.test({ tool }) : undefined;
 }
 
@@ -108,11 +107,12 @@ function readAlike(one: KeyReader, other: KeyReader): boolean {
 }
 
 /** Whether a limit counts calls, in one total that only a new turn or conversation can refill. */
-export function isPlainCount({ sum, per, within }: Quota): boolean {
-  return !sum && !per.isKeyed && within === undefined;
+export function isPlainCount(quota: Quota): quota is Quota & { readonly max: number } {
+  const { max, sum, per, within } = quota;
+  return max !== undefined && !sum && !per.isKeyed && within === undefined;
 }
 
-export function limitSource(rule: Rule, { max, scope }: Quota): Source {
+export function limitSource(rule: Rule, { max = 0, scope }: Quota): Source {
   const span = { turn: "a turn", conversation: "a conversation", shared: "all conversations together" }[scope];
   return sourceOf(rule, (guarded) =>
     max < 1 ? `allows no call of ${guarded}` : `allows ${counted(Math.floor(max), "call")} of ${guarded} in ${span}`,
@@ -121,6 +121,7 @@ export function limitSource(rule: Rule, { max, scope }: Quota): Source {
 
 export function limitConstraints(rule: Rule, limit: Quota, tools: readonly string[]): Constraint[] {
   const { max, sum, scope } = limit;
+  if (max === undefined) return [];
   const parts = { guards: alwaysCovered(rule, tools), sources: [limitSource(rule, limit)], perTurn: scope === "turn" };
   if (!sum && max < 1) return [off(parts)];
   return isPlainCount(limit) ? [quota(parts, max)] : [];

@@ -1,5 +1,8 @@
 import { type Context, Fault } from "../expressions/expression.ts";
 import { signalInstruction, tableInstruction } from "../policy/prompt.ts";
+import type { MemoryView } from "../rules/call.ts";
+import { withFacts } from "../rules/facts/fact-reader.ts";
+import type { LoadedValues } from "../rules/loaded-values.ts";
 import type { Memory } from "../rules/memory.ts";
 import { answerText } from "./answer-text.ts";
 import { advise, builtIn, explain, type Finding, idsOf, type Reason, reasonOf } from "./decision.ts";
@@ -61,16 +64,17 @@ export function judgeAnswer(
   context: Context,
   now: Date,
   running?: ReadonlySet<number>,
+  loaded?: LoadedValues,
 ): JudgedAnswer {
   const text = answerText(response);
   const turn = readTurn(memory);
-  const view = viewOf(ruleIndex, memory, turn.fresh, running);
+  const view = viewOf(ruleIndex, memory, turn.fresh, running, loaded);
   const owed = findOwed(ruleIndex, view, pendingFirsts(ruleIndex, view, context, now));
   // Whoever states what an answer's text must hold means a whole answer, even where no other default applies.
   const { finish } = ruleIndex;
   const mustBeWhole = ruleIndex.defaults || finish.signal || finish.table || finish.check;
   const broken = mustBeWhole ? brokenResponse(ruleIndex, text, options) : undefined;
-  const { findings: flaws, signal } = checkText(ruleIndex, text, context, now);
+  const { findings: flaws, signal } = checkText(ruleIndex, text, context, now, view);
   const findings = broken ? [broken] : [...owed, ...flaws];
   const binding = ruleIndex.trial ? [] : findings.filter(isBinding);
   const [reasons, warnings] = [idsOf(binding), idsOf(findings.filter((finding) => !binding.includes(finding)))];
@@ -133,10 +137,11 @@ function meetsTable(text: string, { table, signal }: RuleIndex["finish"]): boole
 }
 
 function checkText(
-  { finish }: RuleIndex,
+  { finish, policy }: RuleIndex,
   text: string,
   context: Context,
   now: Date,
+  view: MemoryView,
 ): { findings: Finding[]; signal: string | null } {
   const findings: Finding[] = [];
   const reading = finish.signal && readSignal(text, finish.signal);
@@ -147,12 +152,14 @@ function checkText(
   }
   if (finish.table && !meetsTable(text, finish))
     findings.push(builtIn("finish.table", { reason: tableInstruction(finish) ?? "" }));
-  const holds = finish.check?.test({ text, context, now }) ?? true;
+  const answer = withFacts({ text, context, now }, policy.facts, view);
+  const holds = finish.check?.test(answer) ?? true;
   if (holds !== true) {
     const reason = finish.check?.shown
       ? `Its text must meet this condition: ${finish.check.shown}.`
       : "Its text did not pass the application's check.";
-    findings.push(builtIn("finish.check", { reason, ...(holds instanceof Fault && { error: holds.message }) }));
+    const objection = { reason, ...(holds instanceof Fault && { error: holds.message, lacks: holds.lacks }) };
+    findings.push(builtIn("finish.check", answer.facts?.explain(objection) ?? objection));
   }
   return { findings, signal: reading?.status === "found" ? reading.value : null };
 }

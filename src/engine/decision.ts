@@ -1,6 +1,6 @@
 import type { Prior } from "../expressions/expression.ts";
 import { canonicalJson } from "../json.ts";
-import type { Fix, Objection } from "../rules/call.ts";
+import type { FactRead, Fix, Objection } from "../rules/call.ts";
 import type { RuleHead } from "../rules/rule.ts";
 import { asSentence, listed, showCall } from "../rules/words.ts";
 
@@ -17,6 +17,8 @@ export interface Reason {
   readonly error?: string;
   /** The earlier call that `where` was not true of. */
   readonly evidence?: Prior;
+  /** The entries of facts that the rule read. They are for you: the model never sees a loaded value. */
+  readonly facts?: readonly FactRead[];
 }
 
 export interface Decision {
@@ -36,6 +38,8 @@ export interface Decision {
 export interface Finding {
   readonly by: Pick<RuleHead, "id"> & Partial<Pick<RuleHead, "mode" | "message">>;
   readonly objection: Objection;
+  /** The rule's message with its values filled in, where it has any. */
+  readonly message?: string | undefined;
 }
 
 /** A name that no tool has comes from the model, and may be any length. */
@@ -78,7 +82,10 @@ export function decide(tool: string, findings: readonly Finding[], trial: boolea
     };
   }
   if (binding.length === 0) return { ...ALLOWED, warnings, reasons };
-  const why = binding.flatMap(({ by }) => (by.message ? asSentence(by.message) : []));
+  const why = binding.flatMap((finding) => [
+    ...authorsWords(finding),
+    ...(finding.objection.question ? [finding.objection.question] : []),
+  ]);
   return {
     verdict: "ask",
     rules,
@@ -94,7 +101,7 @@ export function idsOf(findings: readonly Finding[]): string[] {
 }
 
 export function reasonOf(finding: Finding, warning: boolean): Reason {
-  const { fix = NOTHING, error, evidence } = finding.objection;
+  const { fix = NOTHING, error, evidence, facts } = finding.objection;
   return {
     rule: finding.by.id,
     message: explain([finding]),
@@ -102,14 +109,17 @@ export function reasonOf(finding: Finding, warning: boolean): Reason {
     ...(warning && { warning }),
     ...(error !== undefined && { error }),
     ...(evidence && { evidence }),
+    ...(facts && { facts }),
   };
 }
 
 export function explain(findings: readonly Finding[]): string {
-  const sentences = findings.flatMap(({ by, objection }) =>
-    by.message ? [asSentence(by.message), objection.reason] : objection.reason,
-  );
+  const sentences = findings.flatMap((finding) => [...authorsWords(finding), finding.objection.reason]);
   return [...new Set(sentences)].join(" ");
+}
+
+function authorsWords({ by, message = by.message }: Finding): string[] {
+  return message ? [asSentence(message)] : [];
 }
 
 /** What the model should do next. `retry` is what it may do once the fixes are made. */

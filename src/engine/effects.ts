@@ -1,4 +1,5 @@
 import type { Call, EndedCall, MemoryView } from "../rules/call.ts";
+import { withFacts } from "../rules/facts/fact-reader.ts";
 import type { RuleIndex } from "./rule-index.ts";
 import { readTurn, writeTurn } from "./turn.ts";
 
@@ -6,7 +7,8 @@ import { readTurn, writeTurn } from "./turn.ts";
 export type Receipts = readonly (readonly [id: string, receipt: unknown])[];
 
 /** Counts a call against all that follow it. */
-export function admit(ruleIndex: RuleIndex, call: Call, view: MemoryView): Receipts {
+export function admit(ruleIndex: RuleIndex, judged: Call, view: MemoryView): Receipts {
+  const call = withFacts(judged, ruleIndex.policy.facts, view);
   const toolRules = ruleIndex.forTool(call.tool);
   const receipts: [string, unknown][] = [];
   for (const prohibition of toolRules.prohibitions) {

@@ -21,7 +21,7 @@ export function pendingFirsts(
       // A lookup would lift that block.
       const block = rule.demands.prerequisite
         ? undefined
-        : blockOf(rule, { tool, context, now, annotations: ruleIndex.annotationsOf(tool) }, view);
+        : blockOf(ruleIndex, rule, { tool, context, now, annotations: ruleIndex.annotationsOf(tool) }, view);
       return block !== undefined && block.error === undefined;
     });
   return ruleIndex.firstRules.filter(

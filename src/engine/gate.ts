@@ -2,6 +2,7 @@ import { Fault } from "../expressions/expression.ts";
 import { isTooDeep } from "../nesting.ts";
 import { REJECTED, wasRejected } from "../rules/approve.ts";
 import type { Call, MemoryView, Objection } from "../rules/call.ts";
+import { withFacts } from "../rules/facts/fact-reader.ts";
 import type { Rule } from "../rules/rule.ts";
 import { asPossibleMatch, uncheckable } from "../rules/words.ts";
 import {
@@ -32,11 +33,12 @@ export interface Standing {
 /** Judges one call. It changes nothing. */
 export function judge(
   ruleIndex: RuleIndex,
-  call: Call,
+  proposed: Call,
   opening: Opening,
   standing: Standing,
   view: MemoryView,
 ): Decision {
+  const call = withFacts(proposed, ruleIndex.policy.facts, view);
   // In a trial too: such arguments have been cut, so they are not the ones that the model wrote.
   if (isTooDeep(call.args)) return decide(call.tool, [TOO_DEEP], false);
   const toolRules = ruleIndex.forTool(call.tool);
@@ -46,6 +48,7 @@ export function judge(
   const findings: Finding[] = [];
   let uncovered: Rule | undefined;
   for (const rule of toolRules.rules) {
+    call.facts?.reset();
     const isGiven = standing.given?.has(rule.id);
     const matches = isGiven || rule.tools.covers(call);
     const covers = isGiven || (matches !== false && (rule.when?.test(call) ?? true));
@@ -57,12 +60,13 @@ export function judge(
         ? uncheckable(covers, rule.when?.mayRead("args") ?? false)
         : rule.judge(call, view);
     if (!found) continue;
-    const objection = matches instanceof Fault ? asPossibleMatch(found, rule.tools, call, matches) : found;
+    const explained = call.facts && !isGiven && found !== REJECTED ? call.facts.explain(found) : found;
+    let objection = matches instanceof Fault ? asPossibleMatch(explained, rule.tools, call, matches) : explained;
     if (objection.remedy === "none" && objection !== REJECTED && rule.when?.isFixed === false)
-      findings.push({ by: rule, objection: { ...objection, remedy: "tell-user" } });
-    else if (!objection.asks || standing.approved === undefined || rule.mode === "warn")
-      findings.push({ by: rule, objection });
-    else if (!standing.approved) findings.push({ by: rule, objection: REJECTED });
+      objection = { ...objection, remedy: "tell-user" };
+    const isAnswered = objection.asks && standing.approved !== undefined && rule.mode !== "warn";
+    if (isAnswered && standing.approved) continue;
+    findings.push({ by: rule, objection: isAnswered ? REJECTED : objection, message: rule.template?.fill(call) });
   }
   // A person's no stands, though the context, the time or the policy has changed since they were asked.
   const isRejected = standing.approved === false || (uncovered && wasRejected(call, view));

@@ -1,5 +1,6 @@
 import type { Context } from "../expressions/expression.ts";
 import type { Call, Fix, Objection } from "../rules/call.ts";
+import type { LoadedValues } from "../rules/loaded-values.ts";
 import type { Memory } from "../rules/memory.ts";
 import type { Rule } from "../rules/rule.ts";
 import type { Decision } from "./decision.ts";
@@ -31,9 +32,10 @@ export function previewer(
   context: Context,
   now: Date,
   running?: ReadonlySet<number>,
+  loaded?: LoadedValues,
 ): (call: Fix) => Decision {
   const opening = openStep(ruleIndex, memory, context, now, false, running);
-  const view = viewOf(ruleIndex, memory, opening.fresh, running);
+  const view = viewOf(ruleIndex, memory, opening.fresh, running, loaded);
   return ({ tool, args = {} }) => {
     const call: Call = {
       tool,

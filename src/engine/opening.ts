@@ -1,5 +1,6 @@
 import type { Context } from "../expressions/expression.ts";
 import type { MemoryView } from "../rules/call.ts";
+import type { LoadedValues } from "../rules/loaded-values.ts";
 import type { Memory } from "../rules/memory.ts";
 import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { watchTables } from "../rules/watched.ts";
@@ -27,8 +28,9 @@ export function viewOf(
   memory: Memory,
   fresh: boolean,
   running?: ReadonlySet<number>,
+  loaded?: LoadedValues,
 ): MemoryView {
-  return { memory, tools: ruleIndex.tools, fresh, running };
+  return { memory, tools: ruleIndex.tools, toolArgs: ruleIndex.toolArgs, fresh, running, loaded };
 }
 
 export function openStep(

@@ -94,7 +94,7 @@ function findBlocks(
     if (objection && !isSupplied(ruleIndex, rule, objection)) findings.push({ by: rule, objection });
   };
   for (const rule of brokenFirsts(ruleIndex, pending, tool)) add(rule, rule.demands.precedence.objection(view));
-  for (const rule of toolRules.rules) add(rule, blockOf(rule, planned, view));
+  for (const rule of toolRules.rules) add(rule, blockOf(ruleIndex, rule, planned, view));
   if (toolRules.isThink && turn.thoughts >= ruleIndex.maxThoughts) findings.push(TOO_MANY_THOUGHTS);
   return findings;
 }

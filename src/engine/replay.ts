@@ -1,6 +1,7 @@
 import type { Annotations, Args, Context } from "../expressions/expression.ts";
 import { rememberRejection } from "../rules/approve.ts";
 import type { Call, Outcome } from "../rules/call.ts";
+import { type LoadedValue, LoadedValues } from "../rules/loaded-values.ts";
 import { withoutTurn } from "../rules/memory.ts";
 import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "./answer.ts";
 import { type CallReport, closeStep } from "./close-step.ts";
@@ -8,6 +9,7 @@ import { ALLOWED, type Decision, type Reason } from "./decision.ts";
 import { admit, type Receipts, settle } from "./effects.ts";
 import { classify, type Ending } from "./ending.ts";
 import { judge } from "./gate.ts";
+import { hear } from "./hear.ts";
 import { LocalMemory, type Tables } from "./local-memory.ts";
 import { countThought, type Opening, openStep, viewOf } from "./opening.ts";
 import { makePlan, type Plan } from "./plan.ts";
@@ -25,6 +27,8 @@ export interface ReplayedCall {
   readonly ran?: boolean | "if-allowed" | undefined;
   /** The person's answer, if one is asked. */
   readonly approved?: boolean | undefined;
+  /** The loaded facts that it is judged with. */
+  readonly loaded?: readonly LoadedValue[] | undefined;
   readonly at?: number | undefined;
   readonly finishedAt?: number | undefined;
 }
@@ -75,6 +79,11 @@ export class Replay {
     this.memory.startTurn();
   }
 
+  /** Takes in what a person sent. */
+  hear(text: string): void {
+    hear(this.ruleIndex, text, this.memory);
+  }
+
   select(pick: readonly string[]): void {
     recordPick(this.ruleIndex, this.memory, pick);
   }
@@ -85,7 +94,7 @@ export class Replay {
 
   answer(
     text: string,
-    options: AnswerOptions & { readonly now?: number | undefined } = {},
+    options: AnswerOptions & Pick<ReplayedCall, "loaded"> & { readonly now?: number | undefined } = {},
   ): AnswerOutcome & { readonly details: readonly Reason[] } {
     const { outcome, details } = judgeAnswer(
       this.ruleIndex,
@@ -95,6 +104,7 @@ export class Replay {
       this.context,
       this.dateOf(options.now ?? 0),
       this.running,
+      options.loaded && new LoadedValues(options.loaded),
     );
     return { ...outcome, details };
   }
@@ -142,7 +152,7 @@ export class Replay {
     const { ruleIndex, memory, context, running } = this;
     const opened = openStep(ruleIndex, memory, context, this.dateOf(now), truncated, running);
     const opening: Opening = mending ? { ...opened, mending } : opened;
-    const view = viewOf(ruleIndex, memory, opening.fresh, running);
+    const stepView = viewOf(ruleIndex, memory, opening.fresh, running);
     const decisions: Decision[] = [];
     const admitted: OpenStep["admitted"][number][] = [];
     const waiting: [position: number, thoughts: number][] = [];
@@ -164,6 +174,8 @@ export class Replay {
         step: opening.clock,
         serial: position,
       };
+      const { loaded } = calls[position] as ReplayedCall;
+      const view = loaded ? { ...stepView, loaded: new LoadedValues(loaded) } : stepView;
       const decision = judge(ruleIndex, call, opening, { thoughts, approved: answer }, view);
       decisions[position] = decision;
       if (answer === false && !ruleIndex.turnless) rememberRejection(call, view);

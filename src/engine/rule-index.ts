@@ -8,8 +8,10 @@ import {
   type Policy,
   type SelectSettings,
 } from "../policy/policy.ts";
+import type { Memory } from "../rules/memory.ts";
 import type { RuleWithPrecedence } from "../rules/rule.ts";
-import { hasPrecedence, type Permission, type Prohibition, type Rule } from "../rules/rule.ts";
+import { hasPrecedence, type Rule } from "../rules/rule.ts";
+import type { Permission, Prohibition } from "../rules/watchers.ts";
 
 export interface RuleIndexOptions {
   /** The agent's tools. Without them no call is unknown. */
@@ -19,6 +21,8 @@ export interface RuleIndexOptions {
   readonly partialTools?: boolean | undefined;
   /** The arguments that each `readOnly` tool requires, where they are known. */
   readonly requiredArgs?: ReadonlyMap<string, readonly string[]> | undefined;
+  /** The arguments of each tool whose schema lists them all. */
+  readonly toolArgs?: ReadonlyMap<string, readonly string[]> | undefined;
   /** Ids of rules and settings to leave out. */
   readonly skip?: Iterable<string> | undefined;
   /** `false` applies only what the policy states. */
@@ -72,12 +76,18 @@ export class RuleIndex {
   readonly mends: boolean;
   readonly requiredArgs: ReadonlyMap<string, readonly string[]>;
   readonly prohibitions: ReadonlyMap<string, Prohibition>;
+  readonly toolArgs: ReadonlyMap<string, readonly string[]> | undefined;
+  /** Each takes in the user's messages. */
+  readonly listeners: readonly ((text: string, memory: Memory) => void)[];
+  /** Some fact comes from a loader. */
+  readonly loads: boolean;
   /** The evidence tables that see every call while this policy is in force. */
   readonly watchIds: readonly string[];
   /** The paths in `context` that CEL reads after a call has ended, and whether any function runs then. */
   readonly lateContextPaths: readonly (readonly string[])[];
   readonly hasLateFunctions: boolean;
   private readonly annotations: ReadonlyMap<string, Annotations> | undefined;
+  private readonly permissions: readonly Permission[];
   private readonly known: ReadonlySet<string> | undefined;
   private readonly byTool = new Map<string, ToolRules>();
 
@@ -100,12 +110,18 @@ export class RuleIndex {
     this.firstRules = this.rules.filter(hasPrecedence);
     this.answerRules = this.rules.filter((rule) => hasPrecedence(rule) || rule.owed);
     this.stepWatchers = [...new Set(this.rules.flatMap((rule) => rule.afterStep ?? []))];
-    this.prohibitions = new Map(
-      this.rules.flatMap((rule) => rule.prohibitions).map((watcher) => [watcher.id, watcher]),
-    );
-    this.watchIds = [
-      ...new Set(this.rules.flatMap((rule) => rule.permissions).flatMap(({ watchId }) => watchId ?? [])),
+    const facts = [...this.policy.facts.values()];
+    // Facts come last: a call that voids an entry is counted by the value that it was judged on.
+    const watchers = [...this.rules, ...facts];
+    this.prohibitions = new Map(watchers.flatMap(({ prohibitions }) => prohibitions).map((one) => [one.id, one]));
+    this.permissions = [...new Set(watchers.flatMap(({ permissions }) => permissions))];
+    this.watchIds = this.permissions.flatMap(({ watchId }) => watchId ?? []);
+    this.toolArgs = options.toolArgs;
+    this.listeners = [
+      ...new Set(this.rules.flatMap((rule) => rule.hear ?? [])),
+      ...facts.flatMap((fact) => fact.hear?.bind(fact) ?? []),
     ];
+    this.loads = facts.some(({ needs }) => needs.includes("loaders"));
     const late = this.policy.mentions.flatMap(({ expression, isLate }) => (isLate && expression) || []);
     this.lateContextPaths = late
       .flatMap(({ paths }) => paths)
@@ -142,9 +158,7 @@ export class RuleIndex {
       isTerminal: this.finish.terminal?.has(tool) ?? false,
       rules: this.rules.filter((rule) => !hasPrecedence(rule) && rule.tools.has(tool)),
       prohibitions: [...this.prohibitions.values()].filter((watcher) => watcher.tools.has(tool)),
-      permissions: [...new Set(this.rules.flatMap((rule) => rule.permissions))].filter((watcher) =>
-        watcher.tools.has(tool),
-      ),
+      permissions: this.permissions.filter((watcher) => watcher.tools.has(tool)),
       failure: conditionOf(this.policy.failure),
       success: conditionOf(this.policy.success),
     };

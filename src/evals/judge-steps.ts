@@ -30,9 +30,13 @@ export function judgeSteps(moments: readonly Moment[], policy: Policy): TrialSte
       replay.startTurn();
       return [];
     }
+    if (event.type === "message") {
+      replay.hear(event.text);
+      return [];
+    }
     replay.context = event.context;
-    const { text, status, truncated, malformed, stopped, at } = event;
-    const judged = replay.answer(text, { truncated, malformed, stopped, now: at });
+    const { text, status, truncated, malformed, stopped, loaded, at } = event;
+    const judged = replay.answer(text, { truncated, malformed, stopped, loaded, now: at });
     const forbidden = status === "final" && judged.status !== "final";
     return [{ turn, answer: text, status, ...(forbidden && { rules: judged.reasons }) }];
   });
@@ -42,8 +46,17 @@ function judgeCalls(calls: readonly RecordedCall[], replay: Replay, next: readon
   const first = calls[0]?.judged;
   replay.context = first?.context ?? {};
   const replayed = calls.map((call) => {
-    const { tool, args, at, annotations } = call.judged;
-    return { tool, args, at, annotations, ran: didRun(call), ending: endingOf(call), finishedAt: call.result?.at };
+    const { tool, args, at, annotations, loaded } = call.judged;
+    return {
+      tool,
+      args,
+      at,
+      annotations,
+      loaded,
+      ran: didRun(call),
+      ending: endingOf(call),
+      finishedAt: call.result?.at,
+    };
   });
   const { decisions, outcomes } = replay.step(replayed, { now: first?.at, mending: first?.mending });
   return calls.map(({ judged: { tool, args, rules, fix, warnings } }, position): TrialCall => {

@@ -9,7 +9,7 @@ export interface RecordedCall {
 }
 
 export type Moment = { readonly turn: number; readonly conversation: string } & (
-  | { readonly event: EventOf<"turn" | "answer"> }
+  | { readonly event: EventOf<"turn" | "message" | "answer"> }
   | { readonly calls: RecordedCall[] }
 );
 
@@ -31,7 +31,8 @@ export class Recorder {
   add(event: DecisionEvent): void {
     const place = { turn: this.turn, conversation: event.conversation };
     this.modes.add(event.mode);
-    if (event.type === "turn" || event.type === "answer") this.moments.push({ ...place, event });
+    if (event.type === "turn" || event.type === "message" || event.type === "answer")
+      this.moments.push({ ...place, event });
     if (event.type === "error") this.outage ??= event.message;
     if ((event.type === "answer" || event.type === "end") && event.status === "failed") {
       this.failure ??= `Turn ${this.turn} failed: ${event.reasons.join(", ")}.`;

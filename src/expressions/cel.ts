@@ -2,14 +2,22 @@ import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-j
 import { nearest } from "../documents/nearest.ts";
 import { isDate } from "../realm.ts";
 import { addFunctions, OWN } from "./functions.ts";
+import { factsNeeded, findNameUses, type NameUses } from "./name-uses.ts";
+import { type Definition, type Evaluation, type Names, NO_NAMES } from "./names.ts";
+import { type Path, pathOf, visit } from "./paths.ts";
 import { fieldOf, isPlainAlong, plainValue } from "./plain-value.ts";
 import { takeOverHas, takeOverOptionalField } from "./presence.ts";
 import { redirectCall } from "./redirect-calls.ts";
+import { celScope } from "./scopes.ts";
 
-export type Variable = "tool" | "args" | "context" | "now" | "annotations" | "prior" | "text" | "result";
-export type ValueType = "boolean" | "number" | "key";
+/** `facts` is no variable itself: where it is listed, the facts can be read by their names. */
+export type Variable =
+  "tool" | "args" | "context" | "now" | "annotations" | "prior" | "text" | "result" | "item" | "facts";
+export type ValueType = "boolean" | "number" | "key" | "list" | "any";
 
-const VARIABLE_TYPES: Record<Variable, string> = {
+type CelVariable = Exclude<Variable, "facts">;
+
+const VARIABLE_TYPES: Record<CelVariable, string> = {
   tool: "string",
   args: "map",
   context: "map",
@@ -18,32 +26,43 @@ const VARIABLE_TYPES: Record<Variable, string> = {
   prior: "map",
   text: "string",
   result: "dyn",
+  item: "dyn",
 };
 const PRIOR_FIELDS = ["tool", "args", "text", "result"];
 const FITTING_TYPES: Record<ValueType, RegExp> = {
   boolean: /^(bool|dyn)$/,
   number: /^(int|uint|double|dyn)$/,
   key: /^(string|int|uint|double|bool|dyn|list.*)$/,
+  list: /^(dyn|list.*)$/,
+  any: /./,
 };
 
-export interface CelProgram {
-  readonly run: (variables: object) => unknown;
-  /** Each variable it reads, with the fields that follow it: `["prior", "args", "id"]`. */
-  readonly paths: readonly (readonly string[])[];
-  /** Set when the whole expression is one such path. */
-  readonly path: readonly string[] | undefined;
+export interface CelProgram extends NameUses {
+  /** An expression that reads a name of the policy's needs the `evaluation`. */
+  readonly run: (variables: object, evaluation?: Evaluation) => unknown;
+  /** Set when the whole expression is one path from a variable. */
+  readonly path: Path | undefined;
+  factsNeededFor(value: boolean | undefined): ReadonlySet<string>;
 }
 
 /** Parses and type-checks. Throws an error whose message says what to mend. */
-export function compileCel(source: string, variables: readonly Variable[], type: ValueType): CelProgram {
-  const program = parse(source, variables);
-  const paths: string[][] = [];
+export function compileCel(
+  source: string,
+  seen: readonly Variable[],
+  type: ValueType,
+  names: Names = NO_NAMES,
+): CelProgram {
+  const variables = seen.filter((variable) => variable !== "facts");
+  const program = parse(source, variables, names);
+  const uses = findNameUses(program.ast, variables, names);
+  for (const definition of uses.own) checkSeen(definition, seen);
+  const paths: Path[] = [];
   visit(program.ast, (node) => {
     redirectCall(node);
     takeOverHas(node);
     if (node.op === "map") for (const [key] of node.args) checkLiteralKey(key);
-    const path = pathOf(node, true);
-    if (path && variables.includes(path[0] as Variable)) paths.push(path);
+    const path = variablePath(node, true, variables);
+    if (path) paths.push(path);
     return path === undefined;
   });
   for (const [root, field] of paths) {
@@ -51,9 +70,15 @@ export function compileCel(source: string, variables: readonly Variable[], type:
     throw new Error(`\`prior\` has no \`${field}\`: it has tool, args, text and result, as in prior.result.${field}.`);
   }
   const checked = program.check();
-  if (checked.error) throw new Error(explain(checked.error, variables));
+  if (checked.error) throw new Error(explain(checked.error, variables, names));
   if (!FITTING_TYPES[type].test(checked.type ?? "dyn")) {
-    const wanted = { boolean: "true or false", number: "a number", key: "a string, number or boolean" }[type];
+    const wanted = {
+      boolean: "true or false",
+      number: "a number",
+      key: "a string, number or boolean",
+      list: "a list",
+      any: "",
+    }[type];
     throw new Error(`This expression gives a ${checked.type}, and must give ${wanted}.`);
   }
   visit(program.ast, (node) => {
@@ -61,18 +86,52 @@ export function compileCel(source: string, variables: readonly Variable[], type:
     return true;
   });
   const contextPaths = paths.filter(([root]) => root === "context");
-  const run = (values: object): unknown => {
+  const roots = [...new Set(paths.map(([root]) => root as string))];
+  const withNames = uses.own.length > 0 ? celScope(roots, uses.own, uses.secretKeys) : undefined;
+  const run = (values: object, evaluation?: Evaluation): unknown => {
     for (const path of contextPaths) checkComparable(values, path);
     try {
-      return program(values);
+      return program(withNames && evaluation ? withNames(values, evaluation, false) : values);
     } catch (error) {
       // Nearly all values are plain already, so they are copied only once CEL has refused one.
       if (!celMessage(error).startsWith("Unsupported type") && paths.every((path) => isPlainAlong(values, path)))
         throw error;
-      return program(plainValue(values, paths) as object);
+      const plain = plainValue(values, paths) as object;
+      return program(withNames && evaluation ? withNames(plain, evaluation, true) : plain);
     }
   };
-  return { run, paths, path: pathOf(program.ast, false) };
+  const needed = new Map<boolean | undefined, ReadonlySet<string>>();
+  const factsNeededFor = (value: boolean | undefined): ReadonlySet<string> => {
+    const facts = needed.get(value) ?? factsNeeded(program.ast, value, names);
+    needed.set(value, facts);
+    return facts;
+  };
+  return { ...uses, run, path: variablePath(program.ast, false, variables), factsNeededFor };
+}
+
+function variablePath(node: ASTNode, optionalToo: boolean, variables: readonly string[]): Path | undefined {
+  const path = pathOf(node, optionalToo, () => false)?.path;
+  return path && variables.includes(path[0] as string) ? path : undefined;
+}
+
+/** A name can be read only where all that it reads can. */
+function checkSeen({ name, form, formula }: Definition, seen: readonly string[]): void {
+  const readsFacts = form !== "let" || formula?.isOpaque || formula?.names.some((other) => other.form !== "let");
+  if (readsFacts && !seen.includes("facts")) {
+    const what = form !== "let" ? "is a fact" : formula?.isOpaque ? "may read facts" : "reads a fact";
+    throw new Error(
+      `\`${name}\` ${what}, and facts can be read only where a call or an answer is judged: in a rule's \`when\`, \`allow\`, \`limit\`, \`after.where\` and \`message\`, and in \`finish.check\`.`,
+    );
+  }
+  const [absent] =
+    formula?.paths.find(([root = ""]) => Object.hasOwn(VARIABLE_TYPES, root) && !seen.includes(root)) ?? [];
+  if (absent) throw new Error(`\`${name}\` reads \`${absent}\`, and there is no \`${absent}\` here.`);
+}
+
+/** Whether a name is a variable somewhere, or a word or a constant of CEL's. */
+export function isReserved(name: string): boolean {
+  if (name === "facts" || name in VARIABLE_TYPES) return true;
+  return Object(environmentFor([], NO_NAMES).check(name).error).code !== "unknown_variable";
 }
 
 /** Every comparison with NaN is false, which in a `when` would switch the rule off. */
@@ -82,9 +141,9 @@ function checkComparable(values: object, path: readonly string[]): void {
   if (Number.isNaN(isDate(value) ? value.getTime() : value)) throw new Error(`${path.join(".")} is ${value}`);
 }
 
-function parse(source: string, variables: readonly Variable[]): ParseResult {
+function parse(source: string, variables: readonly CelVariable[], names: Names): ParseResult {
   try {
-    return environmentFor(variables).parse(source);
+    return environmentFor(variables, names).parse(source);
   } catch (error) {
     throw new Error(`This is not valid CEL: ${celMessage(error)}.${syntaxHint(source)}`);
   }
@@ -96,13 +155,13 @@ function syntaxHint(source: string): string {
   return /\b(and|or|not)\b/i.test(source) ? " Write &&, || and ! for and, or and not." : "";
 }
 
-function explain(error: Error & { code: string }, variables: readonly Variable[]): string {
+function explain(error: Error & { code: string }, variables: readonly Variable[], names: Names): string {
   const message = celMessage(error);
   if (error.code !== "unknown_variable") return `${message}.`;
   const name = message.split(" ").at(-1) ?? "";
-  const guess = nearest(name, [...variables, "true", "false"]);
+  const guess = nearest(name, [...variables, ...names.all, "true", "false"]);
   const hint = guess ? ` Did you mean \`${guess}\`?` : "";
-  return `There is no \`${name}\` here: this expression sees ${variables.join(", ")}.${hint}`;
+  return `There is no \`${name}\` here: this expression sees ${variables.join(", ")}${names.all.length > 0 ? ", and the policy's names" : ""}.${hint}`;
 }
 
 export function celMessage(error: unknown): string {
@@ -111,9 +170,11 @@ export function celMessage(error: unknown): string {
 }
 
 let base: Environment | undefined;
-const environments = new Map<string, Environment>();
+const environmentsByNames = new WeakMap<Names, Map<string, Environment>>();
 
-function environmentFor(variables: readonly Variable[]): Environment {
+function environmentFor(variables: readonly CelVariable[], names: Names): Environment {
+  const environments = environmentsByNames.get(names) ?? new Map<string, Environment>();
+  environmentsByNames.set(names, environments);
   const known = environments.get(variables.join());
   if (known) return known;
   if (!base) {
@@ -122,6 +183,7 @@ function environmentFor(variables: readonly Variable[]): Environment {
   }
   const environment = base.clone();
   for (const variable of variables) environment.registerVariable(variable, VARIABLE_TYPES[variable]);
+  for (const name of names.all) environment.registerVariable(name, "dyn");
   environments.set(variables.join(), environment);
   return environment;
 }
@@ -130,21 +192,4 @@ function environmentFor(variables: readonly Variable[]): Environment {
 function checkLiteralKey({ op, args }: ASTNode): void {
   if (op !== "value" || (args !== "constructor" && args !== "prototype" && args !== "__proto__")) return;
   throw new Error(`A map in an expression can't have the key '${args}'. Use a list: x in ['${args}'].`);
-}
-
-function pathOf(node: ASTNode, optionalToo: boolean): string[] | undefined {
-  if (node.op === "id") return [node.args];
-  if (node.op !== "." && node.op !== "[]" && node.op !== ".?" && node.op !== "[?]") return undefined;
-  if (!optionalToo && node.op.includes("?")) return undefined;
-  const [parent, member] = node.args;
-  const field = typeof member === "string" ? member : member.op === "value" ? member.args : undefined;
-  const path = pathOf(parent, optionalToo);
-  return path && typeof field === "string" ? [...path, field] : undefined;
-}
-
-function visit(value: unknown, enter: (node: ASTNode) => boolean): void {
-  if (Array.isArray(value)) for (const item of value) visit(item, enter);
-  else if (typeof value === "object" && value !== null && "op" in value && enter(value as ASTNode)) {
-    visit((value as ASTNode).args, enter);
-  }
 }

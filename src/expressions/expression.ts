@@ -1,6 +1,18 @@
+import { digest } from "../digest.ts";
 import { isPromise } from "../realm.ts";
 import { type CelProgram, celMessage, compileCel, type ValueType, type Variable } from "./cel.ts";
 import { type ContextPath, ContextReads } from "./context-reads.ts";
+import {
+  type Definition,
+  Evaluation,
+  type FactSource,
+  type Formula,
+  type Lack,
+  type Names,
+  NO_NAMES,
+} from "./names.ts";
+import type { Path } from "./paths.ts";
+import { functionScope } from "./scopes.ts";
 
 export type Args = Readonly<Record<string, unknown>>;
 export type Context = Readonly<Record<string, unknown>>;
@@ -25,41 +37,67 @@ export interface Variables {
   readonly prior?: Prior;
   readonly text?: string;
   readonly result?: unknown;
+  readonly item?: unknown;
+  readonly facts?: FactSource | undefined;
 }
 
 /** An expression threw, or gave the wrong type. The message may quote `context`, so it is never shown to a model. */
 export class Fault {
   readonly message: string;
+  /** Set if it has no value because these entries of facts are missing. */
+  readonly lacks: readonly Lack[] | undefined;
 
-  constructor(message: string) {
+  constructor(message: string, lacks?: readonly Lack[]) {
     this.message = message;
+    this.lacks = lacks;
   }
 }
 
-/** What a plan gets from an expression that can't be answered without the call's arguments. */
+/** What a plan gets from an expression that can't be answered without the call's arguments, or without a missing fact. */
 export const NEEDS_ARGS: unique symbol = Symbol("needs args");
 
 /** CEL or a function. It never throws: what goes wrong is a `Fault`. */
-export class Expression {
+export class Expression implements Formula {
   /** The CEL text. A function has none. */
   readonly source: string | undefined;
-  readonly paths: CelProgram["paths"];
-  readonly path: CelProgram["path"];
+  /** What it reads of variables and facts, through each `let` too. */
+  readonly paths: readonly Path[];
+  /** Set when it is just one path from a variable. */
+  readonly path: Path | undefined;
+  readonly alias: Path | undefined;
+  readonly names: readonly Definition[];
+  readonly isOpaque: boolean;
+  /** Text that changes whenever the meaning of CEL does, to name what is stored under it. */
+  readonly fingerprint: string | undefined;
   /** Known for CEL only: a function shows it when it runs. */
   readonly needsArgs: boolean;
   /** Whether it may read `result` or `prior.result`, for which an output must be parsed. */
   readonly readsResult: boolean;
-  private readonly run: (variables: Variables) => unknown;
+  private readonly program: CelProgram | undefined;
+  private readonly run: (variables: Variables, evaluation?: Evaluation) => unknown;
+  private readonly seesFacts: boolean;
+  private readonly seesNames: boolean;
   private contextReads: ContextReads | undefined;
 
-  constructor(written: string | ((variables: Variables) => unknown), variables: readonly Variable[], type: ValueType) {
+  constructor(
+    written: string | ((variables: Variables) => unknown),
+    variables: readonly Variable[],
+    type: ValueType,
+    names: Names = NO_NAMES,
+  ) {
     if (typeof written === "string") {
-      ({ run: this.run, paths: this.paths, path: this.path } = compileCel(written, variables, type));
+      this.program = compileCel(written, variables, type, names);
+      ({ run: this.run, path: this.path, alias: this.alias } = this.program);
       this.source = written.trim().replace(/\s*\n\s*/g, " ");
-    } else {
-      this.run = written;
-      this.paths = [];
-    }
+    } else this.run = names === NO_NAMES ? (values) => written(values) : withNames(written, variables, names);
+    const own = this.program?.own ?? [];
+    this.paths = this.program?.paths ?? [];
+    this.names = [...new Set(own.flatMap((name) => [name, ...(name.formula?.names ?? [])]))];
+    this.isOpaque = !this.program || own.some(({ formula }) => formula?.isOpaque);
+    this.seesFacts = variables.includes("facts");
+    this.seesNames = this.program ? own.length > 0 : names !== NO_NAMES;
+    const meanings = own.map(({ formula, constant }) => formula?.fingerprint ?? constant);
+    this.fingerprint = own.length === 0 ? this.source : digest(JSON.stringify([this.source, meanings]));
     this.needsArgs = this.reads("args");
     this.readsResult = this.mayRead("result") || this.mayRead("prior", "result");
   }
@@ -70,17 +108,27 @@ export class Expression {
   }
 
   mayRead(variable: Variable, field?: string): boolean {
-    return this.source === undefined || this.reads(variable, field);
+    if (variable !== "facts") return this.isOpaque || this.reads(variable, field);
+    return this.isOpaque ? this.seesFacts : this.names.some(({ form }) => form !== "let");
+  }
+
+  factsNeededFor(value: boolean | undefined): ReadonlySet<string> {
+    return this.program?.factsNeededFor(value) ?? new Set();
+  }
+
+  /** Whether its value may give away what `context` holds, or a loaded fact. */
+  get isSecret(): boolean {
+    return this.mayRead("context") || this.names.some(({ isSecret }) => isSecret);
   }
 
   /** Whether it gives the same for the same call, whatever else happens. */
   get isFixed(): boolean {
-    return this.source !== undefined && this.paths.every(([root]) => root === "tool" || root === "args");
+    return !this.isOpaque && this.paths.every(([root]) => root === "tool" || root === "args");
   }
 
-  /** The text for a model, unless it would give away what `context` holds. */
+  /** The text for a model, unless it would give away a secret. */
   get shown(): string | undefined {
-    return this.mayRead("context") ? undefined : this.source;
+    return this.isSecret ? undefined : this.source;
   }
 
   /** The paths that it reads in `context`. For a function, those that it has read since `watchContext`. */
@@ -93,39 +141,70 @@ export class Expression {
   }
 
   evaluate(variables: Variables): unknown {
-    this.contextReads?.observe(this.run, variables);
+    const evaluation = this.seesNames
+      ? new Evaluation(variables, this.seesFacts ? variables.facts : undefined)
+      : undefined;
     try {
+      if (evaluation) return this.compute(evaluation);
+      this.contextReads?.observe(this.run, variables);
       return this.run(variables);
     } catch (error) {
-      return new Fault(celMessage(error));
+      return new Fault(celMessage(error), evaluation?.lacks.length ? evaluation.lacks : undefined);
     }
+  }
+
+  compute(evaluation: Evaluation): unknown {
+    const { variables, facts } = evaluation;
+    this.contextReads?.observe((seen: Variables) => this.run(seen, new Evaluation(seen, facts)), variables);
+    return this.run(variables, evaluation);
   }
 
   test(variables: Variables): boolean | Fault {
     return asBoolean(this.evaluate(variables));
   }
 
-  evaluateWithoutArgs({ tool, context, now, annotations }: Variables): unknown {
+  evaluateWithoutArgs({ tool, context, now, annotations, facts }: Variables): unknown {
     if (this.needsArgs) return NEEDS_ARGS;
-    if (this.source !== undefined) return this.evaluate({ tool, context, now, annotations });
+    if (!this.isOpaque)
+      return unlessLacking(
+        this.evaluate(facts ? { tool, context, now, annotations, facts } : { tool, context, now, annotations }),
+      );
     let asked = false;
     const value = this.evaluate({
       tool,
       context,
       now,
       annotations,
+      facts,
       get args() {
         asked = true;
         return {};
       },
     });
-    return asked ? NEEDS_ARGS : value;
+    return asked ? NEEDS_ARGS : unlessLacking(value);
   }
 
   testWithoutArgs(variables: Variables): boolean | Fault | typeof NEEDS_ARGS {
     const value = this.evaluateWithoutArgs(variables);
     return value === NEEDS_ARGS ? NEEDS_ARGS : asBoolean(value);
   }
+}
+
+function withNames(
+  written: (variables: Variables) => unknown,
+  variables: readonly Variable[],
+  names: Names,
+): (variables: Variables, evaluation?: Evaluation) => unknown {
+  const definitions = (): Definition[] => names.all.flatMap((name) => names.get(name) ?? []);
+  const scopeOf = functionScope(
+    variables.filter((variable) => variable !== "facts"),
+    definitions,
+  );
+  return (_, evaluation) => evaluation?.unlessLacking(() => written(scopeOf(evaluation)));
+}
+
+function unlessLacking(value: unknown): unknown {
+  return value instanceof Fault && value.lacks ? NEEDS_ARGS : value;
 }
 
 function asBoolean(value: unknown): boolean | Fault {

@@ -93,7 +93,7 @@ export class ToolSet {
   terms(): unknown[] {
     return this.patterns.map((pattern) => {
       const call = this.namedCalls.get(pattern);
-      return call ? [pattern, call.tools.patterns, call.when?.source] : pattern;
+      return call ? [pattern, call.tools.patterns, call.when?.fingerprint] : pattern;
     });
   }
 

@@ -6,6 +6,7 @@ import { judge } from "../engine/gate.ts";
 import { countThought, type Opening, openStep } from "../engine/opening.ts";
 import { NO_ANNOTATIONS } from "../expressions/expression.ts";
 import { canonicalJson } from "../json.ts";
+import { loadedFields } from "../observe/events.ts";
 import { rememberRejection } from "../rules/approve.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { endOpenStep, noteOpenStep, openStepClock } from "./end-step.ts";
@@ -212,7 +213,7 @@ export function declined({ tool, status, decision }: Entry, message: string | un
 }
 
 export function reportDecision(
-  { events, context, ruleIndex }: Transaction,
+  { events, context, ruleIndex, loaded }: Transaction,
   { id, opening }: { readonly id: string; readonly opening: Pick<Opening, "truncated" | "mending"> },
   position: number,
   { tool, args, attempt }: FrozenCall & { readonly attempt: number },
@@ -236,6 +237,7 @@ export function reportDecision(
     truncated: opening.truncated,
     ...(opening.mending && { mending: true }),
     ...answer,
+    ...loadedFields(loaded),
     ...(copy as Decision),
     durationMs,
   });

@@ -194,12 +194,12 @@ export function holdsQuota({ ruleIndex }: Transaction, run: Admission): boolean 
 }
 
 export function viewFor(
-  { ruleIndex, memory }: Transaction,
+  { ruleIndex, memory, loaded }: Transaction,
   turn: number,
   fresh = false,
   running?: ReadonlySet<number>,
 ): MemoryView {
-  return viewOf(ruleIndex, turn === memory.turn ? memory : withoutTurn(memory), fresh, running);
+  return viewOf(ruleIndex, turn === memory.turn ? memory : withoutTurn(memory), fresh, running, loaded);
 }
 
 export function callOf(

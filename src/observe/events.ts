@@ -3,6 +3,7 @@ import type { Annotations, Args, Context } from "../expressions/expression.ts";
 import { isPromise } from "../realm.ts";
 import type { Outcome } from "../rules/call.ts";
 import type { PiiKind } from "../rules/detect-pii.ts";
+import type { LoadedValue, LoadedValues } from "../rules/loaded-values.ts";
 
 interface EventBase {
   readonly conversation: string;
@@ -27,6 +28,8 @@ interface CallPlace {
 
 export type EventBody =
   | { readonly type: "turn" }
+  /** What a person sent. It is reported only if the policy reads that. */
+  | { readonly type: "message"; readonly text: string }
   | { readonly type: "select"; readonly picked: readonly string[]; readonly error?: string }
   | (CallPlace &
       Decision & {
@@ -42,6 +45,8 @@ export type EventBody =
         readonly approved?: boolean;
         /** The host will not hear the answer before the call runs, so it has claimed the call as if approved. */
         readonly assumed?: true;
+        /** The loaded facts that its rules read, if the policy has any. */
+        readonly loaded?: readonly LoadedValue[];
         readonly durationMs: number;
       })
   | (CallPlace & {
@@ -69,6 +74,7 @@ export type EventBody =
       readonly reasons: readonly string[];
       readonly warnings: readonly string[];
       readonly signal?: string | null;
+      readonly loaded?: readonly LoadedValue[];
     }
   /** A step ended the turn: a terminal tool succeeded, or a capped turn ran out of retries. */
   | {
@@ -109,4 +115,10 @@ export function notify(listener: DecisionListener, event: DecisionEvent): void {
   } catch (error) {
     report(error);
   }
+}
+
+/** What has been read of the loaded facts since the last event, as a copy that a listener can't change them through. */
+export function loadedFields(loaded: LoadedValues | undefined): { readonly loaded: LoadedValue[] } | undefined {
+  const used = loaded?.takeUsed();
+  return used && { loaded: structuredClone(used) };
 }

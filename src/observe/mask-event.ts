@@ -4,7 +4,7 @@ import type { PiiKind } from "../rules/detect-pii.ts";
 import { maskPii } from "../rules/mask-pii.ts";
 import type { DecisionEvent } from "./events.ts";
 
-/** `masked` names the arguments of a call, or the `text` of an answer, that are not as they were. */
+/** `masked` names the arguments of a call, or the `text` of an answer or a message, that are not as they were. */
 type MaskedEvent = DecisionEvent & { readonly masked?: readonly string[] };
 type EventOf<Type> = Extract<DecisionEvent, { type: Type }>;
 
@@ -21,7 +21,7 @@ export class EventMasker {
     const { pii, piiInArgs, ...event } = whole;
     if (!pii) return event;
     if (event.type === "call") return this.#maskCall(event, pii, piiInArgs);
-    if (event.type !== "answer") return event;
+    if (event.type !== "answer" && event.type !== "message") return event;
     const text = mask(event.text, pii);
     return text === event.text ? event : { ...event, text, masked: ["text"] };
   }
@@ -34,7 +34,8 @@ export class EventMasker {
     const args = mask(event.args, inArgs);
     if (event.verdict === "allow") this.#running.set(keyOf(event), inArgs);
     if (this.#running.size > MAX_RUNNING) this.#running.delete(this.#running.keys().next().value as string);
-    return { ...event, ...words, args, masked: changedNames(event.args, args) };
+    const loaded = event.loaded && { loaded: mask(event.loaded, inArgs) };
+    return { ...event, ...words, ...loaded, args, masked: changedNames(event.args, args) };
   }
 
   #maskResult(event: EventOf<"result">): MaskedEvent {

@@ -65,6 +65,7 @@ function ownAttributes(event: DecisionEvent): Attributes {
     case "error":
       return { "toolrail.error": event.message };
     case "turn":
+    case "message":
       return {};
   }
 }

@@ -22,6 +22,7 @@ export class Privacy {
   }
 
   of(event: EventBody): PrivacyFields | undefined {
+    if (event.type === "message") return this.#pii.length > 0 ? { pii: this.#pii } : undefined;
     if (event.type !== "call" && event.type !== "answer") return undefined;
     const contextPaths = this.#functions.length === 0 ? this.#written : distinctPaths(this.#functions, this.#written);
     if (this.#pii.length === 0) return { contextPaths };

@@ -5,7 +5,10 @@ import { isGlob, matchesGlob, ToolSet } from "../expressions/tool-set.ts";
 import { isRecord } from "../json.ts";
 import { isMap, isPromise, isSet } from "../realm.ts";
 import { wantsThinkTool } from "../rules/kinds.ts";
+import { withNames } from "../rules/schemas.ts";
 import { checkWholeTools, compileCalls } from "./compile-calls.ts";
+import { compileFacts, trimFacts } from "./compile-facts.ts";
+import { type CompiledNames, compileNames } from "./compile-names.ts";
 import { compileRules } from "./compile-rules.ts";
 import { describeTools } from "./describe-tools.ts";
 import { findUnknownNames } from "./find-unknown-names.ts";
@@ -21,7 +24,7 @@ export interface CompileOptions {
   readonly locate?: Locate;
 }
 
-const TOP_KEYS = [...Object.keys(SECTIONS), "calls", "failure", "success", "rules"];
+const TOP_KEYS = [...Object.keys(SECTIONS), "calls", "facts", "let", "failure", "success", "rules"];
 
 /** Checks and compiles a policy. Throws an `InputError` that lists every problem. */
 export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: CompileOptions = {}): Policy {
@@ -38,6 +41,25 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
       checker.report([key], `Expected a plain object; found a ${value.constructor.name}.`);
   }
   checker.check(SECTIONS.version, written.version, ["version"]);
+  const declared = compileNames(written.facts, written.let, checker);
+  const sections = withNames(declared.names, () => compileSections(written, declared, checker));
+  const mentions = [...listMentions(sections), ...declared.mentions];
+  checkWholeTools(mentions, sections.rules, checker);
+  trimFacts(sections.facts, mentions);
+  const policy = publish(
+    { name: sections.name, prompt: writePrompt(sections), thinkTool: sections.thinkTool },
+    { ...sections, mentions, parts: listParts(sections, mentions), locate },
+  );
+  if (tools !== undefined) checker.problems.push(...findUnknownNames(policy, describeTools(tools)));
+  if (checker.problems.length > 0) throw new InputError(checker.problems);
+  return policy;
+}
+
+function compileSections(
+  written: Record<string, unknown>,
+  declared: CompiledNames,
+  checker: ShapeChecker,
+): Sections & Pick<Policy, "thinkTool"> {
   const name = checker.check(SECTIONS.name, written.name, ["name"]);
   const needsThinkTool =
     written.think !== undefined || (isRecord(written.rules) && Object.values(written.rules).some(wantsThinkTool));
@@ -57,11 +79,16 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
   if (think && readOnly?.includes(think.tool))
     checker.report(["readOnly"], `Only the model can think. Take "${think.tool}" out.`);
 
-  const sections: Sections = {
+  const { names } = declared;
+  const facts = compileFacts(declared, toolSet, checker);
+  return {
     name,
+    thinkTool,
+    names,
+    facts,
     readOnly: readOnly && toolSet(readOnly),
     calls,
-    rules: compileRules(written.rules, { policyName: name, thinkTool: think?.tool, toolSet }, checker),
+    rules: compileRules(written.rules, { policyName: name, thinkTool: think?.tool, toolSet, names, facts }, checker),
     failure: compileConditions("failure", written.failure, toolSet, checker),
     success: compileConditions("success", written.success, toolSet, checker),
     think: think &&
@@ -83,15 +110,6 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
       terminal: finish.terminal && toolSet(finish.terminal),
     },
   };
-  const mentions = listMentions(sections);
-  checkWholeTools(mentions, sections.rules, checker);
-  const policy = publish(
-    { name, prompt: writePrompt(sections), thinkTool },
-    { ...sections, mentions, parts: listParts(sections, mentions), locate },
-  );
-  if (tools !== undefined) checker.problems.push(...findUnknownNames(policy, describeTools(tools)));
-  if (checker.problems.length > 0) throw new InputError(checker.problems);
-  return policy;
 }
 
 function compileConditions(

@@ -1,9 +1,14 @@
 import type { z } from "zod";
 import type { ShapeChecker } from "../documents/check-shape.ts";
 import { nearest } from "../documents/nearest.ts";
-import { isRecord } from "../json.ts";
+import type { Path } from "../documents/problems.ts";
+import { Expression } from "../expressions/expression.ts";
+import { type Names, NO_NAMES } from "../expressions/names.ts";
+import { errorMessage, isRecord } from "../json.ts";
 import { KINDS, type Kind } from "../rules/kinds.ts";
+import { splitMessage, Template } from "../rules/message.ts";
 import type { Rule, RuleBuilder, RuleHead } from "../rules/rule.ts";
+import { JUDGED_VARIABLES } from "../rules/schemas.ts";
 import { RULE_HEAD, RULE_ID } from "./schema.ts";
 
 const KIND_NAMES = Object.keys(KINDS) as Kind[];
@@ -72,9 +77,31 @@ function compileRule(
   const mode = field("mode", RULE_HEAD.mode) ?? "enforce";
   const [spec] = kinds.map((name) => field(name, (KINDS[name] as RuleClass).schema));
   if (!kind || spec === undefined) return undefined;
-  const head = { id, tools: builder.toolSet(tools ?? []), when, message, mode };
-  return new (KINDS[kind] as RuleClass)(head, spec as never, {
+  const template =
+    message === undefined ? undefined : compileMessage(message, builder.names, [...path, "message"], checker);
+  const head = {
+    id,
+    tools: builder.toolSet(tools ?? []),
+    when,
+    message: template ? undefined : message,
+    template,
+    mode,
+  };
+  const built = new (KINDS[kind] as RuleClass)(head, spec as never, {
     ...builder,
     report: (below, text) => checker.report([...path, kind, ...below], text),
   });
+  built.dependOn(builder.facts);
+  return built;
+}
+
+/** In a policy with no names of its own, a `${` that starts no expression is text, as it may have been meant. */
+function compileMessage(message: string, names: Names, path: Path, checker: ShapeChecker): Template | undefined {
+  if (!message.includes("${")) return undefined;
+  try {
+    const compile = (source: string): Expression => new Expression(source, JUDGED_VARIABLES, "any", names);
+    return new Template(splitMessage(message).map((part, index) => (index % 2 === 0 ? part : compile(part))));
+  } catch (error) {
+    return names === NO_NAMES ? undefined : checker.report(path, errorMessage(error));
+  }
 }

@@ -1,5 +1,5 @@
-import type { Mention } from "../rules/mention.ts";
-import type { Need } from "../rules/rule.ts";
+import { type Mention, mayReadFact } from "../rules/mention.ts";
+import type { Need } from "../rules/watchers.ts";
 import { mentionsOfCalls } from "./compile-calls.ts";
 import type { CompiledPolicy, Part } from "./policy.ts";
 
@@ -7,13 +7,17 @@ import type { CompiledPolicy, Part } from "./policy.ts";
 export type Sections = Omit<CompiledPolicy, "mentions" | "parts" | "locate">;
 
 export function listMentions(sections: Sections): Mention[] {
-  const { readOnly, calls, rules, failure, success, priority, select, finish } = sections;
+  const { readOnly, calls, facts, rules, failure, success, priority, select, finish } = sections;
   const mentions: Mention[] = [
-    ...rules.flatMap(({ id, kind, tools, when, mentions }): Mention[] => [
+    ...rules.flatMap(({ id, kind, tools, when, template, mentions }): Mention[] => [
       { path: ["rules", id, "tools"], tools },
       { path: ["rules", id, "when"], expression: when, of: tools },
+      ...(template?.expressions ?? []).map((expression) => ({ path: ["rules", id, "message"], expression, of: tools })),
       ...mentions.map((mention) => ({ ...mention, path: ["rules", id, kind, ...mention.path] })),
     ]),
+    ...[...facts.values()].flatMap(({ name, mentions }) =>
+      mentions.map((mention) => ({ ...mention, path: ["facts", name, ...mention.path] })),
+    ),
     ...Object.entries({ failure, success }).flatMap(([key, conditions]) =>
       conditions.map(({ tools, expression }) => ({
         path: [key, ...(tools?.patterns ?? [])],
@@ -34,14 +38,17 @@ export function listMentions(sections: Sections): Mention[] {
   return [...mentions, ...mentionsOfCalls(calls, mentions)];
 }
 
-export function listParts({ rules, think, select, finish }: Sections, mentions: readonly Mention[]): Part[] {
+export function listParts({ facts, rules, think, select, finish }: Sections, mentions: readonly Mention[]): Part[] {
   const read = new Map<string, Need[]>();
   for (const { path, expression } of mentions) {
+    // A refusal stands without its message.
+    if (path[0] === "rules" && path[2] === "message") continue;
     const id = path[0] === "rules" ? String(path[1]) : path.join(".");
     const needs = read.get(id) ?? [];
     if (expression?.reads("context")) needs.push("context");
     if (expression?.reads("now")) needs.push("clock");
     if (expression?.reads("annotations")) needs.push("annotations");
+    for (const fact of facts.values()) if (mayReadFact({ expression }, fact.name)) needs.push(...fact.needs);
     read.set(id, needs);
   }
   const settings: [id: string, stated: unknown, needs: Need[]][] = [

@@ -2,9 +2,12 @@ import type { z } from "zod";
 import type { Locate } from "../documents/problems.ts";
 import { UsageError } from "../errors.ts";
 import type { Expression } from "../expressions/expression.ts";
+import type { Names } from "../expressions/names.ts";
 import type { NamedCalls, ToolSet } from "../expressions/tool-set.ts";
+import type { Facts } from "../rules/facts/fact-reader.ts";
 import type { Mention } from "../rules/mention.ts";
-import type { Need, Rule } from "../rules/rule.ts";
+import type { Rule } from "../rules/rule.ts";
+import type { Need } from "../rules/watchers.ts";
 import type { SECTIONS } from "./schema.ts";
 import type { ThinkTool } from "./think-tool.ts";
 
@@ -52,6 +55,9 @@ export type OutcomeConditions = readonly { readonly tools: ToolSet | undefined; 
 export interface CompiledPolicy {
   readonly name: string | undefined;
   readonly calls: NamedCalls;
+  /** Those of the facts and of `let`. */
+  readonly names: Names;
+  readonly facts: Facts;
   readonly rules: readonly Rule[];
   readonly readOnly: ToolSet | undefined;
   readonly failure: OutcomeConditions;

@@ -1,11 +1,13 @@
 import type { NamedCall } from "../expressions/tool-set.ts";
 import type { Rule } from "../rules/rule.ts";
 import { anyOf, asSentence, listedInFull } from "../rules/words.ts";
+import { explainNames } from "./explain-names.ts";
 import type { Sections } from "./outline.ts";
 import type { FinishSettings } from "./policy.ts";
 
 /** The policy in words. It depends on no state, so that a provider's prompt cache stays valid. */
-export function writePrompt({ calls, rules, think, priority, finish }: Sections): string {
+export function writePrompt(sections: Sections): string {
+  const { calls, rules, think, priority, finish } = sections;
   const enforced = rules.filter((rule) => rule.mode === "enforce").map((rule, _, all) => ruleLine(rule, all));
   const thinking = think
     ? [
@@ -26,7 +28,8 @@ export function writePrompt({ calls, rules, think, priority, finish }: Sections)
     section("Your final answer:", [...duties(finish), ...formatInstructions(finish)]),
   ];
   const named = [...calls.values()].filter(({ name }) => parts.some((part) => part.includes(` (${name})`)));
-  return [...parts, section("A name in brackets is no tool. It means only some calls:", named.map(callLine))]
+  const glossary = section("Names in these rules:", explainNames(sections, parts.join("\n")));
+  return [...parts, glossary, section("A name in brackets is no tool. It means only some calls:", named.map(callLine))]
     .filter(Boolean)
     .join("\n\n");
 }
@@ -85,11 +88,23 @@ function duties({ requires, terminal, maxSteps }: FinishSettings): string[] {
 
 function ruleLine(rule: Rule, all: readonly Rule[]): string {
   const message = rule.message && asSentence(rule.message);
-  const sentence = rule.sentence(all);
+  const lookups = [
+    ...new Set(
+      rule.facts.flatMap(({ lookups }) => (lookups && rule.prerequisites.includes(lookups) ? anyOf(lookups) : [])),
+    ),
+  ];
+  const own = rule.sentence(all);
+  const checked =
+    lookups.some((tool) => !own.includes(tool)) &&
+    `This is checked against the results of ${listedInFull(lookups, "and")}, so get those first.`;
+  return [statedRule(rule, own, message, Boolean(checked)), checked].filter(Boolean).join(" ");
+}
+
+function statedRule(rule: Rule, sentence: string, message: string | undefined, goesOn: boolean): string {
   const condition = rule.when?.shown && `When ${rule.when.shown}:`;
   // Without its condition, a bare ban would say something false or nothing.
   if (sentence === "" || (rule.when && !condition && rule.demands.condition?.shown === "false"))
-    return message ? [condition, `For ${anyOf(rule.tools)}:`, message].filter(Boolean).join(" ") : "";
+    return message || goesOn ? [condition, `For ${anyOf(rule.tools)}:`, message].filter(Boolean).join(" ") : "";
   return [rule.when && (condition || "In some cases:"), sentence, message].filter(Boolean).join(" ");
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { factsSchema, letSchema } from "../rules/facts/schema.ts";
 import { KINDS } from "../rules/kinds.ts";
-import { CALL_VARIABLES, expression, FINISHED_VARIABLES, text, toolPattern, toolPatterns } from "../rules/schemas.ts";
+import { expression, FINISHED_VARIABLES, JUDGED_VARIABLES, text, toolPattern, toolPatterns } from "../rules/schemas.ts";
 import { callsSchema } from "./compile-calls.ts";
 import { findStrayHints } from "./think-tool.ts";
 
@@ -47,7 +48,9 @@ const finishSchema = z.strictObject({
     .literal([true, "end"])
     .optional()
     .describe("The report holds a Markdown table: anywhere, or as its last block."),
-  check: expression(["text", "context", "now"], "boolean").optional().describe("Must be true of the answer's `text`."),
+  check: expression(["text", "context", "now", "facts"], "boolean")
+    .optional()
+    .describe("Must be true of the answer's `text`."),
   terminal: toolPatterns.optional().describe("A success of one of these tools ends the turn."),
   maxSteps: positive.optional().describe("Steps with calls before the turn is capped."),
   maxRefusals: positive
@@ -82,8 +85,10 @@ export const SECTIONS = {
 
 export const RULE_HEAD = {
   tools: toolPatterns.describe("A name, a glob such as modify_*, or a list of them."),
-  when: expression(CALL_VARIABLES, "boolean").optional().describe("The rule covers only calls for which this is true."),
-  message: text.optional().describe("The reason, in your words."),
+  when: expression(JUDGED_VARIABLES, "boolean")
+    .optional()
+    .describe("The rule covers only calls for which this is true."),
+  message: text.optional().describe("The reason, in your words. An expression in $ and braces is filled in."),
   mode: z.enum(["enforce", "warn"]).default("enforce").describe("`warn` reports, and never refuses."),
 };
 
@@ -97,6 +102,8 @@ export function policyJsonSchema(): object {
     $schema: z.string().optional(),
     ...SECTIONS,
     calls: callsSchema.optional(),
+    facts: factsSchema.optional(),
+    let: letSchema.optional(),
     failure: z
       .union([outcomeSchemas.one, outcomeSchemas.byTool])
       .optional()

@@ -54,7 +54,7 @@ export class AfterTerms implements EvidenceTerms {
 
   /** From now on, keeps what a rule's `where` reads. */
   keepFor(ruleId: string, where: Expression | undefined): Reader {
-    const paths = where?.source === undefined ? (where ? [[]] : []) : pathsBelow(where.paths, ["prior"]);
+    const paths = where && where.source === undefined ? [[]] : pathsBelow(where?.paths ?? [], ["prior"]);
     const [args, result] = [pathsBelow(paths, ["args"]), pathsBelow(paths, ["result"])];
     if (args.length > 0) this.args = withPaths(this.args, args);
     if (result.length > 0) this.result = withPaths(this.result, result);

@@ -13,7 +13,7 @@ import { fixesFor } from "./fixes.ts";
 import { afterMiss } from "./misses.ts";
 import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { Same } from "./same.ts";
-import { CALL_VARIABLES, duration, expression, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
+import { duration, expression, JUDGED_VARIABLES, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
 import { variablesFor } from "./variables.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
 
@@ -22,7 +22,7 @@ const schema = toolOrOptions(
   z.strictObject({
     tool: toolPatterns.describe("The tool whose latest success is the evidence."),
     same: same.optional().describe("The arguments that say which entity both calls are about."),
-    where: expression([...CALL_VARIABLES, "prior"], "boolean")
+    where: expression([...JUDGED_VARIABLES, "prior"], "boolean")
       .optional()
       .describe("Must be true of the evidence, `prior`."),
     scope: scope.default("conversation"),
@@ -65,7 +65,7 @@ export class AfterRule extends Rule {
 
     // Evidence kept under other terms can't be trusted, so the terms name the tables.
     const sides = [same.own, same.prior].map(
-      (side) => side.names ?? (side.expression && (side.expression.source ?? this.id)),
+      (side) => side.names ?? (side.expression && (side.expression.fingerprint ?? this.id)),
     );
     const terms = [tool.terms(), sides, scope, until?.terms(), maxAge, consume && this.id, earlierTurn, keeps];
     const id = digest(JSON.stringify(orFailed ? [...terms, "orFailed"] : terms)).slice(0, 12);
@@ -120,6 +120,8 @@ export class AfterRule extends Rule {
       `It needs a ${stale ? "new " : this.spec.orFailed ? "" : "successful "}result from ${this.lookup()}${forKeys(same.own, lacking)} first.`,
       lacking.map(({ text }) => this.table.missOf(text, view)).find(Boolean),
     );
+    // The facts are asked for once there is evidence for every key.
+    if (objection?.lacks) objection = undefined;
     return {
       ...(this.spec.earlierTurn && { remedy: "ask-user" }),
       ...lack,
@@ -155,10 +157,10 @@ export class AfterRule extends Rule {
         const readsArgs = where.mayRead("args");
         const renewal = readsArgs ? "" : ` A new result from ${this.lookup()} would replace it.`;
         return {
-          reason: `The result of ${found.tool}${forKeys(same.own, [key])} does not allow this call.${this.message ? "" : needed}${renewal}`,
+          reason: `The result of ${found.tool}${forKeys(same.own, [key])} does not allow this call.${this.isExplained ? "" : needed}${renewal}`,
           remedy: readsArgs ? "change-arguments" : "refresh",
           evidence,
-          ...(holds instanceof Fault && { error: holds.message }),
+          ...(holds instanceof Fault && { error: holds.message, lacks: holds.lacks }),
         };
       }
     }

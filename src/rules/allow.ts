@@ -2,11 +2,13 @@ import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts
 import type { Call, Objection, PlannedCall } from "./call.ts";
 import type { Demands } from "./demands.ts";
 import { Rule, type RuleHead } from "./rule.ts";
-import { CALL_VARIABLES, expression } from "./schemas.ts";
+import { expression, JUDGED_VARIABLES } from "./schemas.ts";
 import { anyOf, uncheckable } from "./words.ts";
 
 export class AllowRule extends Rule {
-  static readonly schema = expression(CALL_VARIABLES, "boolean").describe("A condition that must be true of the call.");
+  static readonly schema = expression(JUDGED_VARIABLES, "boolean").describe(
+    "A condition that must be true of the call.",
+  );
   readonly kind = "allow";
   override readonly demands: Demands;
   override readsHistory = false;
@@ -41,7 +43,7 @@ export class AllowRule extends Rule {
     if (holds instanceof Fault) return uncheckable(holds, readsArgs);
     // The application may change `context`, even when a tool is called.
     if (!readsArgs) return { reason: "It is not permitted here.", remedy: this.spec.isFixed ? "none" : "tell-user" };
-    const shown = this.message ? undefined : this.spec.shown;
+    const shown = this.isExplained ? undefined : this.spec.shown;
     return {
       reason: shown ? `It is allowed only if ${shown}.` : "It is not permitted with these arguments.",
       remedy: "change-arguments",

@@ -1,6 +1,8 @@
 import { digest } from "../digest.ts";
 import type { Annotations, Args, Context, Prior } from "../expressions/expression.ts";
+import type { FactSource, Lack } from "../expressions/names.ts";
 import { canonicalJson } from "../json.ts";
+import type { LoadedValues } from "./loaded-values.ts";
 import type { Memory } from "./memory.ts";
 import type { FinishedCall } from "./prior.ts";
 
@@ -15,6 +17,8 @@ export interface Call {
   readonly step: number;
   /** Unique in its step: a retry of a call has a number of its own. */
   readonly serial: number;
+  /** Set while it is judged or admitted, if the policy has facts. */
+  readonly facts?: FactSource | undefined;
 }
 
 /** `withdrawn`: it was admitted, and then never started. */
@@ -35,6 +39,9 @@ export interface MemoryView {
   readonly memory: Memory;
   /** The agent's tools, where they are known. */
   readonly tools: readonly string[] | undefined;
+  /** The arguments of each tool whose schema lists them all. */
+  readonly toolArgs?: ReadonlyMap<string, readonly string[]> | undefined;
+  readonly loaded?: LoadedValues | undefined;
   /** Whether a thought was fresh when the step began. */
   readonly fresh: boolean;
   /** Earlier steps whose calls are still running, on a host where steps overlap. */
@@ -42,7 +49,7 @@ export interface MemoryView {
 }
 
 /** What a plan knows of a call that has not been written yet. */
-export type PlannedCall = Pick<Call, "tool" | "context" | "now" | "annotations">;
+export type PlannedCall = Pick<Call, "tool" | "context" | "now" | "annotations" | "facts">;
 
 export interface Fix {
   readonly tool: string;
@@ -65,6 +72,19 @@ export interface Objection {
   readonly asks?: true;
   readonly error?: string;
   readonly evidence?: Prior;
+  /** For the person who is asked. */
+  readonly question?: string;
+  /** The entries of facts that are missing. The engine then words the objection. */
+  readonly lacks?: readonly Lack[] | undefined;
+  readonly facts?: readonly FactRead[];
+}
+
+/** An entry of a fact, with as much of its value as the policy reads. */
+export interface FactRead {
+  readonly fact: string;
+  /** One value, or a list of them. A single value has none. */
+  readonly key?: unknown;
+  readonly value: unknown;
 }
 
 /** Equal for calls with the same tool and arguments, whatever the order of their keys. */

@@ -25,7 +25,8 @@ export interface Ban {
 }
 
 export interface Quota {
-  readonly max: number;
+  /** Not set if it depends on the call. */
+  readonly max: number | undefined;
   readonly scope: Scope | "shared";
   readonly per: KeyReader;
   readonly sum: Expression | undefined;

@@ -18,3 +18,8 @@ export function discardSince(memory: Memory, from: number): void {
 export function isDiscarded(memory: Memory, step: number): boolean {
   return memory.get(discarded, "")?.some(([from, to]) => from <= step && step <= to) ?? false;
 }
+
+/** The moment at which this turn's messages came: after its start, which may end a discarded span, and before its steps. */
+export function momentOfMessage({ turn }: Memory): number {
+  return turn + 0.5;
+}

@@ -1,7 +1,8 @@
 import type { Call, MemoryView } from "./call.ts";
 import type { Evidence, EvidenceTerms } from "./evidence-terms.ts";
 import { type Marked, Marks } from "./marks.ts";
-import type { Prohibition, Rule } from "./rule.ts";
+import type { Rule } from "./rule.ts";
+import type { Prohibition } from "./watchers.ts";
 
 /** The calls that void a table's evidence from their admission: `until`, `consume`, and other writes of a key. */
 export class EvidenceVoiders {

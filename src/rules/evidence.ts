@@ -7,8 +7,9 @@ import type { Evidence, EvidenceTerms, Reader } from "./evidence-terms.ts";
 import { EvidenceVoiders } from "./evidence-voiders.ts";
 import type { Marked } from "./marks.ts";
 import { type Memory, type Table, table } from "./memory.ts";
-import type { Permission, Prohibition, Rule } from "./rule.ts";
+import type { Rule } from "./rule.ts";
 import { isWatchedSince } from "./watched.ts";
+import type { Permission, Prohibition } from "./watchers.ts";
 
 /** A plan looks at this many keys. Past them it offers the tool, and the gate decides. */
 const MAX_SEARCHED = 32;
@@ -29,7 +30,7 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     this.terms = terms;
     this.tools = terms.tool;
     this.watchId = consumer
-      ? digest(JSON.stringify([id, consumer.tools.terms(), consumer.when?.source])).slice(0, 12)
+      ? digest(JSON.stringify([id, consumer.tools.terms(), consumer.when?.fingerprint])).slice(0, 12)
       : id;
     this.evidence = table(`evidence.${id}`, "permits", terms.scope);
     this.index = new EvidenceIndex(`latest.${id}`, terms.scope);

@@ -8,10 +8,11 @@ import { doubtAbout } from "./doubted.ts";
 import { fixesFor } from "./fixes.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Table, table } from "./memory.ts";
-import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
+import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { marked } from "./same.ts";
 import { argumentNames, expression, FINISHED_VARIABLES, toolOrOptions, toolPatterns } from "./schemas.ts";
 import { variablesFor } from "./variables.ts";
+import type { Prohibition } from "./watchers.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
 
 const schema = toolOrOptions(

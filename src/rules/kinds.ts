@@ -8,6 +8,7 @@ import { LimitRule } from "./limit.ts";
 import { MaxRepeatsRule } from "./max-repeats.ts";
 import { NoPiiRule } from "./no-pii.ts";
 import { NotAfterRule } from "./not-after.ts";
+import { OriginRule } from "./origin.ts";
 import { ThinkRule } from "./think.ts";
 
 /** Each kind of rule, by the key that a policy writes it with. */
@@ -22,6 +23,7 @@ export const KINDS = {
   followedBy: FollowedByRule,
   maxRepeats: MaxRepeatsRule,
   noPii: NoPiiRule,
+  origin: OriginRule,
 } as const;
 
 export type Kind = keyof typeof KINDS;

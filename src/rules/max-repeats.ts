@@ -2,7 +2,8 @@ import { z } from "zod";
 import { digest } from "../digest.ts";
 import { type Call, type EndedCall, identity, type MemoryView, type Objection } from "./call.ts";
 import { type Table, table } from "./memory.ts";
-import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
+import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
+import type { Prohibition } from "./watchers.ts";
 import { anyOf } from "./words.ts";
 
 const seen = table<true>("seen", "permits", "turn");

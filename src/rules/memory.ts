@@ -45,3 +45,25 @@ export function withoutTurn(memory: Memory): Memory {
     set: (table, key, value, part) => (table.scope === "turn" ? undefined : memory.set(table, key, value, part)),
   };
 }
+
+/** For a trial run: it reads this memory, and what it writes is thrown away. */
+export function scratchMemory(memory: Memory): Memory {
+  const written = new Map<string, unknown>();
+  const nameOf = ({ id }: Table<unknown>, key: string, part?: string): string => JSON.stringify([id, key, part]);
+  let { clock } = memory;
+  return {
+    get clock() {
+      return clock;
+    },
+    turn: memory.turn,
+    tick: () => ++clock,
+    startTurn() {
+      throw new Error("A trial run can't start a turn.");
+    },
+    get<Value>(table: Table<Value>, key: string, part?: string) {
+      const name = nameOf(table, key, part);
+      return written.has(name) ? (written.get(name) as Value | undefined) : memory.get(table, key, part);
+    },
+    set: (table, key, value, part) => void written.set(nameOf(table, key, part), value),
+  };
+}

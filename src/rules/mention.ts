@@ -15,4 +15,17 @@ export interface Mention {
   readonly priorOf?: ToolSet;
   /** The expression runs once a call has ended, so what it reads of `context` must be kept until then. */
   readonly isLate?: boolean;
+  /** Facts named at this place, outside any expression, and those of them whose whole value is read. */
+  readonly facts?: readonly string[];
+  readonly wholeFacts?: readonly string[];
+}
+
+type Reading = Pick<Mention, "expression" | "facts">;
+
+export function readsFact({ expression, facts }: Reading, name: string): boolean {
+  return Boolean(facts?.includes(name) || expression?.names.some((definition) => definition.name === name));
+}
+
+export function mayReadFact(reading: Reading, name: string): boolean {
+  return readsFact(reading, name) || Boolean(reading.expression?.isOpaque && reading.expression.mayRead("facts"));
 }

@@ -7,10 +7,11 @@ import { isDiscarded } from "./discarded.ts";
 import { doubtAbout } from "./doubted.ts";
 import { type Marked, Marks } from "./marks.ts";
 import { type Table, table } from "./memory.ts";
-import { type Prohibition, Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
+import { Rule, type RuleBuilder, type RuleHead } from "./rule.ts";
 import { marked, Same } from "./same.ts";
 import { expression, PRIOR_VARIABLES, same, scope, toolOrOptions, toolPatterns } from "./schemas.ts";
 import { variablesFor } from "./variables.ts";
+import type { Prohibition } from "./watchers.ts";
 import { anyOf, forKeys, forSame, missingKey } from "./words.ts";
 
 const schema = toolOrOptions(

@@ -1,57 +1,32 @@
 import type { Path } from "../documents/problems.ts";
 import type { Expression } from "../expressions/expression.ts";
+import type { Names } from "../expressions/names.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Demands, Precedence } from "./demands.ts";
 import type { PiiKind } from "./detect-pii.ts";
-import type { Mention } from "./mention.ts";
-
-/** What a host or a recording must offer for a part of the policy to be enforced. */
-export type Need = "context" | "clock" | "turns" | "answers" | "approval" | "selector" | "annotations";
-
-/** Counts calls against later ones from the moment they are admitted. */
-export interface Prohibition<Receipt = unknown> {
-  /** Receipts are stored under it. */
-  readonly id: string;
-  readonly tools: ToolSet;
-  /** Set if it counts only the calls that this rule covers. */
-  readonly coveredBy?: Rule;
-  /** What it takes at admission is a share of a limit. */
-  readonly isQuota?: true;
-  /** Returns JSON for `settle`, or nothing if there is nothing to take back. */
-  admit(call: Call, view: MemoryView): Receipt | undefined;
-  /** May be called again after an unknown outcome, once that is known. */
-  settle(receipt: Receipt, ended: EndedCall, view: MemoryView): void;
-  /** What went wrong in an expression that read the call's output. */
-  faultOf?(ended: EndedCall): string | undefined;
-}
-
-/** Learns from successes, once their step is over. */
-export interface Permission {
-  readonly tools: ToolSet;
-  grant(ended: EndedCall, view: MemoryView): void;
-  /** Whether this call is to be granted though it failed. */
-  takesFailureOf?(call: Call): boolean;
-  /** Sees every call of its tools, whatever the outcome, once the step's successes have been granted. */
-  revise?(ended: EndedCall, view: MemoryView): void;
-  /** What went wrong in an expression that read the call's output. */
-  faultOf?(ended: EndedCall): string | undefined;
-  /** Set if what it grants holds only while the policy has watched every call since. */
-  readonly watchId?: string;
-}
+import type { Fact } from "./facts/fact.ts";
+import type { Memory } from "./memory.ts";
+import { type Mention, mayReadFact, readsFact } from "./mention.ts";
+import type { Template } from "./message.ts";
+import type { Need, Permission, Prohibition } from "./watchers.ts";
 
 export interface RuleHead {
   readonly id: string;
   readonly tools: ToolSet;
   readonly when: Expression | undefined;
   readonly mode: "enforce" | "warn";
+  /** Not set if it has values to fill in: then `template` is. */
   readonly message: string | undefined;
+  readonly template: Template | undefined;
 }
 
 /** What the policy lends a rule while it is built. */
 export interface RuleBuilder {
   readonly policyName: string | undefined;
   readonly thinkTool: string | undefined;
+  readonly names: Names;
+  readonly facts: ReadonlyMap<string, Fact>;
   toolSet(patterns: readonly string[]): ToolSet;
   /** One object for each id, so that rules which need the same record keep it once. */
   share<Shared>(id: string, create: () => Shared): Shared;
@@ -69,6 +44,9 @@ export abstract class Rule implements RuleHead {
   readonly when: Expression | undefined;
   readonly mode: "enforce" | "warn";
   readonly message: string | undefined;
+  readonly template: Template | undefined;
+  /** Those that its decisions may depend on. */
+  readonly facts: Fact[] = [];
   readonly prohibitions: Prohibition[] = [];
   readonly permissions: Permission[] = [];
   /** Paths start below the rule's kind. */
@@ -89,12 +67,34 @@ export abstract class Rule implements RuleHead {
   /** Tools that must be on offer for this rule's tools to be of use, its prerequisites among them. */
   readonly companions: ToolSet[] = [];
 
-  constructor({ id, tools, when, mode, message }: RuleHead) {
+  constructor({ id, tools, when, mode, message, template }: RuleHead) {
     this.id = id;
     this.tools = tools;
     this.when = when;
     this.mode = mode;
     this.message = message;
+    this.template = template;
+  }
+
+  /** Its author has given the reason, so a refusal need not quote an expression. */
+  get isExplained(): boolean {
+    return this.message !== undefined || this.template !== undefined;
+  }
+
+  /** Takes on what the facts that it reads need. Call it once the rule is built. */
+  dependOn(facts: ReadonlyMap<string, Fact>): void {
+    const mentions = [{ expression: this.when }, ...this.mentions];
+    for (const fact of facts.values()) {
+      if (!mentions.some((mention) => mayReadFact(mention, fact.name))) continue;
+      this.facts.push(fact);
+      this.needs.push(...fact.needs);
+      this.readsHistory ||= !fact.definition.isSecret;
+      if (!fact.lookups) continue;
+      this.readsContent = true;
+      this.companions.push(fact.lookups);
+      // A function may never read it, and what is a prerequisite gets past a `first` rule.
+      if (mentions.some((mention) => readsFact(mention, fact.name))) this.prerequisites.push(fact.lookups);
+    }
   }
 
   /** Its kind in a word or two, for a diagram. */
@@ -117,6 +117,9 @@ export abstract class Rule implements RuleHead {
 
   /** Objects to an answer. With `payer`, what that call would settle is left out. */
   owed?(view: MemoryView, payer?: Call): Objection | undefined;
+
+  /** Takes in a message of the user's. Rules that keep the same share one function. */
+  hear?(text: string, memory: Memory): void;
 
   /** Sees every call of a step that is over. */
   afterStep?(ended: readonly EndedCall[], view: MemoryView): void;

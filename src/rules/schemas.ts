@@ -2,9 +2,12 @@ import { z } from "zod";
 import type { ValueType, Variable } from "../expressions/cel.ts";
 import { DURATION, parseDuration } from "../expressions/duration.ts";
 import { Expression, type Variables } from "../expressions/expression.ts";
+import { type Names, NO_NAMES } from "../expressions/names.ts";
 import { errorMessage, isRecord } from "../json.ts";
 
 export const CALL_VARIABLES: readonly Variable[] = ["tool", "args", "context", "now", "annotations"];
+/** For what is worked out only when a call is judged, and may read facts. */
+export const JUDGED_VARIABLES: readonly Variable[] = [...CALL_VARIABLES, "facts"];
 export const FINISHED_VARIABLES: readonly Variable[] = [...CALL_VARIABLES, "text", "result"];
 export const PRIOR_VARIABLES: readonly Variable[] = ["prior", "context"];
 
@@ -33,14 +36,32 @@ export const duration = z
   .transform(parseDuration)
   .refine((milliseconds) => milliseconds > 0, "A duration must be more than zero.");
 
-/** CEL or a function, compiled as it is read. */
-export function expression(variables: readonly Variable[], type: ValueType): z.ZodType<Expression> {
+/** A schema can't be handed anything while it parses, so the policy's names wait here. */
+let namesInScope = NO_NAMES;
+
+/** The expressions that `compile` reads may use these names. */
+export function withNames<Result>(names: Names, compile: () => Result): Result {
+  const outer = namesInScope;
+  namesInScope = names;
+  try {
+    return compile();
+  } finally {
+    namesInScope = outer;
+  }
+}
+
+/** CEL or a function, compiled as it is read. With `isTextOnly`, a bare number or boolean does not stand for itself. */
+export function expression(variables: readonly Variable[], type: ValueType, isTextOnly = false): z.ZodType<Expression> {
   return z
     .unknown()
-    .meta({ type: ["string", type === "number" ? "number" : "boolean"] })
+    .meta({ type: isTextOnly ? "string" : ["string", type === "number" ? "number" : "boolean"] })
     .transform((written, { issues }) => {
+      if (isTextOnly && typeof written !== "string" && typeof written !== "function") {
+        issues.push({ code: "invalid_type", expected: "string", input: written });
+        return z.NEVER;
+      }
       try {
-        return new Expression(asExpression(written), variables, type);
+        return new Expression(asExpression(written), variables, type, namesInScope);
       } catch (error) {
         issues.push({ code: "custom", input: written, message: errorMessage(error) });
         return z.NEVER;

@@ -7,7 +7,7 @@ import type { FinishedCall } from "./prior.ts";
  * A call alone is its own variables.
  */
 export function variablesFor(
-  expression: Expression,
+  expression: Pick<Expression, "readsResult">,
   call: Call,
   { output, prior }: { readonly output?: FinishedCall; readonly prior?: FinishedCall },
 ): Variables {

@@ -26,7 +26,7 @@ export function anyOf({ patterns, namedCalls }: ToolSet): string {
   return listedInFull(patterns.map(named), "or");
 }
 
-export function counted(count: number, noun: string): string {
+export function counted(count: number | string, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
@@ -50,7 +50,7 @@ export function forSame(own: KeyReader, other: KeyReader = own): string {
 /** Such as ` for plan_id "gold"`. A key that may come from `context` is not shown. */
 export function forKeys(reader: KeyReader, keys: readonly Key[]): string {
   if (!reader.isKeyed) return "";
-  if (reader.expression?.mayRead("context")) return " for this item";
+  if (reader.expression?.isSecret) return " for this item";
   const names = reader.argumentNames ?? [];
   const shown = ({ parts }: Key): string =>
     parts
@@ -61,7 +61,7 @@ export function forKeys(reader: KeyReader, keys: readonly Key[]): string {
 
 export function missingKey(reader: KeyReader, fault: Fault): Objection {
   const names = reader.argumentNames;
-  if (!names) return uncheckable(fault, reader.expression?.mayRead("args") ?? false);
+  if (!names || fault.lacks) return uncheckable(fault, reader.expression?.mayRead("args") ?? false);
   return {
     reason: `It needs a value for ${listed(names, "and")}${fault === INEXACT ? ", as text: a number this long loses digits" : ""}.`,
     remedy: "change-arguments",
@@ -81,6 +81,7 @@ export function asPossibleMatch(objection: Objection, { calls }: ToolSet, { tool
 }
 
 export function uncheckable(fault: Fault, readsArgs: boolean): Objection {
+  if (fault.lacks) return { reason: "It needs a fact that is not known.", lacks: fault.lacks };
   return readsArgs
     ? {
         reason: "Its rule could not be checked: an argument may be missing or of the wrong type.",

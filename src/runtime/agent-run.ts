@@ -32,6 +32,8 @@ export class AgentRun {
   /** The batch is toolrail's own lookups, about which nobody is asked. */
   isMending = false;
   ended: TurnEnd | undefined;
+  /** What a person sent for the turn that starts with this run. */
+  said: readonly string[] = [];
   /** Edits refusals, and a failed turn's message, before the framework gets them. */
   reword = (message: string): string => message;
   private readonly opened: Conversation;
@@ -101,7 +103,7 @@ export class AgentRun {
     this.batch = this.batchOf(undefined);
     this.isResumed = false;
     this.ended = undefined;
-    const { ended, response } = yield* askModel({ boundPolicy, conversation, options, message }, port);
+    const { ended, response } = yield* askModel({ boundPolicy, conversation, options, message, said: this.said }, port);
     this.checkCurrent();
     this.ended = ended;
     if (ended?.status === "failed") throw new TurnFailedError({ ...ended, message: this.reword(ended.message) });

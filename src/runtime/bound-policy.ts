@@ -122,10 +122,9 @@ export class BoundPolicy {
     const name = id ?? saved?.id ?? crypto.randomUUID();
     if (saved) checkOwner(saved, name);
     const backend = store ? new StoreBackend(name, store, saved) : new LocalBackend(name, saved);
-    return new Conversation(
-      new TransactionRunner(name, this.ruleIndex, backend, checkContext(context), clock, onDecision),
-      this.settings,
-    );
+    const runner = new TransactionRunner(name, this.ruleIndex, backend, checkContext(context), clock, onDecision);
+    runner.loaders = this.options.facts;
+    return new Conversation(runner, this.settings);
   }
 
   private rulesAbout(tools: readonly string[]): Rule[] {

@@ -4,7 +4,9 @@ import { SetupError } from "../errors.ts";
 import type { ToolInfo } from "../policy/describe-tools.ts";
 import { findUnknownNames } from "../policy/find-unknown-names.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
-import type { Need } from "../rules/rule.ts";
+import type { Fact } from "../rules/facts/fact.ts";
+import { mayReadFact } from "../rules/mention.ts";
+import type { Need } from "../rules/watchers.ts";
 import { listed } from "../rules/words.ts";
 import type { HostOptions } from "./options.ts";
 
@@ -15,6 +17,8 @@ const MISSING: Record<Need, string> = {
   answers: "to see the model's answers",
   approval: "a person to ask",
   selector: "a selector",
+  messages: "to see the user's messages",
+  loaders: "a loader, which is a function",
   annotations: "the tools' annotations",
 };
 
@@ -66,6 +70,7 @@ export function checkSetup(
       `"${rule.id}" counts across conversations, so it needs a \`store\`: one from toolrail/sqlite or toolrail/postgres, or memoryStore() for a single process.`,
     );
   }
+  problems.push(...checkLoaders(policy, options, skipped));
   const think = policy.thinkTool?.name;
   if (options.addsThinkTool && tools?.some(({ name }) => name === think)) {
     problems.push(
@@ -77,10 +82,39 @@ export function checkSetup(
   return skipped;
 }
 
+/** A loaded fact needs its function, unless no part that is enforced reads it. */
+function checkLoaders(policy: Policy, { facts: loaders = {} }: HostOptions, skipped: readonly string[]): string[] {
+  const { facts, rules, finish } = compiled(policy);
+  const loaded = [...facts.values()].filter(({ needs }) => needs.includes("loaders"));
+  const names = loaded.map(({ name }) => name);
+  const isRead = (fact: Fact): boolean =>
+    rules.some((rule) => rule.facts.includes(fact) && !skipped.includes(rule.id)) ||
+    (mayReadFact({ expression: finish.check }, fact.name) && !skipped.includes("finish.check"));
+  return [
+    ...Object.keys(loaders)
+      .filter((name) => !names.includes(name))
+      .map(
+        (name) =>
+          `\`facts\` has "${name}", and the policy has no such fact with \`load: true\`. ${suggest(name, names)}`,
+      ),
+    ...loaded
+      .filter((fact) => isRead(fact) && typeof loaders[fact.name] !== "function")
+      .map(
+        ({ name }) =>
+          `The policy loads the fact "${name}". Pass its function: \`facts: { ${name}: async (key, { context, signal }) => … }\`.`,
+      ),
+  ];
+}
+
 /** The rules that depend on a tool that runs where no gate stands. */
 function findOutOfReach(policy: Policy, { outside = new Map(), unenforced = [] }: HostOptions): Set<string> {
   const problems = new Set<string>();
-  for (const { path, tools } of outside.size > 0 ? compiled(policy).mentions : []) {
+  if (outside.size === 0) return problems;
+  const { mentions, rules } = compiled(policy);
+  const sources = rules.flatMap(({ id, facts }) =>
+    facts.flatMap((fact) => fact.mentions.map(({ tools }) => ({ path: ["rules", id], tools }))),
+  );
+  for (const { path, tools } of [...mentions, ...sources]) {
     if (path[0] !== "rules" && path[0] !== "finish") continue;
     const id = path[0] === "rules" ? String(path[1]) : `finish.${String(path[1])}`;
     for (const [tool, reason] of isListed(id, unenforced) ? [] : outside) {

@@ -1,4 +1,5 @@
 import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "../engine/answer.ts";
+import { hear } from "../engine/hear.ts";
 import { makePlan, type Plan } from "../engine/plan.ts";
 import { currentPick, recordPick } from "../engine/select.ts";
 import type { TurnEnd } from "../engine/turn.ts";
@@ -13,7 +14,9 @@ import { runningSteps } from "../ledger/running.ts";
 import { datedStepId } from "../ledger/step-ids.ts";
 import { readRecord, type StepRecord } from "../ledger/step-record.ts";
 import { listThoughts, type Thought } from "../ledger/thoughts.ts";
+import { loadedFields } from "../observe/events.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
+import { LoadedValues } from "../rules/loaded-values.ts";
 import type { ConversationState } from "../state/state.ts";
 import type { Transaction, TransactionRunner } from "../state/transactions.ts";
 import {
@@ -26,6 +29,7 @@ import {
   type ToolCall,
 } from "./calls.ts";
 import { JoinedSteps } from "./joined-steps.ts";
+import { runJudging } from "./loading.ts";
 import { type InPlacePort, type MadeLookup, type MendedRefusal, mendInPlace } from "./mend-in-place.ts";
 import { type CanLookUp, Mender } from "./mender.ts";
 import type { Selector, SelectorRequest } from "./selector.ts";
@@ -63,6 +67,8 @@ export class Conversation {
   readonly #settings: ConversationSettings;
   /** @internal Set by a host that is shown the messages, and has no checkpoints that rewind with them. */
   placeOfNextTurn: TurnPlace | undefined;
+  /** Messages of this turn that the store could not be told of. */
+  #unheard: readonly string[] = [];
 
   /** @internal */
   constructor(runner: TransactionRunner, settings: ConversationSettings) {
@@ -83,7 +89,7 @@ export class Conversation {
     this.#runner.context = checkContext(context);
   }
 
-  /** Call it for each new user message. The selector, if the policy has `select`, is given the message. */
+  /** Call it for each new user message. `said`, `origin` and the selector read the message, so pass only what a person sent. */
   async startTurn(message?: string): Promise<void> {
     const place = this.placeOfNextTurn;
     this.placeOfNextTurn = undefined;
@@ -94,8 +100,23 @@ export class Conversation {
     };
     // Apart, so that the last step's events carry its own turn.
     await this.#runner.run(endOpenStep, () => {});
+    if (this.#unheard.length > 0) await this.hear([]);
+    this.#unheard = [];
     await this.#runner.run(start, start);
+    if (typeof message === "string") await this.hear([message]);
     if (message !== undefined || !this.#settings.hostSelects) await this.select(message ?? "");
+  }
+
+  /** @internal Takes in what a person sent. */
+  async hear(messages: readonly string[]): Promise<void> {
+    const texts = [...this.#unheard, ...messages];
+    if (this.#runner.ruleIndex.listeners.length === 0 || texts.length === 0) return;
+    const keep = ({ ruleIndex, memory, events }: Transaction): readonly string[] => {
+      for (const text of texts) hear(ruleIndex, text, memory);
+      for (const text of messages) events?.push({ type: "message", text });
+      return [];
+    };
+    this.#unheard = await this.#runner.run(keep, (transaction) => keep(transaction).concat(texts));
   }
 
   /** @internal Runs the selector, once a turn. */
@@ -131,15 +152,19 @@ export class Conversation {
     const frozen = calls.map(freeze);
     const id = options.id ?? crypto.randomUUID();
     if (this.#settings.checkCounters) await this.#settings.checkCounters();
+    if (this.#unheard.length > 0) await this.hear([]);
+    const loaded = this.#runner.ruleIndex.loads ? new LoadedValues() : undefined;
     let isOffline = false;
-    const record = await this.#runner.run(
+    const record = await runJudging(
+      this.#runner,
       (transaction) => claimStep(transaction, id, frozen, options),
       (transaction) => {
         isOffline = true;
         return refuseStepOffline(transaction, id, frozen, Boolean(options.truncated));
       },
+      loaded,
     );
-    return new Step(this.#runner, this.#settings.thinkTool, record, isOffline);
+    return new Step(this.#runner, this.#settings.thinkTool, record, isOffline, loaded);
   }
 
   /** @internal For a host that is shown a response's calls one at a time. */
@@ -208,7 +233,7 @@ export class Conversation {
   /** Holds a response with no calls to the policy. */
   async answer(text: string, options: AnswerOptions = {}): Promise<AnswerOutcome> {
     const judge = (transaction: Transaction, isOffline = false): AnswerOutcome => {
-      const { ruleIndex, memory, context, now, events } = transaction;
+      const { ruleIndex, memory, context, now, events, loaded } = transaction;
       const isBlind =
         (isOffline || memory.isTurnForgotten) &&
         !ruleIndex.trial &&
@@ -217,7 +242,7 @@ export class Conversation {
         ? isOffline
           ? UNCHECKED_ANSWER
           : ANSWER_IN_FORGOTTEN_TURN
-        : judgeAnswer(ruleIndex, memory, text ?? "", options, context, now, runningSteps(memory)).outcome;
+        : judgeAnswer(ruleIndex, memory, text ?? "", options, context, now, runningSteps(memory), loaded).outcome;
       const details =
         outcome.status === "final" ? { reasons: [], signal: outcome.signal } : { reasons: [...outcome.reasons] };
       const flags = {
@@ -232,11 +257,13 @@ export class Conversation {
         ...flags,
         status: outcome.status,
         ...details,
+        ...loadedFields(loaded),
         warnings: [...outcome.warnings],
       });
       return outcome;
     };
-    return this.#runner.run(afterLastStep(judge), (transaction) => judge(transaction, true));
+    if (this.#unheard.length > 0) await this.hear([]);
+    return runJudging(this.#runner, afterLastStep(judge), (transaction) => judge(transaction, true));
   }
 
   /** The latest 50 thoughts, in order, each with the calls that it led to. */

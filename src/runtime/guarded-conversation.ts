@@ -98,6 +98,9 @@ export abstract class GuardedConversation {
     // The earlier run holds a copy of the state, from which it could spend the same quota again.
     this.#run?.supersede();
     this.#run = new AgentRun(boundPolicy, this.#conversation, options, message, context);
+    // A user may send several messages before the agent answers.
+    const latest = spoken?.slice(spoken.findLastIndex(({ role }) => role !== "user") + 1).map(({ text }) => text);
+    if (message !== undefined) this.#run.said = latest ?? [message];
     return this.#run;
   }
 

@@ -7,6 +7,7 @@ import { refuseStepOffline } from "../ledger/outage.ts";
 import type { Entry } from "../ledger/step-record.ts";
 import type { TransactionRunner } from "../state/transactions.ts";
 import { freeze, type ToolCall } from "./calls.ts";
+import { runJudging } from "./loading.ts";
 import { Step } from "./step.ts";
 
 const NONE: ReadonlySet<string> = new Set();
@@ -25,7 +26,8 @@ export class JoinedSteps {
   /** Unless it is refused, the call counts as running from now on. `refusal` is the host's own reason to refuse it. */
   async begin(agent: string | null, toolCall: ToolCall, refusal?: string): Promise<Decision> {
     const [call, newId] = [freeze(toolCall), `${toolCall.ref}.${Math.random().toString(36).slice(2, 10)}`];
-    return this.#runner.run(
+    return runJudging(
+      this.#runner,
       (transaction) => joinStep(transaction, { agent, call, newId, refusal }),
       (transaction) => (refuseStepOffline(transaction, newId, [call], false).entries[0] as Entry).decision,
     );

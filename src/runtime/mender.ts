@@ -9,6 +9,7 @@ import type { Fix } from "../rules/call.ts";
 import { table } from "../rules/memory.ts";
 import type { Transaction, TransactionRunner } from "../state/transactions.ts";
 import type { ToolCall } from "./calls.ts";
+import { runJudging } from "./loading.ts";
 
 interface PlainCall {
   readonly tool: string;
@@ -106,7 +107,8 @@ export class Mender {
 
   /** Call it once the step, or the last round, has ended. */
   async nextRound(mending: Mending, canLookUp: CanLookUp): Promise<Round> {
-    const standings = await this.runner.run(
+    const standings = await runJudging(
+      this.runner,
       (transaction) => assess(transaction, mending),
       () => [],
     );
@@ -134,7 +136,7 @@ export class Mender {
 /** For each refused call: the lookups that it needs now, and the advice if none is made. */
 function assess(transaction: Transaction, mending: Mending): { needed: Lookup[]; advice: Advice }[] {
   const { ruleIndex, memory, context, now } = transaction;
-  const preview = previewer(ruleIndex, memory, context, now, runningSteps(memory));
+  const preview = previewer(ruleIndex, memory, context, now, runningSteps(memory), transaction.loaded);
   const oversized = memory.get(oversizedLookups, "") ?? [];
   const isMade = (fix: Fix): boolean => [...mending.own, ...mending.made].some((call) => covers(call, fix));
 

@@ -4,6 +4,7 @@ import type { TurnEnd } from "../engine/turn.ts";
 import { errorMessage } from "../json.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
+import { enclosingCall } from "./enclosing-call.ts";
 import type { ModelAbilities, ModelPort, ModelResponse, Note, SteeredRequest } from "./model-port.ts";
 import type { EnforceOptions, SteeringOptions } from "./options.ts";
 import { modelSelector } from "./selector.ts";
@@ -15,6 +16,8 @@ export interface ModelTurn {
   readonly options: SteeringOptions & Pick<EnforceOptions, "mode" | "selector">;
   /** The user's message, if a turn starts here. */
   readonly message?: string | undefined;
+  /** What a person sent for that turn, for `said` and `origin`: no summary, and no task that an agent wrote. */
+  readonly said?: readonly string[] | undefined;
 }
 
 /** With no `ended` the turn goes on: the response has calls for the host to judge, or is the framework's business. */
@@ -38,7 +41,12 @@ export async function* askModel<Chunk, Response extends ModelResponse>(
 ): AsyncGenerator<Chunk, ModelStep<Response>> {
   const { conversation, options, message } = turn;
   if (message !== undefined) {
+    // An agent that runs inside a tool was given its task by another agent.
+    const said = (!enclosingCall(() => true) && turn.said) || [];
+    // A message before the last may have had a turn of its own, which gave no answer.
+    await conversation.hear(said.slice(0, -1));
     await conversation.startTurn();
+    await conversation.hear(said.slice(-1));
     await conversation.select(message, options.selector ?? modelSelector((prompt) => port.ask(prompt)));
   }
   const rejected: Note[] = [];

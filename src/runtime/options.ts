@@ -1,7 +1,8 @@
 import type { Context } from "../expressions/expression.ts";
 import type { DecisionListener } from "../observe/events.ts";
 import type { AgentTools } from "../policy/tool-call-types.ts";
-import type { Need } from "../rules/rule.ts";
+import type { FactLoaders } from "../rules/loaded-values.ts";
+import type { Need } from "../rules/watchers.ts";
 import type { ConversationState } from "../state/state.ts";
 import type { Store } from "../state/store.ts";
 import type { Selector } from "./selector.ts";
@@ -12,6 +13,8 @@ export interface EnforceOptions {
   /** Where spent quota and bans are kept. Needed for `scope: shared`, and to hold a limit across processes and crashes. */
   readonly store?: Store | undefined;
   readonly onDecision?: DecisionListener | undefined;
+  /** A function for each fact of the policy's that has `load: true`. */
+  readonly facts?: FactLoaders | undefined;
   /** Picks the tools for each turn, if the policy has `select`. */
   readonly selector?: Selector | undefined;
   /** `warn` tries the whole policy out: it reports what it would refuse, and refuses nothing. */

@@ -43,6 +43,7 @@ export function ruleIndexFor(
     addsThinkTool,
     outside && [...outside],
     !selector,
+    options.facts && Object.entries(options.facts).map(([name, loader]) => [name, typeof loader]),
     !store,
     typeof store?.transact,
   ]);
@@ -57,6 +58,7 @@ export function ruleIndexFor(
         tools: names,
         requiredArgs: new Map(required),
         annotations: annotationsOf(teamTools ?? []),
+        toolArgs: new Map(teamTools?.flatMap(({ name, args }) => (args ? [[name, args]] : []))),
         partialTools,
         skip,
         trial: mode === "warn",

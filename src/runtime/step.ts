@@ -10,6 +10,7 @@ import { beginCall, finishCall, isRunningElsewhere, type Start, suspendCall } fr
 import { refuseOffline } from "../ledger/outage.ts";
 import { type Admission, type Entry, readRecord, type StepRecord, writeRecord } from "../ledger/step-record.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
+import { LoadedValues } from "../rules/loaded-values.ts";
 import type { Transaction, TransactionRunner } from "../state/transactions.ts";
 import {
   type ApprovalAnswer,
@@ -20,6 +21,7 @@ import {
   readAnswers,
   type ToolCall,
 } from "./calls.ts";
+import { runJudging } from "./loading.ts";
 import { StartedCall, startCall } from "./run-call.ts";
 
 /** One model response with calls, judged. Run its calls in any order, or at once. */
@@ -34,8 +36,18 @@ export class Step {
   /** Declines that the store could not be told of. The calls' claims are withdrawn when the step ends. */
   #unsaved: Map<number, Decision> | undefined;
 
+  /** What was loaded to judge its calls, for one that is changed or run again. */
+  #loaded: LoadedValues | undefined;
+
   /** @internal */
-  constructor(runner: TransactionRunner, thinkTool: ThinkTool | undefined, record: StepRecord, isOffline: boolean) {
+  constructor(
+    runner: TransactionRunner,
+    thinkTool: ThinkTool | undefined,
+    record: StepRecord,
+    isOffline: boolean,
+    loaded?: LoadedValues,
+  ) {
+    this.#loaded = loaded;
     this.#runner = runner;
     this.#thinkTool = thinkTool;
     this.#record = record;
@@ -80,6 +92,8 @@ export class Step {
   /** Judges each answered call again. Anything but `{ id, approved }` with a waiting call's id approves nothing. */
   async approve(answers: ApprovalAnswer | readonly ApprovalAnswer[]): Promise<void> {
     const byId = readAnswers(answers);
+    // A person may have taken hours.
+    if (this.#runner.ruleIndex.loads) this.#loaded = new LoadedValues([], true);
     await this.#change((transaction, found) =>
       found.entries.reduce((record, entry, position) => {
         const answer =
@@ -182,7 +196,8 @@ export class Step {
     const refusal = this.#unsaved?.get(position);
     if (refusal) return { record: this.#record, decision: refusal };
     const call = actual && freeze(actual);
-    const start = await this.#runner.run<Start>(
+    const start = await runJudging<Start>(
+      this.#runner,
       (transaction) => beginCall(transaction, this.#record, position, call, this.#begun[position] === null),
       (transaction) => ({
         record: this.#record,
@@ -191,6 +206,7 @@ export class Step {
             ? entry.decision
             : refuseOffline(transaction, this.#record, position, call ?? entry),
       }),
+      this.#loaded,
     );
     this.#record = start.record;
     if (start.run) this.#begun[position] = start.run;
@@ -209,10 +225,15 @@ export class Step {
           : entry;
       return { ...this.#record, entries: this.#record.entries.map(refuse) };
     };
-    this.#record = await this.#runner.run((transaction) => {
-      const record = readRecord(transaction, this.id, this.#record);
-      return record ? writeRecord(transaction, change(transaction, record)) : this.#record;
-    }, refuseWaiting);
+    this.#record = await runJudging(
+      this.#runner,
+      (transaction) => {
+        const record = readRecord(transaction, this.id, this.#record);
+        return record ? writeRecord(transaction, change(transaction, record)) : this.#record;
+      },
+      refuseWaiting,
+      this.#loaded,
+    );
     return isSaved;
   }
 

@@ -8,6 +8,7 @@ import { BoundPolicy } from "../runtime/bound-policy.ts";
 import type { Conversation } from "../runtime/conversation.ts";
 import type { Step } from "../runtime/step.ts";
 import { memoryStore } from "../state/memory-store.ts";
+import { type Loaded, standInLoaders } from "./loaders.ts";
 import type { Scenario } from "./read-scenarios.ts";
 import type { ScenarioCall, ScenarioStep, StepOf } from "./schema.ts";
 
@@ -45,13 +46,22 @@ class Player {
   private readonly conversations = new Map<string, Conversation>();
   private name = "main";
   private context: Context;
+  private loaded: Loaded;
   private now = Date.now();
   private pick: readonly string[] = [];
 
-  constructor({ policy, tools: names, context, annotations }: Scenario, keeping: Keeping) {
+  constructor({ policy, tools: names, context, annotations, loaded }: Scenario, keeping: Keeping) {
     const tools = names.map((name) => ({ name, annotations: annotations[name] }));
     const store = keeping === "object" ? undefined : memoryStore();
-    this.boundPolicy = new BoundPolicy(policy, { tools, store, clock: () => this.now, selector: () => this.pick });
+    const facts = standInLoaders(policy, () => this.loaded);
+    this.loaded = loaded;
+    this.boundPolicy = new BoundPolicy(policy, {
+      tools,
+      store,
+      facts,
+      clock: () => this.now,
+      selector: () => this.pick,
+    });
     this.keeping = keeping;
     this.context = context;
   }
@@ -65,6 +75,7 @@ class Player {
       this.pick = step.pick ?? [];
       await this.conversation.startTurn(step.user);
     } else if ("context" in step) this.context = step.context;
+    else if ("loaded" in step) this.loaded = { ...this.loaded, ...step.loaded };
     else if ("wait" in step) this.now += step.wait;
     else if ("conversation" in step) this.name = step.conversation;
     else this.open(this.keeping === "store" ? "null" : JSON.stringify(this.conversation.snapshot()));

@@ -13,6 +13,7 @@ import { compilePolicy } from "../policy/compile-policy.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 import { findUnknownNames } from "../policy/find-unknown-names.ts";
 import type { Policy } from "../policy/policy.ts";
+import { type Loaded, loadedFactNames } from "./loaders.ts";
 import { fileSchema, type ScenarioStep, STEP_SCHEMAS, scenarioSchema } from "./schema.ts";
 
 export interface Scenario {
@@ -22,6 +23,7 @@ export interface Scenario {
   readonly policySource: unknown;
   readonly tools: string[];
   readonly context: Context;
+  readonly loaded: Loaded;
   /** By tool. */
   readonly annotations: Readonly<Record<string, Annotations>>;
   readonly steps: readonly ScenarioStep[];
@@ -105,6 +107,11 @@ export function readScenarios(
       checker.report(path, "This scenario has no `policy`. Give one here or at the top: inline, or as a path.");
     if (!tools) checker.report(path, "This scenario has no `tools`. List the agent's tool names here or at the top.");
     const read = policy && tools && readPolicy(policy, own.policy ? [...path, "policy"] : ["policy"], tools);
+    const places = [
+      [own.loaded, path] as const,
+      ...own.steps.map(({ loaded }, at) => [loaded, [...path, "steps", at]] as const),
+    ];
+    for (const [loaded, place] of places) if (read) checkLoaded(loaded, read.policy, place, checker);
     return read && tools
       ? {
           name,
@@ -112,6 +119,7 @@ export function readScenarios(
           tools,
           context,
           annotations,
+          loaded: own.loaded ?? top?.loaded ?? {},
           steps,
           lines: steps.map((_, place) => locate([...path, "steps", place]).line),
         }
@@ -119,6 +127,16 @@ export function readScenarios(
   });
   if (checker.problems.length === 0) return scenarios;
   throw new InputError([...new Map(checker.problems.map((problem) => [formatProblem(problem), problem])).values()]);
+}
+
+function checkLoaded(loaded: unknown, policy: Policy, path: Path, checker: ShapeChecker): void {
+  const names = loadedFactNames(policy);
+  for (const name of Object.keys(isRecord(loaded) ? loaded : {}).filter((one) => !names.includes(one)))
+    checker.report(
+      [...path, "loaded", name],
+      `The policy has no such fact with \`load: true\`. ${suggest(name, names)}`,
+      true,
+    );
 }
 
 function beside(file: string, written: string): string {

@@ -54,6 +54,7 @@ export const STEP_SCHEMAS = {
   }),
   user: z.strictObject({ user: anyText, pick: ids.optional() }),
   context: z.strictObject({ context: values }),
+  loaded: z.strictObject({ loaded: values }),
   wait: z.strictObject({ wait: duration }),
   restart: z.strictObject({ restart: z.literal(true) }),
   conversation: z.strictObject({ conversation: anyText.pipe(text) }),
@@ -63,6 +64,7 @@ const setting = {
   policy: z.union([text, values]).optional(),
   tools: ids.optional(),
   context: values.optional(),
+  loaded: values.optional(),
   annotations: z.record(text, values).optional(),
 };
 

@@ -5,6 +5,7 @@ import { errorMessage } from "../json.ts";
 import { type DecisionListener, type EventBody, notify } from "../observe/events.ts";
 import { type Privacy, privacyOf } from "../observe/privacy.ts";
 import { isPromise } from "../realm.ts";
+import type { FactLoaders, LoadedValues } from "../rules/loaded-values.ts";
 import type { Backend } from "./backend.ts";
 import type { BoundedMemory } from "./layered-memory.ts";
 
@@ -17,6 +18,8 @@ export interface Transaction {
   readonly now: Date;
   /** Sent once the transaction has committed. Absent if nobody listens. */
   readonly events: EventBody[] | undefined;
+  /** Set where calls or an answer are judged, if the policy has loaded facts. */
+  readonly loaded?: LoadedValues | undefined;
 }
 
 /** One open conversation's connection to its memory, its clock and its listener. */
@@ -28,6 +31,7 @@ export class TransactionRunner {
   readonly contexts: Map<number, Context[]> = new Map();
 
   context: Context;
+  loaders: FactLoaders | undefined;
   private lastArgs: { readonly text: string; readonly args: Args } = { text: "{}", args: {} };
   private date = new Date(0);
   private readonly clock: () => number | Date;

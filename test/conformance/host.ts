@@ -12,6 +12,7 @@ export interface Host {
 export type Feature =
   | "turns" // a second user message
   | "answers" // answer steps, `ends`, `stop: length`
+  | "messages" // what the user said
   | "batches"
   | "plans" // plan steps are passed over, and the scenario goes on
   | "selector"
@@ -27,7 +28,7 @@ export interface Stage {
   /** The agent's tools, without the think tool. Give each a schema that takes any object. */
   tools: string[];
   /** Pass these on to toolrail. They last across restarts. */
-  options: Required<Pick<EnforceOptions, "store" | "clock" | "onDecision" | "selector">>;
+  options: Required<Pick<EnforceOptions, "store" | "clock" | "onDecision" | "selector" | "facts">>;
   /** Call it for each model request. To leave a turn unfinished it rejects: let that end `run`, without retrying. */
   model(request: ModelRequest): Promise<ModelStep>;
   /** The body of every tool: the side effect. */

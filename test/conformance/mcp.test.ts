@@ -46,7 +46,7 @@ async function run(kind: ClientKind, stage: Stage, { conversation, context }: Ru
 for (const kind of ["SDK 1", "SDK 2 on revision 2026-07-28"] as const) {
   const host: Host = {
     name: `MCP proxy with ${kind}`,
-    lacks: ["turns", "answers", "batches", "plans", "selector"],
+    lacks: ["turns", "answers", "batches", "plans", "selector", "messages"],
     start: (stage) => ({ run: (input) => run(kind, stage, input), restart() {} }),
   };
   describeConformance(host);

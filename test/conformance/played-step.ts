@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Policy } from "toolrail";
 import { expect } from "vitest";
 import { answerText } from "../../src/engine/answer-text.ts";
+import { withoutExpressions } from "../../src/policy/without-expressions.ts";
 import type { ModelRequest, ModelStep, Stage, ToolEnding, TurnEnd } from "./host.ts";
 import { type CallStep, callsOf, endingOf, endsTurn, type Step } from "./steps.ts";
 
@@ -23,7 +25,7 @@ export class PlayedStep {
     private readonly step: Step,
     readonly number: number,
     private readonly request: ModelRequest,
-    private readonly thinkTool: string | undefined,
+    private readonly policy: Policy,
   ) {
     this.calls = callsOf(step);
     this.toRun = this.admitted();
@@ -63,8 +65,11 @@ export class PlayedStep {
       if (call.refused || ending.kind === "fails" || ending.kind === "throws")
         expect(isError, `call ${position} is an error`).not.toBe(false);
       if (call.mended) this.expectMended(call, text, next);
-      else if (call.refused) expect(text).toContain(this.decisionAt(position).message);
-      else if (call.call !== this.thinkTool) expect(text).toContain(ending.text);
+      else if (call.refused) {
+        // A stream that may reach a browser holds no CEL.
+        const told = [text, this.decisionAt(position).message].map((one) => withoutExpressions(this.policy, one));
+        expect(told[0]).toContain(told[1]);
+      } else if (call.call !== this.policy.thinkTool?.name) expect(text).toContain(ending.text);
       for (const { tool } of call.mended?.length === 0 ? [] : (call.fix ?? [])) expect(text).toContain(tool);
     }
     if (this.step.retry) {
@@ -117,7 +122,7 @@ export class PlayedStep {
 
   /** The calls that should have a side effect. */
   private admitted(): CallStep[] {
-    const own = this.calls.filter((call) => !call.refused && call.call !== this.thinkTool);
+    const own = this.calls.filter((call) => !call.refused && call.call !== this.policy.thinkTool?.name);
     return [...own, ...this.calls.flatMap((call) => call.mended ?? [])];
   }
 

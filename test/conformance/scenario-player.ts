@@ -1,5 +1,6 @@
 import { memoryStore, type Policy } from "toolrail";
 import { expect } from "vitest";
+import { standInLoaders } from "../../src/scenarios/loaders.ts";
 import type { Host, HostAgent, ModelRequest, ModelStep, Stage } from "./host.ts";
 import { PlayedStep } from "./played-step.ts";
 import { FIRST_CONVERSATION, isResponse, millisecondsOf, type Step } from "./steps.ts";
@@ -9,6 +10,7 @@ export interface Play {
   policySource: unknown;
   tools: string[];
   context: Record<string, unknown>;
+  loaded?: Record<string, unknown>;
   steps: Step[];
 }
 
@@ -21,6 +23,7 @@ export class ScenarioPlayer {
   private now = Date.UTC(2026, 0, 1);
   private conversation = FIRST_CONVERSATION;
   private context: Record<string, unknown>;
+  private loaded: Record<string, unknown>;
   private readonly opened = new Set<string>();
   private message?: string;
   private pick: string[] = [];
@@ -34,6 +37,7 @@ export class ScenarioPlayer {
     private readonly play: Play,
   ) {
     this.context = play.context;
+    this.loaded = play.loaded ?? {};
   }
 
   async run(): Promise<void> {
@@ -65,6 +69,7 @@ export class ScenarioPlayer {
         store: memoryStore(),
         clock: () => this.now,
         selector: () => this.pick,
+        facts: standInLoaders(this.play.policy, () => this.loaded),
         onDecision: (event) => void this.played?.events.push(event),
       },
       execute: (tool, args) => current().execute(tool, args),
@@ -89,6 +94,7 @@ export class ScenarioPlayer {
     if (step.user !== undefined) [this.message, this.pick] = [step.user, step.pick ?? []];
     if (step.wait) this.now += millisecondsOf(step.wait);
     if (step.restart) await agent.restart();
+    this.loaded = { ...this.loaded, ...step.loaded };
     this.context = step.context ?? this.context;
     this.conversation = step.conversation ?? this.conversation;
     this.cursor += 1;
@@ -116,13 +122,14 @@ export class ScenarioPlayer {
     let waited = false;
     for (let step = this.play.steps[this.cursor]; step; step = this.play.steps[++this.cursor]) {
       if (isResponse(step)) {
-        this.played = new PlayedStep(step, ++this.cursor, request, this.play.policy.thinkTool?.name);
+        this.played = new PlayedStep(step, ++this.cursor, request, this.play.policy);
         return this.played.response();
       }
       if (step.wait) {
         this.now += millisecondsOf(step.wait);
         waited = true;
-      } else if (!step.plan) return undefined;
+      } else if (step.loaded) this.loaded = { ...this.loaded, ...step.loaded };
+      else if (!step.plan) return undefined;
       else if (this.host.lacks?.includes("plans")) continue;
       else if (!waited) this.expectPlan(step.plan, request);
       // This request was made before the clock moved, so the plan is checked on a fresh one.

@@ -30,6 +30,7 @@ export interface Step extends Partial<CallStep> {
   user?: string;
   pick?: string[];
   context?: Record<string, unknown>;
+  loaded?: Record<string, unknown>;
   wait?: string | number;
   restart?: boolean;
   conversation?: string;

@@ -7,6 +7,8 @@ const REASONS = {
   approval: "approvals are not in the recording",
   selector: "the selector's picks are not in the recording",
   annotations: "the tools' annotations are not in the recording",
+  loaders: "it reads a loaded fact, which only a decision log of such a policy holds",
+  messages: "the user's messages are not in the recording",
   turns: "its host does not see turns",
   answers: "no answer was recorded",
   history: "the log starts in mid-conversation. Join its files, oldest first",
@@ -22,9 +24,13 @@ export const NO_ANSWERS: string = REASONS.answers;
 export function gapsOf({ events, log, lacksContent }: Recording, hasContext: boolean, hasNow: boolean): Gap[] {
   if (log) {
     const gaps: Gap[] = log.turnless ? ["turns", "answers"] : [];
+    if (!log.entries.some(({ type }) => type === "message")) gaps.push("messages");
+    const judged = log.entries.filter((entry) => entry.type === "call" || entry.type === "answer");
+    if (judged.length > 0 && !judged.some(({ line }) => line.loaded)) gaps.push("loaders");
     return log.startsMidway ? [...gaps, "history"] : gaps;
   }
-  const gaps: Gap[] = ["approval", "selector", "annotations"];
+  const gaps: Gap[] = ["approval", "selector", "annotations", "loaders"];
+  if (!events.some((event) => event.type === "user" && event.text !== "")) gaps.push("messages");
   if (lacksContent) gaps.push("answers", "content");
   if (!hasContext) gaps.push("context");
   if (!events.some((event) => event.type === "step" && event.at === undefined)) return gaps;

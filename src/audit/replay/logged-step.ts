@@ -8,6 +8,7 @@ import type { RuleIndex } from "../../engine/rule-index.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { rememberRejection } from "../../rules/approve.ts";
 import type { Call, EndedCall, MemoryView } from "../../rules/call.ts";
+import { LoadedValues } from "../../rules/loaded-values.ts";
 import { type Memory, withoutTurn } from "../../rules/memory.ts";
 import type { LineOf } from "../../traces/log/log-line.ts";
 import type { RecordedCall } from "../../traces/recorded-events.ts";
@@ -87,7 +88,7 @@ export class LoggedStep {
       serial,
     };
     const standing = { thoughts: before?.thoughts ?? this.#thoughts, approved, given: this.#state.masked.given(line) };
-    const view = this.#view();
+    const view = { ...this.#view(), loaded: line.loaded && new LoadedValues(line.loaded) };
     const decision = judge(this.#ruleIndex, call, this.opening, standing, view);
     const isSame = enforcing === this.#ruleIndex || decision.reasons.length === 0;
     const enforced = isSame ? decision : judge(enforcing, call, this.opening, standing, view);

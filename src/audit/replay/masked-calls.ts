@@ -13,6 +13,10 @@ export class MaskedCalls {
     this.#ruleIndex = ruleIndex;
   }
 
+  noteMaskedMessage(): void {
+    for (const rule of this.#ruleIndex.rules) if (rule.needs.includes("messages")) this.#misled.add(rule);
+  }
+
   /** By id, the live objections that stand in for those of the replay. Call it for each judgement, in order. */
   given({ tool, masked = [], verdict, reasons }: LineOf<"call">): Map<string, Objection | undefined> | undefined {
     if (masked.length === 0 && this.#misled.size === 0) return undefined;
@@ -29,6 +33,7 @@ export class MaskedCalls {
   }
 
   #reads(rule: Rule, tool: string, names: readonly string[]): boolean {
+    if (rule.facts.some(({ mentions }) => mentions.some(({ tools }) => tools?.has(tool)))) return true;
     const mentions = this.#ruleIndex.policy.mentions.filter(({ path }) => path[0] === "rules" && path[1] === rule.id);
     if (!mentions.some(({ tools }) => tools?.has(tool))) return false;
     return (

@@ -28,8 +28,10 @@ export function* playEvents(
   for (let index = startOf(events); index < events.length; index++) {
     const event = events[index] as RecordedEvent;
     now = event.at ?? now;
-    if (event.type === "user") replay.startTurn();
-    else if (event.type === "result") {
+    if (event.type === "user") {
+      replay.startTurn();
+      replay.hear(event.text);
+    } else if (event.type === "result") {
       const late = running?.get(event.call);
       if (!late) continue;
       (late.calls[late.event.calls.indexOf(event.call)] as PlayedCall).finishedAt = now;

@@ -22,7 +22,10 @@ export function* playLog(
   for (const entry of log.entries) {
     yield entry.moment;
     if (entry.type === "turn") replay.startTurn();
-    else if (entry.type === "select") replay.select(entry.picked);
+    else if (entry.type === "message") {
+      replay.hear(entry.line.text);
+      if (entry.line.masked) state.masked.noteMaskedMessage();
+    } else if (entry.type === "select") replay.select(entry.picked);
     else if (entry.type === "close") steps.get(entry.step)?.close();
     else if (entry.type === "result") {
       found.setOutcome(entry.call, steps.get(entry.step)?.finish(entry.call, entry.line)?.outcome);
@@ -76,6 +79,7 @@ function playAnswer(entry: Entry<"answer">, replay: Replay, checked: CheckedPoli
     truncated: line.truncated,
     malformed: line.malformed,
     stopped: line.stopped,
+    loaded: line.loaded,
     now: line.at,
   });
   const was: DecisionSummary = { verdict: happened ? "allow" : "refuse", rules: [...line.reasons, ...line.warnings] };

@@ -22,9 +22,9 @@ export class ReplayFindings {
   }
 
   brokenRules(reasons: readonly Reason[]): BrokenRule[] {
-    return reasons.map(({ rule, message, warning = false, error, evidence }) => {
+    return reasons.map(({ rule, message, warning = false, error, evidence, facts }) => {
       const origin = (evidence as FinishedCall | undefined)?.origin;
-      return { rule, message, warning, error, evidence: origin && this.steps[origin.step]?.[origin.serial] };
+      return { rule, message, warning, error, facts, evidence: origin && this.steps[origin.step]?.[origin.serial] };
     });
   }
 }

@@ -1,3 +1,4 @@
+import type { FactRead } from "../../rules/call.ts";
 import type { AuditError, AuditedConversation, DecisionSummary, Outcome } from "../findings.ts";
 import type { SplitGroup } from "../split.ts";
 import type { RuleCount, Tally } from "../tally.ts";
@@ -18,6 +19,8 @@ export interface Violation extends Place {
   readonly message: string;
   /** Why the rule could not be worked out. */
   readonly error?: string;
+  /** The entries of facts that it read. */
+  readonly facts?: readonly FactRead[];
   /** How the call ended. An answer that was given has `succeeded`. */
   readonly outcome: Outcome;
 }
@@ -28,6 +31,8 @@ export interface Refusal extends Place {
   readonly message: string;
   /** Why the rule could not be worked out. */
   readonly error?: string;
+  /** The entries of facts that it read. */
+  readonly facts?: readonly FactRead[];
 }
 
 /** A decision that comes out otherwise than in a decision log. */
@@ -86,17 +91,18 @@ export function addEntries({ file, index: conversation, calls, findings }: Audit
     const [number, tool, args] = [judged?.number ?? null, call?.tool ?? null, call?.args ?? null];
     const outcome = judged?.outcome ?? "succeeded";
     // Written out, since a spread here is 2% of an audit.
-    for (const { rule, message, error } of broken) {
+    for (const { rule, message, error, facts } of broken) {
       if (happened)
         into.violations.push(
-          withError({ file, conversation, call: number, tool, args, rule, message, outcome }, error),
+          withCause({ file, conversation, call: number, tool, args, rule, message, outcome }, error, facts),
         );
-      else into.refusals.push(withError({ file, conversation, call: number, tool, args, rule, message }, error));
+      else into.refusals.push(withCause({ file, conversation, call: number, tool, args, rule, message }, error, facts));
     }
     if (change) into.changes.push({ file, conversation, call: number, tool, args, ...change });
   }
 }
 
-function withError<Entry>(entry: Entry, error: string | undefined): Entry {
-  return error === undefined ? entry : { ...entry, error };
+function withCause<Entry>(entry: Entry, error: string | undefined, facts: readonly FactRead[] | undefined): Entry {
+  const explained = facts ? { ...entry, facts } : entry;
+  return error === undefined ? explained : { ...explained, error };
 }

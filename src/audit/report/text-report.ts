@@ -7,6 +7,7 @@ import { splitTable } from "./split-table.ts";
 import {
   describeCall,
   describeChange,
+  describeFact,
   describePlace,
   headline,
   IDLE,
@@ -94,9 +95,10 @@ function linesOf({ step, call, broken, happened, change }: Finding, { calls }: A
     : `answer${happened ? "" : ", stopped"}: ${JSON.stringify(shorten(step.text, EXCERPT))}`;
   const lines = [`  ${subject}`];
   if (change) lines.push(`    changed: ${describeChange(change)}`);
-  for (const { rule, message, warning, error, evidence } of broken) {
+  for (const { rule, message, warning, error, evidence, facts = [] } of broken) {
     lines.push(`    ${rule}${warning ? " (warn)" : ""}: ${shorten(message, 1000)}`);
     if (error) lines.push(`      error: ${shorten(error, 1000)}`);
+    for (const fact of facts) lines.push(`      fact: ${describeFact(fact, EXCERPT)}`);
     if (evidence) lines.push(`      evidence: call ${calls.get(evidence)?.number}, ${describeCall(evidence, EXCERPT)}`);
   }
   return lines;

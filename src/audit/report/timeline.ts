@@ -3,7 +3,7 @@ import { isTooDeep } from "../../nesting.ts";
 import type { RecordedCall, StepEvent } from "../../traces/recorded-events.ts";
 import type { AuditedConversation, BrokenRule, Finding } from "../findings.ts";
 import { html, type Markup } from "./markup.ts";
-import { count, describeCall, describeChange, describePlace, shorten } from "./wording.ts";
+import { count, describeCall, describeChange, describeFact, describePlace, shorten } from "./wording.ts";
 
 const TEXT_LENGTH = 4000;
 const EVIDENCE_LENGTH = 20_000;
@@ -78,10 +78,15 @@ ${broken.map((rule) => brokenRule(rule, refusal, view))}
 ${refusal !== "" && html`<h4>${told}</h4><blockquote>${shorten(refusal, TEXT_LENGTH)}</blockquote>`}</div>`;
 }
 
-function brokenRule({ rule, message, warning, error, evidence }: BrokenRule, refusal: string, view: View): Markup {
+function brokenRule(
+  { rule, message, warning, error, evidence, facts }: BrokenRule,
+  refusal: string,
+  view: View,
+): Markup {
   const number = evidence && view.calls.get(evidence)?.number;
   return html`<h3>${rule}${warning && " (warn)"}</h3>${!refusal.includes(message) && prose(message)}
 ${error !== undefined && html`<h4>Error</h4><pre>${shorten(error, TEXT_LENGTH)}</pre>`}
+${facts && html`<div class="facts"><h4>Facts the rule read</h4><pre>${facts.map((fact) => describeFact(fact, TEXT_LENGTH)).join("\n")}</pre></div>`}
 ${
   evidence &&
   html`<div class="evidence"><h4>Evidence the rule saw</h4><a href="#${view.id}-${number}">call ${number}: <code>${describeCall(evidence, SUMMARY_LENGTH)}</code></a>

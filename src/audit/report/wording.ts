@@ -1,4 +1,5 @@
 import { outputText } from "../../json.ts";
+import type { FactRead } from "../../rules/call.ts";
 import type { RecordedCall } from "../../traces/recorded-events.ts";
 import type { AuditError, DecisionSummary, PlacedRecording } from "../findings.ts";
 import type { Tally, Unchecked } from "../tally.ts";
@@ -64,4 +65,9 @@ function describeDecision({ verdict, rules }: DecisionSummary): string {
   const names = rules.join(", ");
   if (verdict === "allow") return names ? `allowed with a warning (${names})` : "allowed";
   return `${verdict === "ask" ? "held for approval" : "refused"}${names && ` (${names})`}`;
+}
+
+/** Such as `order["A"] = {"open":false}`. */
+export function describeFact({ fact, key, value }: FactRead, length: number): string {
+  return shorten(`${fact}${key === undefined ? "" : `[${JSON.stringify(key)}]`} = ${JSON.stringify(value)}`, length);
 }

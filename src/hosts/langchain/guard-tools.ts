@@ -100,7 +100,7 @@ class ToolGuard {
     this.alone ??= new BoundPolicy(this.policy, {
       ...this.options,
       tools: this.tools,
-      lacks: ["turns", "answers", "selector"],
+      lacks: ["turns", "answers", "selector", "messages"],
       host: "guardTools without toolrailMiddleware",
       fallbackStore: this.store,
     });

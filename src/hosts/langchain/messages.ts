@@ -17,6 +17,23 @@ export function isUserMessage(message: BaseMessage): boolean {
   return message.type === "human" && !NOT_FROM_THE_USER.includes(message.additional_kwargs.lc_source);
 }
 
+/** Set on a task that toolrail writes for an agent: what a person had sent by then. */
+export const SAID = "toolrail_said";
+
+/**
+ * The texts of the last run of messages that a person sent. One with a `name` does not count, since that is how agents
+ * pass their words on to each other.
+ */
+export function latestSaid(messages: readonly BaseMessage[]): string[] {
+  const end = messages.findLastIndex(isUserMessage) + 1;
+  const start = messages.findLastIndex(({ type }, index) => index < end && (type === "ai" || type === "tool")) + 1;
+  return messages.slice(start, end).flatMap((message) => {
+    const handed = message.additional_kwargs[SAID];
+    if (Array.isArray(handed)) return handed.map(String);
+    return isUserMessage(message) && !message.name ? textOf(message.content) : [];
+  });
+}
+
 export function hasEarlierTurns(messages: readonly BaseMessage[]): boolean {
   const last = messages.findLastIndex(isUserMessage);
   return messages.some((message, index) => index < last && message.type !== "system" && !isUserMessage(message));

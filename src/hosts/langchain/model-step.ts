@@ -5,7 +5,7 @@ import { abandonedWrites } from "./abandoned.ts";
 import { type LangChainAgent, saveChanges } from "./agent.ts";
 import { type CallModel, type ModelOutput, type ModelSetup, modelPort } from "./ask-model.ts";
 import { canLookUp, lookupMessage, withLookupsFolded } from "./lookups.ts";
-import { isTruncated, renameIfTaken, withEveryResult } from "./messages.ts";
+import { isTruncated, latestSaid, renameIfTaken, withEveryResult } from "./messages.ts";
 import { release } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
 import type { Place } from "./place.ts";
@@ -45,7 +45,9 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
   const ask = async (): Promise<{ response: Output | AIMessage; ended?: TurnEnd }> => {
     const history = withLookupsFolded(withEveryResult(input.prompted ?? input.messages), advice);
     const port = await modelPort(input, history, call);
-    const { ended, response } = await unstreamed(askModel({ ...opened, options: agent.turnOptions, message }, port));
+    const said = message === undefined ? [] : latestSaid(input.messages);
+    const turn = { ...opened, options: agent.turnOptions, message, said };
+    const { ended, response } = await unstreamed(askModel(turn, port));
     return { ended, response: response?.output ?? closingMessage(ended as TurnEnd) };
   };
   const { response, ended } = lookups.length > 0 ? { response: lookupMessage(lookups) } : await ask();

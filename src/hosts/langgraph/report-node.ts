@@ -11,6 +11,7 @@ import { SetupError, TurnFailedError } from "../../errors.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import { formatInstructions } from "../../policy/prompt.ts";
 import { graphNamespace, hasChannel, readChannels } from "../langchain/internals.ts";
+import { latestSaid, SAID } from "../langchain/messages.ts";
 import { reportMessage } from "../langchain/report-message.ts";
 import { type Field, type FieldWrite, readPart, ToolrailAnnotation, writePart } from "./field.ts";
 import { type AgentOptions, GraphAgent } from "./graph-agent.ts";
@@ -59,7 +60,9 @@ export function reportNode<const Key extends string>(policy: Policy, options: Re
     const isPlaceholder = (key: string): boolean => Object.hasOwn(values, key) || hasChannel(config, key);
     const system = fillTemplate(role, values, { label: "role", isPlaceholder });
     const shared = readMessages ? (readChannels(config, ["messages"]).messages as BaseMessage[] | undefined) : [];
-    const messages = [taskMessage(fillTemplate(prompt, values), shared ?? [], name)];
+    const task = taskMessage(fillTemplate(prompt, values), shared ?? [], name);
+    task.additional_kwargs[SAID] = latestSaid(shared ?? []);
+    const messages = [task];
     const started = agent.startTurn(name, { ...state, messages }, config, true);
     const loop = workLoop(agent, name, (rules) => paragraphs(system, rules));
     const worked = await loop.invoke({ messages, ...started }, config);

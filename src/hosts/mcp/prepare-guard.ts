@@ -31,7 +31,7 @@ export function prepareGuard(
     throw new SetupError("--conversation needs --store: without one, each start would begin the conversation anew.");
   }
   const id = conversation ?? `mcp-${randomUUID()}`;
-  const lacks = ["turns", "answers", "selector"] as const;
+  const lacks = ["turns", "answers", "selector", "messages"] as const;
   const settings = { ...options, host: "toolrail mcp", lacks, addsThinkTool: true, fallbackStore: memoryStore() };
   const { prompt } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
   // A tool that the server takes away is no misspelling, and must not stop the others.

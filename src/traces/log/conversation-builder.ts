@@ -39,7 +39,11 @@ export class ConversationBuilder {
     if (line.type === "call") this.#addCall(line, moment);
     else if (line.type === "result") this.#addResult(line, moment);
     else if (line.type === "select") this.#entries.push({ type: "select", picked: line.picked, moment });
-    else if (line.type === "turn") {
+    else if (line.type === "message") {
+      const turn = this.#events.findLast((event) => event.type === "user");
+      if (turn) turn.text += `${turn.text && "\n"}${line.text}`;
+      this.#entries.push({ type: "message", line, moment });
+    } else if (line.type === "turn") {
       this.#events.push({ type: "user", text: "", at: line.at });
       this.#entries.push({ type: "turn", moment });
     } else if (line.type === "answer") {

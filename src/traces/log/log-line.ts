@@ -20,12 +20,24 @@ const judged = {
   context: fields.catch({}).transform(reviveContext),
   contextPaths: z.array(ids).optional(),
   masked: ids.optional(),
+  loaded: z
+    .array(
+      z.object({
+        fact: z.string(),
+        key: z.unknown().optional(),
+        value: z.unknown().optional(),
+        error: z.string().optional(),
+      }),
+    )
+    .optional()
+    .catch(undefined),
 };
 const place = { ...base, step: z.string(), position: z.int().min(0), attempt: z.int().min(0) };
 
 /** The fields that a replay reads. A redaction hook may have removed any that holds content. */
 const SCHEMAS = {
   turn: z.object({ ...base, type: z.literal("turn") }),
+  message: z.object({ ...base, type: z.literal("message"), text: z.string().catch(""), masked: ids.optional() }),
   select: z.object({ ...base, type: z.literal("select"), picked: ids }),
   call: z.object({
     ...place,

@@ -9,6 +9,7 @@ interface OfCall {
 /** A line of the log, tied to the step and the call that it is about. */
 export type LogEntry = { readonly moment: Moment } & (
   | { readonly type: "turn" }
+  | { readonly type: "message"; readonly line: LineOf<"message"> }
   | { readonly type: "select"; readonly picked: readonly string[] }
   | ({ readonly type: "call"; readonly line: LineOf<"call">; readonly byHost: boolean } & OfCall)
   | ({ readonly type: "result"; readonly line: LineOf<"result"> } & OfCall)
