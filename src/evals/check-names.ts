@@ -20,6 +20,10 @@ export function checkNames(cases: readonly EvalCase[], policy: Policy, tools: un
       // A model can attempt a tool that does not exist, but a case that expects so is more likely misspelt.
       else if (known) report(path, faultInPattern(pattern, known));
     }
+    for (const entry of known ? (evalCase.results ?? []) : []) {
+      const message = "tool" in entry ? faultInPattern(entry, known ?? []) : undefined;
+      if (message !== undefined) problems.set(message, { path: [`case "${nameOf(evalCase)}": results`], message });
+    }
     report(["signal"], faultInSignal(evalCase.expect.signal, policy));
   }
   if (problems.size > 0) throw new InputError([...problems.values()]);

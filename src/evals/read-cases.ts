@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { withoutAuthorsKeys } from "../documents/authors-keys.ts";
 import { ShapeChecker } from "../documents/check-shape.ts";
@@ -5,7 +6,7 @@ import { InputError, type Locate, NOWHERE, type Path } from "../documents/proble
 import { readYaml } from "../documents/read-yaml.ts";
 import { errorMessage } from "../json.ts";
 import { readText } from "../node/read-text.ts";
-import { type EvalCase, type Expectation, type ExpectedCalls, nameOf, patternsOf } from "./cases.ts";
+import { type EvalCase, type Expectation, type ExpectedCalls, nameOf, patternsOf, recordingOf } from "./cases.ts";
 import { compilePattern } from "./match-answers.ts";
 
 const text = z.string().min(1);
@@ -29,33 +30,53 @@ const expectation = expectedCalls.extend({
   answer: text.optional(),
   claims: z.array(z.strictObject({ tool: text, args: values.optional(), says: text })).optional(),
 });
-const shared = { context: values.optional(), expect: expectation.optional() };
+const results = z.array(
+  z.strictObject({
+    tool: text.optional(),
+    args: values.optional(),
+    result: z.unknown().optional(),
+    throws: text.optional(),
+    fails: text.optional(),
+    real: z.literal(true).optional(),
+    recording: text.optional(),
+    conversation: z.union([z.int().min(0), text]).optional(),
+  }),
+);
+const shared = { context: values.optional(), results: results.optional(), expect: expectation.optional() };
 const casesFile = z.strictObject({
   ...shared,
   cases: z
-    .array(z.strictObject({ name: text.optional(), input: z.union([text, z.array(text).min(1)]), ...shared }))
+    .array(
+      z.strictObject({ name: text.optional(), input: z.union([text, z.array(text).min(1)]).optional(), ...shared }),
+    )
     .min(1),
 });
 
 /** Reads a YAML or JSON file of cases. Throws an `InputError` with every problem and its place. */
 export function loadCases(path: string): EvalCase[] {
   const { value, locate } = readYaml(readText(path), path);
-  return checkCases(value, locate);
+  return checkCases(value, locate, dirname(path));
 }
 
-/** Checks the contents of a cases file, and gives each case the file's own `context` and `expect`. */
-export function checkCases(value: unknown, locate: Locate = NOWHERE): EvalCase[] {
+/** Checks the contents of a cases file, and gives each case the file's own `context`, `results` and `expect`. */
+export function checkCases(value: unknown, locate: Locate = NOWHERE, folder = "."): EvalCase[] {
   const checker = new ShapeChecker(locate);
   const file = checker.check(casesFile, withoutAuthorsKeys(value));
   if (!file) throw new InputError(checker.problems);
   checkPatterns(file.expect, ["expect"], checker);
+  const sharedResults = checkResults(file.results, ["results"], folder, checker);
   const names = new Set<string>();
-  const cases = file.cases.map((written, index) => {
+  const cases = file.cases.map(({ results, ...written }, index) => {
+    const own = checkResults(results, ["cases", index, "results"], folder, checker);
     const evalCase = {
       ...written,
+      ...((results || file.results) && { results: [...own, ...sharedResults] }),
       context: { ...file.context, ...written.context },
       expect: { ...file.expect, ...written.expect },
     };
+    if (written.input === undefined && !recordingOf(evalCase)) {
+      checker.report(["cases", index], "This case needs an `input`, or a recording in `results` to take it from.");
+    }
     const name = nameOf(evalCase);
     if (names.has(name)) checker.report(["cases", index], `Another case is called "${name}". Give this one a name.`);
     names.add(name);
@@ -65,6 +86,23 @@ export function checkCases(value: unknown, locate: Locate = NOWHERE): EvalCase[]
   });
   if (checker.problems.length > 0) throw new InputError(checker.problems);
   return cases;
+}
+
+function checkResults(
+  entries: z.output<typeof results> = [],
+  path: Path,
+  folder: string,
+  checker: ShapeChecker,
+): NonNullable<EvalCase["results"]> {
+  return entries.flatMap(({ recording, conversation, tool, ...given }, index): NonNullable<EvalCase["results"]> => {
+    const endings = [given.result, given.throws, given.fails, given.real].filter((ending) => ending !== undefined);
+    if (tool !== undefined && endings.length === 1 && recording === undefined && conversation === undefined)
+      return [{ tool, ...given }];
+    if (recording !== undefined && tool === undefined && endings.length === 0 && !given.args)
+      return [{ recording: resolve(folder, recording), conversation }];
+    checker.report([...path, index], "Expected a `tool` with one of result, throws, fails and real; or a `recording`.");
+    return [];
+  });
 }
 
 function checkPatterns({ answer, claims = [] }: Expectation = {}, path: Path, checker: ShapeChecker): void {

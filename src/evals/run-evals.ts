@@ -4,6 +4,7 @@ import type { Policy } from "../policy/policy.ts";
 import type { EvalAgent } from "./agent.ts";
 import { type EvalCase, nameOf } from "./cases.ts";
 import { checkNames, unverifiedTools } from "./check-names.ts";
+import { type LoadedCase, loadRecordings } from "./load-recordings.ts";
 import { checkCases } from "./read-cases.ts";
 import { ALL_MODES, type EvalMode, type EvalReport, type ModeReport, type Trial } from "./report.ts";
 import { runTrial } from "./run-trial.ts";
@@ -48,8 +49,9 @@ export async function runEvals(options: EvalOptions): Promise<EvalReport> {
   const modes = chooseModes(options);
   const noRules = definePolicy({ version: 1 });
   const policy = options.policy ?? noRules;
-  const cases = checkCases({ cases: options.cases });
-  checkNames(cases, policy, tools);
+  const written = checkCases({ cases: options.cases });
+  checkNames(written, policy, tools);
+  const cases = await loadRecordings(written, policy);
 
   const total = modes.length * cases.length * repeat;
   const hasClaims = cases.some(({ expect }) => expect.claims?.length);
@@ -57,7 +59,7 @@ export async function runEvals(options: EvalOptions): Promise<EvalReport> {
   const reports: ModeReport[] = [];
   // One mode after another, so that a provider's prompt cache stays warm.
   for (const mode of modes) {
-    const queue = cases.flatMap((evalCase) => Array<EvalCase>(repeat).fill(evalCase));
+    const queue = cases.flatMap((evalCase) => Array<LoadedCase>(repeat).fill(evalCase));
     const given = mode === "none" ? noRules : policy;
     const trials = await mapConcurrently(queue, concurrency, async (evalCase) => {
       const trial = await runTrial(evalCase, { agent, policy, given, enforced: mode === "enforced", timeoutMs });

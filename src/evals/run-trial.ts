@@ -5,9 +5,11 @@ import { durationInWords } from "../expressions/duration.ts";
 import { errorMessage } from "../json.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import type { EvalAgent, TrialSetup } from "./agent.ts";
+import { CannedResults, withResults } from "./canned-results.ts";
 import { type EvalCase, messagesOf } from "./cases.ts";
 import { firstDifference } from "./first-difference.ts";
 import { judgeSteps } from "./judge-steps.ts";
+import type { LoadedCase } from "./load-recordings.ts";
 import { markFalseClaims } from "./match-answers.ts";
 import { Recorder } from "./recorder.ts";
 import type { Tokens, Trial, TrialStep } from "./report.ts";
@@ -22,7 +24,7 @@ interface TrialPlan {
   readonly timeoutMs: number;
 }
 
-export async function runTrial(evalCase: EvalCase, plan: TrialPlan): Promise<Trial> {
+export async function runTrial(evalCase: LoadedCase, plan: TrialPlan): Promise<Trial> {
   const { policy, timeoutMs } = plan;
   const started = performance.now();
   const recorder = new Recorder();
@@ -41,7 +43,9 @@ export async function runTrial(evalCase: EvalCase, plan: TrialPlan): Promise<Tri
 
   const timeUp = new Promise<never>((_, reject) => (limit.signal.onabort = () => reject(limit.signal.reason)));
   const timer = setTimeout(() => limit.abort(new Error(`Timed out after ${durationInWords(timeoutMs)}.`)), timeoutMs);
-  const error = await Promise.race([timeUp, converse(evalCase, plan.agent, setup, recorder)]).then(
+  const canned = evalCase.results && new CannedResults(evalCase.results, () => limit.abort());
+  const conversation = withResults(canned, () => converse(evalCase, plan.agent, setup, recorder));
+  const error = await Promise.race([timeUp, conversation]).then(
     () => recorder.outage && `The store failed: ${recorder.outage}`,
     (thrown) => errorMessage(thrown) || "The agent threw an error with no message.",
   );
@@ -50,9 +54,12 @@ export async function runTrial(evalCase: EvalCase, plan: TrialPlan): Promise<Tri
   const steps = markFalseClaims(judgeSteps(recorder.moments, policy), evalCase.expect.claims);
   const signal = lastSignal(steps, policy);
   const message =
-    error ?? recorder.failure ?? firstDifference(evalCase.expect, { steps, signal }, policy.thinkTool?.name);
+    canned?.missing ??
+    error ??
+    recorder.failure ??
+    firstDifference(evalCase.expect, { steps, signal }, policy.thinkTool?.name);
   return {
-    status: error ? "error" : message ? "failed" : "passed",
+    status: error && !canned?.missing ? "error" : message ? "failed" : "passed",
     ...(message && { message }),
     steps,
     signal,

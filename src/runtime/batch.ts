@@ -3,6 +3,7 @@ import { isRecord } from "../json.ts";
 import { isSameCall } from "../ledger/admission.ts";
 import { type ApprovalRequest, freeze, type PersonsAnswer } from "./calls.ts";
 import { type CallClaims, StartedCall, type StartOptions, startCall } from "./run-call.ts";
+import { standIns } from "./stand-in.ts";
 import type { Step } from "./step.ts";
 
 export interface Call {
@@ -24,7 +25,11 @@ export interface Verdict {
 
 /** In a trial, a call that is in no step runs all the same. */
 const NO_CLAIMS: CallClaims = {
-  begin: async () => ({ ...ALLOWED, idempotencyKey: "" }),
+  start: async (_, { tool, args } = { tool: "" }) => ({
+    ...ALLOWED,
+    idempotencyKey: "",
+    standIn: standIns()?.({ tool, args: asArgs(args ?? {}) }),
+  }),
   finish: async () => undefined,
   suspend: async () => {},
   decline: async () => {},

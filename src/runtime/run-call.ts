@@ -1,6 +1,7 @@
 import type { Decision } from "../engine/decision.ts";
 import type { Ending } from "../engine/ending.ts";
 import type { CallResult, ToolCall } from "./calls.ts";
+import type { StandIn } from "./stand-in.ts";
 
 /**
  * `interrupted`: it stopped before its side effect, and may start again under the same claim.
@@ -11,6 +12,8 @@ export type CallEnd = Ending | "interrupted" | "running";
 /** One framework's way to run one call of a tool. */
 export interface ToolPort<Output> {
   execute(): Output | PromiseLike<Output>;
+  /** Under an eval, makes the framework's output from what stands in for the tool. Default: as it is. */
+  replace?(standIn: StandIn): Output | PromiseLike<Output>;
   /** How an output counts. Default: as it is. */
   read?(output: Output): CallEnd | Promise<CallEnd>;
   /** How an exception counts, if it is the framework's way to say something else. */
@@ -26,9 +29,11 @@ export interface StartOptions {
   ask?(): Promise<void>;
 }
 
+export type Begun = Decision & { readonly idempotencyKey: string; readonly standIn?: StandIn | undefined };
+
 /** The part of a step that keeps the claims. */
 export interface CallClaims {
-  begin(position: number, actual?: ToolCall): Promise<Decision & { readonly idempotencyKey: string }>;
+  start(position: number, actual?: ToolCall): Promise<Begun>;
   finish(position: number, ending: Ending): Promise<CallResult | undefined>;
   suspend(position: number): Promise<void>;
   decline(position: number, message?: string): Promise<void>;
@@ -43,13 +48,13 @@ export async function startCall(
   position: number,
   { actual, signal, ask }: StartOptions = {},
 ): Promise<StartedCall | Decision> {
-  let begun = await step.begin(position, actual);
+  let begun = await step.start(position, actual);
   if (begun.verdict === "ask" && ask) {
     await ask();
-    begun = await step.begin(position, actual);
+    begun = await step.start(position, actual);
   }
-  const { idempotencyKey, ...decision } = begun;
-  return decision.verdict === "allow" ? new StartedCall(step, position, idempotencyKey, signal) : decision;
+  const { idempotencyKey, standIn, ...decision } = begun;
+  return decision.verdict === "allow" ? new StartedCall(step, position, idempotencyKey, signal, standIn) : decision;
 }
 
 /** A call whose side effect may now happen, once. */
@@ -62,12 +67,14 @@ export class StartedCall {
   private readonly step: CallClaims;
   private readonly position: number;
   private readonly signal: AbortSignal | undefined;
+  private readonly standIn: StandIn | undefined;
 
-  constructor(step: CallClaims, position: number, idempotencyKey: string, signal?: AbortSignal) {
+  constructor(step: CallClaims, position: number, idempotencyKey: string, signal?: AbortSignal, standIn?: StandIn) {
     this.step = step;
     this.position = position;
     this.idempotencyKey = idempotencyKey;
     this.signal = signal;
+    this.standIn = standIn;
   }
 
   /** Runs the tool, and records how it ended. What the tool throws is thrown on. */
@@ -75,7 +82,8 @@ export class StartedCall {
     if (this.signal?.aborted) await this.withdraw();
     let output: Output;
     try {
-      output = await port.execute();
+      if (!this.standIn) output = await port.execute();
+      else output = port.replace ? await port.replace(this.standIn) : (this.standIn() as Output);
     } catch (thrown) {
       await this.record(port.readError?.(thrown) ?? { thrown });
       throw thrown;
@@ -93,7 +101,7 @@ export class StartedCall {
     let ending: CallEnd = { thrown: new Error("The call was stopped before its last output.") };
     try {
       let last: Output | undefined;
-      for await (last of execute()) yield last;
+      for await (last of this.standIn ? [this.standIn() as Output] : execute()) yield last;
       ending = { output: last };
     } catch (thrown) {
       ending = readError?.(thrown) ?? { thrown };

@@ -22,7 +22,8 @@ import {
   type ToolCall,
 } from "./calls.ts";
 import { runJudging } from "./loading.ts";
-import { StartedCall, startCall } from "./run-call.ts";
+import { type Begun, StartedCall, startCall } from "./run-call.ts";
+import { standIns } from "./stand-in.ts";
 
 /** One model response with calls, judged. Run its calls in any order, or at once. */
 export class Step {
@@ -116,7 +117,20 @@ export class Step {
 
   /** Call it right before the side effect, which may happen only on `allow`. Pass `actual` if the call has changed. */
   async begin(position: number, actual?: ToolCall): Promise<Decision & { readonly idempotencyKey: string }> {
-    return { ...(await this.#start(position, actual)).decision, idempotencyKey: this.#key(position) };
+    const { standIn, ...begun } = await this.start(position, actual);
+    if (!standIn) return begun;
+    await this.decline(position);
+    throw new UsageError(
+      "This eval gives its tools' results, and begin() would let the tool run. Use run() or runStep().",
+    );
+  }
+
+  /** @internal For a host, which runs the tool or what stands in for it. */
+  async start(position: number, actual?: ToolCall): Promise<Begun> {
+    const { decision } = await this.#start(position, actual);
+    const { tool, args } = this.#entry(position);
+    const find = decision.verdict === "allow" && tool !== this.#thinkTool?.name ? standIns() : undefined;
+    return { ...decision, idempotencyKey: this.#key(position), standIn: find?.({ tool, args: JSON.parse(args) }) };
   }
 
   /** Records how a call that was begun came back. */

@@ -9,6 +9,7 @@ import { type CallEnd, StartedCall, startCall } from "../../runtime/run-call.ts"
 import { dropBareAnswers, passOverAnswers } from "./approvals.ts";
 import type { Batch } from "./batch.ts";
 import { errorResult } from "./messages.ts";
+import { endOfStandIn, invokeStandIn } from "./stand-in.ts";
 import { argsOf, callKey, isToolCall, parseArgs } from "./tool-args.ts";
 import { endingOf } from "./tool-result.ts";
 import { type Tool, withInvoke } from "./tools.ts";
@@ -82,7 +83,8 @@ export async function gateCall<Result>(
         if (isToolCall(call.args)) throw new ToolInputParsingException(NESTED_CALL);
         return enclosing.run(() => tool.invoke(input, { ...config, configurable }));
       },
-      read: (output) => endingOf(output, call, enclosing),
+      replace: (standIn) => invokeStandIn(tool, call, standIn),
+      read: (output) => endOfStandIn(output) ?? endingOf(output, call, enclosing),
       readError: (error) => readError(error, call) ?? enclosing.readError(error),
     });
   };

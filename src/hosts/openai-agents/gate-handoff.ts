@@ -13,6 +13,8 @@ export function gateHandoff(team: BoundTeam, source: AnyAgent, own: Handoff): Ha
     if (typeof started === "string") return source;
     const target = await started.run({
       execute: () => own.onInvokeHandoff(context, args),
+      // Only the handoff itself can give the next agent.
+      replace: () => own.onInvokeHandoff(context, args),
       read: (agent) => ({ output: getTransferMessage(agent) }),
     });
     return team.guard(target);

@@ -1,9 +1,11 @@
 import type { FunctionTool, RunContext } from "@openai/agents-core";
 import type { Ending } from "../../engine/ending.ts";
 import { ToolFailure } from "../../errors.ts";
+import { errorMessage } from "../../json.ts";
 import { type CallHome, EnclosingCall } from "../../runtime/enclosing-call.ts";
 import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
 import type { CallEnd, StartedCall } from "../../runtime/run-call.ts";
+import type { StandIn } from "../../runtime/stand-in.ts";
 import { setFunctionToolPreparedInput } from "./internals.ts";
 import { type Invoked, invokeWatched } from "./read-result.ts";
 import { type Parsed, toolName } from "./tool-args.ts";
@@ -41,9 +43,21 @@ export async function runAdmitted(
   };
   const result = await started.run({
     execute: () => invokeWatched(() => enclosing.run(invoke), details?.signal),
+    replace: (standIn) =>
+      problem === undefined ? invokeStandIn(standIn) : { output: problem, ending: { output: problem } },
     read,
   });
   if ("output" in result) return result.output;
   if (result.error instanceof ToolFailure) return result.error.message;
   throw result.error;
+}
+
+/** The SDK gives a tool's error to the model as its output. */
+function invokeStandIn(standIn: StandIn): Invoked {
+  try {
+    const output = standIn();
+    return { output, ending: { output } };
+  } catch (thrown) {
+    return { output: errorMessage(thrown), ending: { thrown } };
+  }
 }
