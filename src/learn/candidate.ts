@@ -9,8 +9,8 @@ export interface Candidate {
   readonly tools: readonly string[];
   /** The rule's kind with its settings, as a policy writes them. */
   readonly written: Readonly<Record<string, unknown>>;
-  /** It is kept only if no other of its purpose is. */
-  readonly isFallback?: boolean;
+  /** It is kept only if no earlier candidate is kept for this purpose. */
+  readonly unless?: string;
   /** The highest chance of being broken in a new conversation that calls its tools. */
   readonly maxRisk: number;
 }

@@ -110,6 +110,20 @@ test("a limit is once for a write's keys, else once at all, else twice the most 
   ]);
 });
 
+test("an origin covers every tool that takes the key, or else those where it holds", async () => {
+  const origins = async (make, said) => (await rulesFrom(many(18, make, said))).filter(({ origin }) => origin);
+  const origin = { args: "user_id", from: "user" };
+  const calls = (other) => (user_id) => [
+    ran("get_user", { user_id }),
+    ran("get_manager", { user_id: other ?? user_id }),
+  ];
+  const said = (n) => `I am k${100 + n}.`;
+  expect(await origins(calls(undefined), said)).toEqual([{ tools: ["get_manager", "get_user"], origin }]);
+  expect(await origins(calls("K9"), said)).toEqual([{ tools: "get_user", origin }]);
+  expect(await origins(calls(undefined), () => "Hello")).toEqual([]);
+  expect(await origins(calls(undefined), () => "")).toEqual([]);
+});
+
 test("no value, text or odd name of a recording gets into the policy", async () => {
   const calls = (key, n) => [
     ran("get_order", { order_id: `secret${key}` }, { secret_id: `secret${key}`, "secret@example.com": 1 }),

@@ -7,6 +7,7 @@ import { LabelQuery } from "../traces/labels.ts";
 import { ScratchFile } from "../traces/scratch-file.ts";
 import { callsThatRan } from "./conversation-calls.ts";
 import { limits } from "./limits.ts";
+import { origins } from "./origins.ts";
 import { keyedPrerequisites, plainPrerequisites, writesOf } from "./prerequisites.ts";
 import { Survey } from "./survey.ts";
 import { chooseRules, type Tried, tryCandidates } from "./try-candidates.ts";
@@ -53,7 +54,7 @@ export async function learn(sources: readonly TraceSource[], only?: string): Pro
     }
     const { tools } = survey;
     const keyed = keyedPrerequisites(tools);
-    const candidates = [...keyed, ...plainPrerequisites(tools, keyed), ...limits(tools)];
+    const candidates = [...keyed, ...plainPrerequisites(tools, keyed), ...limits(tools), ...origins(tools)];
     const rules = chooseRules(tryCandidates(candidates, () => keptIn(kept)));
     const uncovered = writesOf(tools).flatMap(([tool, use]) =>
       rules.some((rule) => rule.tools.includes(tool)) ? [] : [[tool, use.conversations] as const],

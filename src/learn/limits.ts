@@ -25,6 +25,6 @@ export function limits(tools: ReadonlyMap<string, ToolUse>): Candidate[] {
     const most = Math.max(...use.counts.keys());
     if (most === 1 || most > MAX_USUAL_CALLS) return [once];
     const about = `No conversation called it more than ${most} times. This allows twice that.`;
-    return [once, { ...head, id: idOf(tool, "count"), about, written: { limit: 2 * most }, isFallback: true }];
+    return [once, { ...head, id: idOf(tool, "count"), about, written: { limit: 2 * most }, unless: head.purpose }];
   });
 }

@@ -57,7 +57,7 @@ export function keyedPrerequisites(tools: Tools): Candidate[] {
     const steady = writes.filter((write) => shareOf(write, family, tools) >= STEADY_SHARE);
     const narrower = steady.length > 0 && steady.length < writes.length;
     const plain = candidate([lookup], place);
-    return [plain, ...wider, ...(narrower ? [{ ...plain, tools: steady, isFallback: true }] : [])];
+    return [plain, ...wider, ...(narrower ? [{ ...plain, tools: steady, unless: purpose }] : [])];
   });
 }
 

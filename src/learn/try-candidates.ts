@@ -59,10 +59,10 @@ function count({ file, index, calls, findings, skipped }: AuditedConversation, b
 export function chooseRules(tried: readonly Tried[]): Tried[] {
   const chosen = new Map<string, Tried>();
   for (const candidate of tried) {
-    const { purpose, brokenConversations, conversations, maxRisk, isFallback } = candidate;
+    const { purpose, brokenConversations, conversations, maxRisk, unless } = candidate;
     const rival = chosen.get(purpose);
-    if (riskOf(brokenConversations, conversations) > maxRisk) continue;
-    if (!rival || (!isFallback && brokenConversations < rival.brokenConversations)) chosen.set(purpose, candidate);
+    if (riskOf(brokenConversations, conversations) > maxRisk || (unless !== undefined && chosen.has(unless))) continue;
+    if (!rival || brokenConversations < rival.brokenConversations) chosen.set(purpose, candidate);
   }
   return [...chosen.values()];
 }
