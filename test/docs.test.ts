@@ -65,6 +65,13 @@ it.each(yamlWith("version"))("loads the policy in $name", ({ name, text }) => {
   expect(() => parsePolicy(text, { file: name })).not.toThrow();
 });
 
+const isFragment = ({ name, lang, text }) =>
+  name.startsWith("docs-policy") && lang === "yaml" && !/^(version|scenarios):/m.test(text);
+
+it.each(blocks.filter(isFragment))("loads the part of a policy in $name", ({ name, text }) => {
+  expect(() => parsePolicy(`version: 1\n${text}`, { file: name })).not.toThrow();
+});
+
 it.each(yamlWith("scenarios"))("passes the scenarios in $name", async ({ text }) => {
   await inScratch({ "scenarios.yaml": text }, async () => {
     expect((await runScenarios(join(SCRATCH, "scenarios.yaml"))).filter(({ failure }) => failure)).toEqual([]);
