@@ -104,6 +104,7 @@ export function finishCall(
   run: Admission,
   ending: Ending,
   isOnline: boolean,
+  mayGrow = false,
 ): Finish {
   const { ruleIndex, now } = transaction;
   const ended = classify(ruleIndex, callOf(transaction, known.opening.clock, run), ending, now.getTime());
@@ -161,7 +162,7 @@ export function finishCall(
     position,
     withStatus(entry, "finished", entry.decision, isOver ? { ...finished, isOver } : finished),
   );
-  return { record: writeRecord(transaction, refundFailures(transaction, record)), ended };
+  return { record: writeRecord(transaction, mayGrow ? record : refundFailures(transaction, record)), ended };
 }
 
 /** A shared limit must get its share back even if this conversation never takes another step. */

@@ -1,10 +1,13 @@
 import type { Decision } from "../engine/decision.ts";
+import type { Ending } from "../engine/ending.ts";
 import type { TurnEnd } from "../engine/turn.ts";
+import type { Args } from "../expressions/expression.ts";
 import { type Memory, type Table, table } from "../rules/memory.ts";
+import type { BoundedMemory } from "../state/layered-memory.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { claimStep, declineEntry, judgeEntry, type ProposedCall } from "./admission.ts";
 import { endStep } from "./end-step.ts";
-import { beginCall } from "./execution.ts";
+import { beginCall, finishCall } from "./execution.ts";
 import { releaseRun } from "./settlement.ts";
 import { type Entry, readRecord, type StepRecord, writeRecord } from "./step-record.ts";
 
@@ -41,7 +44,7 @@ export function joinStep(transaction: Transaction, { agent, call, newId, refusal
   const calls = [...(open?.entries ?? []), call];
   const position = calls.length - 1;
   const claim = (within: Transaction): StepRecord =>
-    claimStep(within, step.id, calls, { id: open?.id, overlap: agent !== null });
+    claimStep(within, step.id, calls, { id: open?.id, overlap: agent !== null, nested: agent !== null });
   const decisionIn = (record: StepRecord): Decision => (record.entries[position] as Entry).decision;
 
   const isEarly =
@@ -61,7 +64,21 @@ export function joinStep(transaction: Transaction, { agent, call, newId, refusal
   return begun.verdict === "allow" ? decision : begun;
 }
 
-export function joinedRecord(transaction: Transaction, agent: string | null): StepRecord | undefined {
+/** Records how the running call with this `ref` came back. `read` is given the arguments that were judged. */
+export function finishJoinedCall(
+  transaction: Transaction,
+  agent: string | null,
+  ref: string,
+  read: (judged: Args) => Ending,
+): void {
+  const record = joinedRecord(transaction, agent);
+  const position = record?.entries.findIndex((entry) => entry.ref === ref && entry.status === "running") ?? -1;
+  const run = record?.entries[position]?.run;
+  // More calls may join, and for them this one must still count as unfinished.
+  if (record && run) finishCall(transaction, record, position, run, read(JSON.parse(run.args)), true, true);
+}
+
+function joinedRecord(transaction: Transaction, agent: string | null): StepRecord | undefined {
   const step = stepOf(transaction, agent);
   return step && readRecord(transaction, step.id);
 }
@@ -121,10 +138,12 @@ function asOf({ earlier }: JoinedStep, transaction: Transaction): Transaction {
   return { ...transaction, memory, events: undefined };
 }
 
-function over(memory: Memory, changed: Partial<Pick<Memory, "get" | "set">>): Memory {
+function over(memory: BoundedMemory, changed: Partial<Pick<Memory, "get" | "set">>): BoundedMemory {
   return {
     clock: memory.clock,
     turn: memory.turn,
+    floor: memory.floor,
+    isTurnForgotten: memory.isTurnForgotten,
     tick: () => memory.tick(),
     startTurn: () => memory.startTurn(),
     get: (table, key, part) => memory.get(table, key, part),

@@ -169,7 +169,7 @@ export class Conversation {
 
   /** @internal For a host that is shown a response's calls one at a time. */
   get joinedSteps(): JoinedSteps {
-    return new JoinedSteps(this.#runner);
+    return new JoinedSteps(this.#runner, this.#settings.checkCounters);
   }
 
   /** @internal A name for the next step. A store forgets such a step in time, and then refuses its replay. */

@@ -38,6 +38,14 @@ describe.each([null, "helper"])("the calls of agent %s, shown one at a time", (a
     ]);
   });
 
+  it("count as unfinished until then, even if one has failed", async () => {
+    const { steps, begin } = setUp({ once: { tools: "pay", limit: { max: 1, count: "successes" } } });
+    await steps().finish(agent, (await begin(agent, "pay")).ref, () => ({ output: "no", failed: true }));
+    expect((await begin(agent, "pay")).rules).toEqual(["once"]);
+    await steps().end(agent);
+    expect((await begin(agent, "pay")).verdict).toBe("allow");
+  });
+
   it.each([
     ["evidence", { tools: "pay", after: "look" }],
     ["a lifted ban", { tools: "pay", notAfter: { tool: "secret", until: "look" } }],

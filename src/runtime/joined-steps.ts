@@ -2,13 +2,12 @@ import type { Decision } from "../engine/decision.ts";
 import type { Ending } from "../engine/ending.ts";
 import type { TurnEnd } from "../engine/turn.ts";
 import type { Args } from "../expressions/expression.ts";
-import { endJoinedStep, joinedRecord, joinedSubagents, joinStep } from "../ledger/joined-step.ts";
+import { endJoinedStep, finishJoinedCall, joinedSubagents, joinStep } from "../ledger/joined-step.ts";
 import { refuseStepOffline } from "../ledger/outage.ts";
 import type { Entry } from "../ledger/step-record.ts";
 import type { TransactionRunner } from "../state/transactions.ts";
 import { freeze, type ToolCall } from "./calls.ts";
 import { runJudging } from "./loading.ts";
-import { Step } from "./step.ts";
 
 const NONE: ReadonlySet<string> = new Set();
 
@@ -18,14 +17,17 @@ const NONE: ReadonlySet<string> = new Set();
  */
 export class JoinedSteps {
   readonly #runner: TransactionRunner;
+  readonly #checkCounters: (() => Promise<void>) | undefined;
 
-  constructor(runner: TransactionRunner) {
+  constructor(runner: TransactionRunner, checkCounters: (() => Promise<void>) | undefined) {
+    this.#checkCounters = checkCounters;
     this.#runner = runner;
   }
 
   /** Unless it is refused, the call counts as running from now on. `refusal` is the host's own reason to refuse it. */
   async begin(agent: string | null, toolCall: ToolCall, refusal?: string): Promise<Decision> {
     const [call, newId] = [freeze(toolCall), `${toolCall.ref}.${Math.random().toString(36).slice(2, 10)}`];
+    await this.#checkCounters?.();
     return runJudging(
       this.#runner,
       (transaction) => joinStep(transaction, { agent, call, newId, refusal }),
@@ -35,14 +37,10 @@ export class JoinedSteps {
 
   /** Records how the running call with this `ref` came back. `read` is given the arguments that were judged. */
   async finish(agent: string | null, ref: string, read: (judged: Args) => Ending): Promise<void> {
-    const record = await this.#runner.run(
-      (transaction) => joinedRecord(transaction, agent),
-      () => undefined,
+    await this.#runner.run(
+      (transaction) => finishJoinedCall(transaction, agent, ref, read),
+      () => {},
     );
-    const position = record?.entries.findIndex((entry) => entry.ref === ref && entry.status === "running") ?? -1;
-    const entry = record?.entries[position];
-    if (record && entry)
-      await new Step(this.#runner, undefined, record, false).finish(position, read(JSON.parse(entry.args)));
   }
 
   /** Grants what the step's successes permit. A call with no result is unknown, unless its `ref` is in `notRun`. */

@@ -47,6 +47,8 @@ export class LoggedStep {
   readonly #ruleIndex: RuleIndex;
   readonly #state: ConversationState;
   readonly #turn: number;
+  /** How many calls it has. On some hosts one is over before the next is judged. */
+  readonly #size: number;
   readonly #byPosition = new Map<number, JudgedCall>();
   readonly #admittedCalls = new Map<RecordedCall, AdmittedCall>();
   #thoughts: number;
@@ -59,7 +61,9 @@ export class LoggedStep {
     state: ConversationState,
     { at, truncated, mending }: LineOf<"call">,
     context: Context,
+    size: number,
   ) {
+    this.#size = size;
     this.#ruleIndex = ruleIndex;
     this.#state = state;
     this.#context = context;
@@ -130,6 +134,7 @@ export class LoggedStep {
 
   /** As live, a retry finds the shares of failed calls handed back once the whole batch has finished. */
   #refundFailures(): void {
+    if (this.#byPosition.size < this.#size) return;
     for (const { line, admitted } of this.#byPosition.values())
       if (line.verdict !== "refuse" && !admitted?.ended) return;
     for (const { admitted } of this.#byPosition.values())

@@ -19,6 +19,9 @@ export function* playLog(
   const steps = new Map<StepEvent, LoggedStep>();
   /** A call that is judged several times has one finding. */
   const findings = new Map<RecordedCall | StepEvent, Finding>();
+  const sizes = new Map<StepEvent, number>();
+  for (const entry of log.entries)
+    if (entry.type === "call") sizes.set(entry.step, Math.max(sizes.get(entry.step) ?? 0, entry.line.position + 1));
   for (const entry of log.entries) {
     yield entry.moment;
     if (entry.type === "turn") replay.startTurn();
@@ -33,7 +36,13 @@ export function* playLog(
     else {
       let step = steps.get(entry.step);
       if (!step) {
-        step = new LoggedStep(checked.ruleIndex, state, entry.line, contextOf(entry, checked));
+        step = new LoggedStep(
+          checked.ruleIndex,
+          state,
+          entry.line,
+          contextOf(entry, checked),
+          sizes.get(entry.step) ?? 0,
+        );
         steps.set(entry.step, step);
         found.number(entry.step.calls);
         found.steps[step.opening.clock] = step.judged;
