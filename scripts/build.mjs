@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { tsImport } from "tsx/esm/api";
 import { bundle } from "./build/bundle.mjs";
 import { writeCommonJsHosts } from "./build/commonjs-hosts.mjs";
+import { bundleHook } from "./build/hook.mjs";
 import { writeNotices } from "./build/notices.mjs";
 import { ROOT } from "./build/package.mjs";
 
@@ -14,8 +15,9 @@ rmSync(dist, { recursive: true, force: true });
 const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "-p", join(ROOT, "tsconfig.build.json"), "--outDir", dist], { stdio: "inherit" });
 const metafile = await bundle(dist);
+const hook = await bundleHook(dist);
 writeCommonJsHosts(dist, metafile);
-writeNotices(dist, metafile);
+writeNotices(dist, { inputs: { ...metafile.inputs, ...hook.inputs } });
 chmodSync(join(dist, "cli/main.js"), 0o755);
 
 const { policyJsonSchema } = await tsImport("../src/policy/schema.ts", import.meta.url);

@@ -27,9 +27,6 @@ function findCycles(files) {
   return cycles;
 }
 
-/** Where cycles are yet to be removed. */
-const CYCLES_LEFT = ["cli/mcp"];
-
 const KIND = `"(?:${Object.keys(KINDS).join("|")})"`;
 const BRANCHES_ON_KIND = new RegExp(
   [
@@ -46,7 +43,7 @@ const BRANCHES_ON_KIND = new RegExp(
 it("has no import cycle", () => {
   const cycle = { "a/one.ts": 'import type { B } from "../two.ts";', "two.ts": 'export * from "./a/one.ts";' };
   expect(findCycles(new Map(Object.entries(cycle)))).toEqual(["a/one.ts > two.ts > a/one.ts"]);
-  expect(findCycles(sources).filter((found) => !CYCLES_LEFT.some((start) => found.startsWith(start)))).toEqual([]);
+  expect(findCycles(sources)).toEqual([]);
 });
 
 it("branches on a rule's kind only in src/rules", () => {

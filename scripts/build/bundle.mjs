@@ -6,14 +6,20 @@ import { oneCore } from "./one-core.mjs";
 import { manifest, ROOT } from "./package.mjs";
 import { trueBuiltIns } from "./true-built-ins.mjs";
 
-const sources = {
-  name: "sources",
+export const leanZod = {
+  name: "lean zod",
   setup(bundler) {
     // The `z` that zod exports is an object that holds all of zod. Of a namespace, only what is used is kept.
     bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
       contents: (await readFile(path, "utf8")).replace('import { z } from "zod"', 'import * as z from "zod"'),
       loader: "ts",
     }));
+  },
+};
+
+const lateRequires = {
+  name: "late requires",
+  setup(bundler) {
     // Such a file requires a package on demand. Bundled, that package would be parsed at every import.
     bundler.onLoad({ filter: /\.cjs$/ }, async ({ path }) =>
       path.startsWith(join(ROOT, "src")) ? { contents: await readFile(path), loader: "copy" } : undefined,
@@ -42,7 +48,7 @@ export async function bundle(dist) {
     mainFields: ["module", "main"],
     // commander is such CommonJS too. Only the command loads it.
     external: ["node:*", "commander", ...Object.keys(manifest.peerDependencies)],
-    plugins: [sources, trueBuiltIns],
+    plugins: [leanZod, lateRequires, trueBuiltIns],
     // Names stay, for stack traces.
     minifyWhitespace: true,
     minifySyntax: true,

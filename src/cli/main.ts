@@ -6,6 +6,7 @@ import { printable } from "../printable.ts";
 import { addAuditCommand } from "./audit.ts";
 import { addCheckCommand } from "./check.ts";
 import { addEvalCommand } from "./eval.ts";
+import { addHookCommand } from "./hook.ts";
 import { addInitCommand } from "./init.ts";
 import { addLearnCommand } from "./learn.ts";
 import { addMcpCommand } from "./mcp.ts";
@@ -29,6 +30,7 @@ for (const add of [
   addAuditCommand,
   addEvalCommand,
   addMcpCommand,
+  addHookCommand,
 ])
   add(program);
 

@@ -52,8 +52,8 @@ export function listParts({ facts, rules, think, select, finish }: Sections, men
     read.set(id, needs);
   }
   const settings: [id: string, stated: unknown, needs: Need[]][] = [
-    ["think.incomplete", think?.hasSections, []],
-    ["think.maxInARow", think?.maxInARow, []],
+    ["think.incomplete", think?.hasSections, ["thoughts"]],
+    ["think.maxInARow", think?.maxInARow, ["thoughts"]],
     ["select", select, ["selector", "turns"]],
     ["finish.requires", finish.requires.length, ["answers", "turns"]],
     ["finish.signal", finish.signal, ["answers"]],

@@ -69,6 +69,7 @@ export class FollowedByRule extends Rule {
     this.permissions.push({ tools: tool, grant: (ended, view) => this.pay(ended, view) });
     this.companions.push(tool);
     this.needs.push("answers");
+    if (builder.thinkTool !== undefined && tool.has(builder.thinkTool)) this.needs.push("thoughts");
     this.mentions.push(
       { path: ["tool"], tools: tool },
       { path: ["same"], argumentNames: same.names, of: this.tools },

@@ -14,6 +14,7 @@ export class ThinkRule extends Rule {
     super(head);
     this.thinkTool = builder.thinkTool ?? "think";
     this.demands = { thought: this.thinkTool };
+    this.needs.push("thoughts");
     if (this.tools.has(this.thinkTool)) {
       builder.report(
         [],

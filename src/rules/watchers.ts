@@ -4,7 +4,16 @@ import type { Call, EndedCall, MemoryView } from "./call.ts";
 
 /** What a host or a recording must offer for a part of the policy to be enforced. */
 export type Need =
-  "context" | "clock" | "turns" | "answers" | "approval" | "selector" | "messages" | "loaders" | "annotations";
+  | "context"
+  | "clock"
+  | "turns"
+  | "answers"
+  | "approval"
+  | "selector"
+  | "thoughts"
+  | "messages"
+  | "loaders"
+  | "annotations";
 
 /** Counts calls against later ones from the moment they are admitted. */
 export interface Prohibition<Receipt = unknown> {

@@ -54,10 +54,11 @@ export class BoundPolicy {
           : undefined,
     };
     const answerless = { ...ruleIndex.finish, maxSteps: undefined };
+    const think = options.lacks?.includes("thoughts") ? undefined : ruleIndex.policy.think;
     this.prompt =
-      skip.length === 0
+      skip.length === 0 && think === ruleIndex.policy.think
         ? policy.prompt
-        : writePrompt({ ...ruleIndex.policy, rules: ruleIndex.rules, finish: answerless });
+        : writePrompt({ ...ruleIndex.policy, rules: ruleIndex.rules, think, finish: answerless });
     this.judgesText = ruleIndex.policy.parts.some(
       ({ id, needs }) => id.startsWith("finish.") && needs.includes("answers"),
     );

@@ -20,6 +20,7 @@ const MISSING: Record<Need, string> = {
   messages: "to see the user's messages",
   loaders: "a loader, which is a function",
   annotations: "the tools' annotations",
+  thoughts: "a think tool (name an MCP server's in `think.tool`)",
 };
 
 /** Throws unless every rule can be enforced or is listed in `unenforced`. Returns the ids of those left out. */

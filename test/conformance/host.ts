@@ -5,6 +5,8 @@ export interface Host {
   name: string;
   /** A scenario is played up to the first step that needs one of these, and skipped if its policy needs one. */
   lacks?: Feature[];
+  /** A scenario that sends the model back more often is skipped. */
+  maxRetries?: number;
   /** Builds a real agent whose model is `stage.model` and whose tools call `stage.execute`. */
   start(stage: Stage): HostAgent | Promise<HostAgent>;
 }
@@ -13,7 +15,9 @@ export type Feature =
   | "turns" // a second user message
   | "answers" // answer steps, `ends`, `stop: length`
   | "messages" // what the user said
+  | "responses" // it sees a whole response: why it stopped, and calls that are malformed or of no tool
   | "batches"
+  | "lateClaims" // a call that waits for a person holds no quota, and is judged after the rest of its batch
   | "plans" // plan steps are passed over, and the scenario goes on
   | "selector"
   | "approval"
@@ -58,7 +62,7 @@ export interface ModelRequest {
   offered: string[];
   forced: string | null;
   /** Every tool result in the history. Leave `isError` out if the framework has no such flag. */
-  results: { id: string; text: string; isError?: boolean }[];
+  results: { id: string; text: string; isError?: boolean; isPersonsOwn?: boolean }[];
   /** All the text of the request, system prompt included, in which the driver looks for feedback. */
   text: string;
 }

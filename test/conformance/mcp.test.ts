@@ -1,16 +1,7 @@
-import { definePolicy } from "toolrail";
 import { accept, type ClientKind, connectThroughProxy, says } from "../support/mcp.ts";
+import { declaredText, withDeclaredFailure } from "./declared-failure.ts";
 import { describeConformance } from "./describe-conformance.ts";
 import type { Host, ModelRequest, RunInput, Stage } from "./host.ts";
-
-const NOTHING = " Nothing happened.";
-
-/** MCP has no flag for a call that did nothing, so the policy must say which errors mean that. */
-function withDeclaredFailure({ failure = "false", ...rest }) {
-  const byTool = typeof failure === "string" ? { "*": failure } : { ...failure, "*": failure["*"] ?? "false" };
-  const entries = Object.entries(byTool).map(([tool, own]) => [tool, `text.endsWith('${NOTHING}') || (${own})`]);
-  return definePolicy({ ...rest, failure: Object.fromEntries(entries) });
-}
 
 /** A client's agent loop. A proxy has one conversation and one context, so each run starts another on the same store. */
 async function run(kind: ClientKind, stage: Stage, { conversation, context }: RunInput): Promise<never> {
@@ -24,7 +15,7 @@ async function run(kind: ClientKind, stage: Stage, { conversation, context }: Ru
     execute(tool, args) {
       const ending = stage.execute(tool, args);
       if (ending.kind === "throws") throw new Error(ending.text);
-      return says(ending.kind === "fails" ? `${ending.text}${NOTHING}` : ending.text, ending.kind !== "returns");
+      return says(declaredText(ending), ending.kind !== "returns");
     },
     elicit: () => accept(stage.approve(current.tool, current.args)),
   });

@@ -59,12 +59,13 @@ export class PlayedStep {
     for (const [position, call] of this.calls.entries()) {
       const results = next.results.filter(({ id }) => id === this.idOf(position));
       expect(results, `the results sent to the model for call ${position}`).toHaveLength(1);
-      const [{ text, isError }] = results;
+      const [{ text, isError, isPersonsOwn }] = results;
       const ending = endingOf(call);
       // Some frameworks pass a flagged result on as ordinary JSON.
       if (call.refused || ending.kind === "fails" || ending.kind === "throws")
         expect(isError, `call ${position} is an error`).not.toBe(false);
       if (call.mended) this.expectMended(call, text, next);
+      else if (isPersonsOwn) expect(call.asked, "a rejection in the person's own words").toBe("reject");
       else if (call.refused) {
         // A stream that may reach a browser holds no CEL.
         const told = [text, this.decisionAt(position).message].map((one) => withoutExpressions(this.policy, one));

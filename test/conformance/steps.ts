@@ -70,7 +70,9 @@ export function playableSteps(steps: Step[], lacks: Feature[]): Step[] {
     const needs: Record<Feature, unknown> = {
       turns: step.user !== undefined,
       answers: step.answer !== undefined || step.ends || step.stop,
+      responses: step.stop || step.malformed || callsOf(step).some((call) => call.refused?.includes("call.unknown")),
       batches: step.batch,
+      lateClaims: step.batch?.slice(0, -1).some((call) => call.asked) && step.batch.some((call) => call.refused),
       plans: false,
       selector: step.pick,
       approval: callsOf(step).some((call) => call.asked),
