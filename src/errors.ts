@@ -1,3 +1,5 @@
+import type { TurnCall } from "./turn-call.ts";
+
 /** What kind of error it is. Codes stay the same from release to release, and messages do not. */
 export type ErrorCode = "input" | "setup" | "usage" | "state" | "store" | "mcp" | "turn_failed" | "tool_failure";
 
@@ -70,9 +72,16 @@ export class TurnFailedError extends ToolrailError {
   override readonly name: string = "TurnFailedError";
   /** Reason codes such as `finish.signal`, and the ids of unmet rules. */
   readonly reasons: readonly string[];
+  /** What became of the turn's calls. */
+  readonly calls: readonly TurnCall[];
 
-  constructor({ message, reasons }: { readonly message: string; readonly reasons: readonly string[] }) {
+  constructor({
+    message,
+    reasons,
+    calls = [],
+  }: { readonly message: string; readonly reasons: readonly string[]; readonly calls?: readonly TurnCall[] }) {
     super("turn_failed", message);
+    this.calls = calls;
     this.reasons = reasons;
   }
 }

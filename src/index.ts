@@ -23,3 +23,4 @@ export type { Step } from "./runtime/step.ts";
 export { memoryStore } from "./state/memory-store.ts";
 export type { ConversationState } from "./state/state.ts";
 export type { Store } from "./state/store.ts";
+export type { TurnCall } from "./turn-call.ts";

@@ -4,7 +4,9 @@ import type { MemoryView } from "../rules/call.ts";
 import { withFacts } from "../rules/facts/fact-reader.ts";
 import type { LoadedValues } from "../rules/loaded-values.ts";
 import type { Memory } from "../rules/memory.ts";
+import type { TurnCall } from "../turn-call.ts";
 import { answerText } from "./answer-text.ts";
+import { findFalseClaims } from "./claims.ts";
 import { advise, builtIn, explain, type Finding, idsOf, type Reason, reasonOf } from "./decision.ts";
 import { textAfterTable } from "./find-table.ts";
 import { pendingFirsts } from "./first.ts";
@@ -13,6 +15,7 @@ import { findOwed, isBinding } from "./owed.ts";
 import { isOnlySignal, readSignal } from "./read-signal.ts";
 import type { RuleIndex } from "./rule-index.ts";
 import { readTurn, type TurnEnd, writeTurn } from "./turn.ts";
+import { listCalls } from "./turn-calls.ts";
 import { writtenCalls } from "./written-call.ts";
 
 export interface AnswerOptions {
@@ -30,6 +33,7 @@ export interface Retry {
   readonly reasons: readonly string[];
   readonly feedback: string;
   readonly warnings: readonly string[];
+  readonly calls: readonly TurnCall[];
 }
 
 export type AnswerOutcome = TurnEnd | Retry;
@@ -75,19 +79,21 @@ export function judgeAnswer(
   const mustBeWhole = ruleIndex.defaults || finish.signal || finish.table || finish.check;
   const broken = mustBeWhole ? brokenResponse(ruleIndex, text, options) : undefined;
   const { findings: flaws, signal } = checkText(ruleIndex, text, context, now, view);
-  const findings = broken ? [broken] : [...owed, ...flaws];
+  const findings = broken ? [broken] : [...owed, ...flaws, ...findFalseClaims(ruleIndex.finish.claims, memory, text)];
   const binding = ruleIndex.trial ? [] : findings.filter(isBinding);
   const [reasons, warnings] = [idsOf(binding), idsOf(findings.filter((finding) => !binding.includes(finding)))];
 
+  const calls = listCalls(memory, turn.calls);
   let outcome: AnswerOutcome;
   if (binding.length === 0)
-    outcome = { status: "final", report: text, signal, capped: turn.capped && !ruleIndex.trial, warnings };
+    outcome = { status: "final", report: text, signal, capped: turn.capped && !ruleIndex.trial, warnings, calls };
   else if (turn.retries >= ruleIndex.finish.retries || (turn.capped && owed.some(isBinding))) {
     outcome = {
       status: "failed",
       reasons,
       message: `The model gave no acceptable answer. ${explain(binding)}`,
       warnings,
+      calls,
     };
   } else {
     const next =
@@ -98,6 +104,7 @@ export function judgeAnswer(
       reasons,
       feedback: `Your answer was not accepted. ${explain(binding)} ${next}`.trimEnd(),
       warnings,
+      calls,
     };
   }
   const goesOn = outcome.status === "retry";

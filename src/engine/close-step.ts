@@ -1,26 +1,19 @@
 import type { Context } from "../expressions/expression.ts";
-import type { EndedCall, MemoryView } from "../rules/call.ts";
+import type { MemoryView } from "../rules/call.ts";
 import { noteDoubt } from "../rules/doubted.ts";
 import type { RuleWithPrecedence } from "../rules/rule.ts";
 import { watchTables } from "../rules/watched.ts";
 import { ALONE } from "./built-ins.ts";
+import { noteClaimedCalls } from "./claims.ts";
 import { isOnRoute, pendingFirsts } from "./first.ts";
 import { unlessOversized } from "./mending-limits.ts";
 import { countThought, firstsOf, type Opening } from "./opening.ts";
 import { findOwed, isBinding } from "./owed.ts";
 import type { RuleIndex } from "./rule-index.ts";
-import { metRequirements, readTurn, type TurnEnd, writeTurn } from "./turn.ts";
+import { type FailedTurn, type FinalAnswer, metRequirements, readTurn, type TurnEnd, writeTurn } from "./turn.ts";
+import { type CallReport, listCalls, logCalls } from "./turn-calls.ts";
 
-/** What became of one call of a step. */
-export interface CallReport {
-  readonly tool: string;
-  /** Empty unless it was refused. */
-  readonly refusedBy: readonly string[];
-  /** Its last run. Absent if it never ran. */
-  readonly ended: EndedCall | undefined;
-}
-
-const OUT_OF_RETRIES: TurnEnd = {
+const OUT_OF_RETRIES: Omit<FailedTurn, "calls"> = {
   status: "failed",
   reasons: ["finish.capped"],
   message: "The model kept calling tools after it was told to answer.",
@@ -72,9 +65,11 @@ export function closeStep(
       reports.flatMap(({ ended }) => ended ?? []),
       view,
     );
+  noteClaimedCalls(ruleIndex, memory, reports, context, now);
+  const calls = ruleIndex.turnless ? undefined : logCalls(memory, before.calls, settled, ruleIndex.thinkTool);
   if (opening.mending) {
     // The step is not the model's, so it counts towards no cap, and lets no `first` rule lapse.
-    writeTurn(memory, { ...before, fresh: before.fresh && !acted });
+    writeTurn(memory, { ...before, fresh: before.fresh && !acted, calls });
     return undefined;
   }
   for (const rule of firstsOf(ruleIndex, opening)) {
@@ -85,8 +80,9 @@ export function closeStep(
   const steps = before.steps + 1;
   const refusals = refused === reports.length ? before.refusals + 1 : 0;
   const overCap = opening.capped && !ruleIndex.trial;
-  const ended =
+  const end =
     overCap && before.retries >= retries ? OUT_OF_RETRIES : terminalEnd(ruleIndex, reports, view, context, now);
+  const ended = end && { ...end, calls: listCalls(memory, calls) };
   writeTurn(memory, {
     steps,
     refusals,
@@ -94,6 +90,7 @@ export function closeStep(
     capped: before.capped || steps >= maxSteps || refusals >= maxRefusals,
     fresh: !acted && (before.fresh || thought),
     thoughts,
+    calls,
     ended,
   });
   return ended;
@@ -117,7 +114,7 @@ function terminalEnd(
   view: MemoryView,
   context: Context,
   now: Date,
-): TurnEnd | undefined {
+): Omit<FinalAnswer, "calls"> | undefined {
   if (!ruleIndex.finish.terminal || ruleIndex.trial) return undefined;
   const prior = reports.findLast(({ tool }) => ruleIndex.forTool(tool).isTerminal)?.ended?.prior;
   if (!prior || reports.some(({ ended }) => ended?.outcome !== "succeeded")) return undefined;

@@ -4,7 +4,7 @@ import type { Call, Outcome } from "../rules/call.ts";
 import { type LoadedValue, LoadedValues } from "../rules/loaded-values.ts";
 import { withoutTurn } from "../rules/memory.ts";
 import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "./answer.ts";
-import { type CallReport, closeStep } from "./close-step.ts";
+import { closeStep } from "./close-step.ts";
 import { ALLOWED, type Decision, type Reason } from "./decision.ts";
 import { admit, type Receipts, settle } from "./effects.ts";
 import { classify, type Ending } from "./ending.ts";
@@ -16,6 +16,7 @@ import { makePlan, type Plan } from "./plan.ts";
 import type { RuleIndex } from "./rule-index.ts";
 import { recordPick } from "./select.ts";
 import type { TurnEnd } from "./turn.ts";
+import type { CallReport } from "./turn-calls.ts";
 
 export interface ReplayedCall {
   readonly tool: string;
@@ -129,9 +130,9 @@ export class Replay {
     const { opening, decisions, admitted } = step;
     running?.delete(opening.clock);
     const view = viewOf(ruleIndex, step.turn === memory.turn ? memory : withoutTurn(memory), opening.fresh, running);
-    const reports = step.calls.map(({ tool }, position): CallReport => {
+    const reports = step.calls.map(({ tool, args }, position): CallReport => {
       const run = admitted[position];
-      if (!run) return { tool, refusedBy: decisions[position]?.rules ?? [], ended: undefined };
+      if (!run) return { tool, refusedBy: decisions[position]?.rules ?? [], ended: undefined, args };
       const ended = classify(
         ruleIndex,
         run.call,

@@ -136,6 +136,7 @@ export class RuleIndex {
       requires: unlessSkipped("finish.requires", finish.requires) ?? [],
       signal: unlessSkipped("finish.signal", finish.signal),
       table: unlessSkipped("finish.table", finish.table),
+      claims: unlessSkipped("finish.claims", finish.claims) ?? [],
       check: unlessSkipped("finish.check", finish.check),
       terminal: unlessSkipped("finish.terminal", finish.terminal),
       maxSteps: unlessSkipped("finish.maxSteps", finish.maxSteps) ?? NEVER,

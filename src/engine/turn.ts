@@ -1,4 +1,6 @@
 import { type Memory, table } from "../rules/memory.ts";
+import type { TurnCall } from "../turn-call.ts";
+import type { CallLog } from "./turn-calls.ts";
 
 /** The turn's report. */
 export interface FinalAnswer {
@@ -12,6 +14,8 @@ export interface FinalAnswer {
   readonly tool?: string;
   /** The ids of `warn` rules that it left unmet. */
   readonly warnings: readonly string[];
+  /** What really became of the turn's calls. */
+  readonly calls: readonly TurnCall[];
 }
 
 /** The turn gave no report that meets the policy. */
@@ -20,6 +24,8 @@ export interface FailedTurn {
   readonly reasons: readonly string[];
   readonly message: string;
   readonly warnings: readonly string[];
+  /** What really became of the turn's calls. */
+  readonly calls: readonly TurnCall[];
 }
 
 export type TurnEnd = FinalAnswer | FailedTurn;
@@ -34,6 +40,7 @@ export interface TurnState {
   readonly fresh: boolean;
   /** Thoughts in a row. */
   readonly thoughts: number;
+  readonly calls?: CallLog | undefined;
   /** Set if the last step ended the turn. */
   readonly ended: TurnEnd | undefined;
 }
@@ -53,7 +60,9 @@ const NEW_TURN: TurnState = {
 export const metRequirements = table<true>("required", "permits", "turn");
 
 export function readTurn(memory: Memory): TurnState {
-  return memory.get(turns, "") ?? NEW_TURN;
+  const turn = memory.get(turns, "") ?? NEW_TURN;
+  // Format 1 kept no calls.
+  return turn.ended && !turn.ended.calls ? { ...turn, ended: { ...turn.ended, calls: [] } } : turn;
 }
 
 export function writeTurn(memory: Memory, state: TurnState): void {

@@ -1,6 +1,7 @@
-import { type CallReport, closeStep } from "../engine/close-step.ts";
+import { closeStep } from "../engine/close-step.ts";
 import type { Opening } from "../engine/opening.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
+import type { CallReport } from "../engine/turn-calls.ts";
 import { type Table, table } from "../rules/memory.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { runningSteps, setRunning } from "./running.ts";
@@ -19,8 +20,9 @@ const openSteps: Table<OpenStep> = { ...table("open", "permits", "turn"), isTran
 const NOT_REFUSED: readonly string[] = [];
 
 export function noteOpenStep({ memory }: Transaction, { id, opening, entries }: StepRecord): void {
-  const calls = entries.map(({ tool, status, decision }) => ({
+  const calls = entries.map(({ tool, ref, status, decision }) => ({
     tool,
+    ref,
     refusedBy: status === "refused" ? decision.rules : NOT_REFUSED,
   }));
   memory.set(openSteps, "", { id, opening, calls });
@@ -65,12 +67,18 @@ export function endStep(transaction: Transaction, id: string): TurnEnd | undefin
 
 function settleRecord(transaction: Transaction, record: StepRecord): CallReport[] {
   const spent = record.spent && new Set(record.spent);
-  const reports = record.entries.map(({ tool, status, decision, run, attempt }, position): CallReport => {
+  const reports = record.entries.map(({ tool, args, ref, status, decision, run, attempt }, position): CallReport => {
     const ended = run && endOfRun(transaction, record, position, run, status === "admitted" ? "withdrawn" : "unknown");
     if (run) releaseRun(transaction, record, position, run, "unknown", ended);
     const ran = ended !== undefined && ended.outcome !== "withdrawn";
     if (ran || attempt > 0) spent?.add(position);
-    return { tool, refusedBy: status === "refused" ? decision.rules : NOT_REFUSED, ended: ran ? ended : undefined };
+    return {
+      tool,
+      args,
+      ref,
+      refusedBy: status === "refused" ? decision.rules : NOT_REFUSED,
+      ended: ran ? ended : undefined,
+    };
   });
   if (record.overlap) setRunning(transaction.memory, record.opening.clock, false);
   closeRecord(transaction, record, spent ? [...spent] : []);
@@ -78,11 +86,12 @@ function settleRecord(transaction: Transaction, record: StepRecord): CallReport[
 }
 
 function recallReports(transaction: Transaction, { id, opening, calls }: OpenStep): CallReport[] {
-  return calls.map(({ tool, refusedBy }, position) => {
+  return calls.map(({ tool, ref, refusedBy }, position) => {
     const result = readResult(transaction, { id, overlap: false }, position);
-    if (!result) return { tool, refusedBy, ended: undefined };
+    if (!result) return { tool, ref, refusedBy, ended: undefined };
     return {
       tool: result.tool,
+      ref,
       refusedBy: NOT_REFUSED,
       ended: endedCall(transaction, opening.clock, result, result.outcome, result),
     };

@@ -11,14 +11,14 @@ const UNAVAILABLE = builtIn("store.unavailable", {
   remedy: "wait",
 });
 
-export const UNCHECKED_ANSWER: FailedTurn = {
+export const UNCHECKED_ANSWER: Omit<FailedTurn, "calls"> = {
   status: "failed",
   reasons: ["store.unavailable"],
   message: "The store is unavailable, so it is not known whether a call is still owed.",
   warnings: [],
 };
 
-export const ANSWER_IN_FORGOTTEN_TURN: FailedTurn = {
+export const ANSWER_IN_FORGOTTEN_TURN: Omit<FailedTurn, "calls"> = {
   status: "failed",
   reasons: ["call.replayed"],
   message: "The conversation was rewound into a turn so old that it is not known whether a call is still owed.",
@@ -54,7 +54,13 @@ export function refuseStepOffline(
       decision: refuseOffline(transaction, { id, opening }, position, call),
     }),
   );
-  const reports = entries.map(({ tool, decision }) => ({ tool, refusedBy: decision.rules, ended: undefined }));
+  const reports = entries.map(({ tool, args, ref, decision }) => ({
+    tool,
+    args,
+    ref,
+    refusedBy: decision.rules,
+    ended: undefined,
+  }));
   closeStep(ruleIndex, opening, reports, viewFor(transaction, memory.turn), context, now);
   return { id, opening, turn: memory.turn, overlap: false, spent: undefined, serials: 0, entries, unsettled: false };
 }

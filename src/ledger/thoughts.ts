@@ -1,6 +1,6 @@
-import type { CallReport } from "../engine/close-step.ts";
 import type { Opening } from "../engine/opening.ts";
 import type { RuleIndex } from "../engine/rule-index.ts";
+import type { CallReport } from "../engine/turn-calls.ts";
 import type { Args } from "../expressions/expression.ts";
 import { thoughtText } from "../policy/think-tool.ts";
 import type { Outcome } from "../rules/call.ts";

@@ -106,6 +106,7 @@ function compileSections(
     },
     finish: {
       ...finish,
+      claims: Object.entries(finish.claims ?? {}).map(([tool, matches]) => ({ tools: toolSet([tool]), matches })),
       requires: finish.requires?.map((tool) => toolSet([tool])) ?? [],
       terminal: finish.terminal && toolSet(finish.terminal),
     },

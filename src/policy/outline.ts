@@ -32,6 +32,7 @@ export function listMentions(sections: Sections): Mention[] {
     { path: ["readOnly"], tools: readOnly },
     { path: ["select", "always"], tools: select?.always },
     ...finish.requires.map((tools) => ({ path: ["finish", "requires"], tools })),
+    ...finish.claims.map(({ tools }) => ({ path: ["finish", "claims", ...tools.patterns], tools })),
     { path: ["finish", "terminal"], tools: finish.terminal },
     { path: ["finish", "check"], expression: finish.check },
   ];
@@ -43,7 +44,7 @@ export function listParts({ facts, rules, think, select, finish }: Sections, men
   for (const { path, expression } of mentions) {
     // A refusal stands without its message.
     if (path[0] === "rules" && path[2] === "message") continue;
-    const id = path[0] === "rules" ? String(path[1]) : path.join(".");
+    const id = path[0] === "rules" ? String(path[1]) : path.slice(0, 2).join(".");
     const needs = read.get(id) ?? [];
     if (expression?.reads("context")) needs.push("context");
     if (expression?.reads("now")) needs.push("clock");
@@ -59,6 +60,7 @@ export function listParts({ facts, rules, think, select, finish }: Sections, men
     ["finish.signal", finish.signal, ["answers"]],
     ["finish.table", finish.table, ["answers"]],
     ["finish.check", finish.check, ["answers"]],
+    ["finish.claims", finish.claims.length, ["answers", "turns"]],
     ["finish.terminal", finish.terminal, ["answers", "turns"]],
     ["finish.maxSteps", finish.maxSteps, ["turns"]],
     ["finish.maxRefusals", finish.maxRefusals, ["turns"]],

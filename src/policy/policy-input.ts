@@ -227,6 +227,8 @@ interface Finish<A extends Agent> {
   /** The report holds a Markdown table: anywhere, or as its last block. */
   readonly table?: true | "end";
   readonly check?: Expression<{ readonly text: string; readonly context: A["context"]; readonly now: Date }, boolean>;
+  /** For each tool, an RE2 pattern. An answer that matches is sent back unless that tool has succeeded. */
+  readonly claims?: { readonly [Tool in Name<A> | Glob]?: string };
   /** A success of one of these ends the turn. */
   readonly terminal?: WholeTools<A>;
   readonly maxSteps?: number;

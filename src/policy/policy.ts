@@ -37,7 +37,14 @@ export interface SelectSettings {
 
 type WrittenFinish = NonNullable<z.output<typeof SECTIONS.finish>>;
 
-export interface FinishSettings extends Omit<WrittenFinish, "requires" | "terminal"> {
+/** An answer that matches says that one of these tools took effect. */
+export interface Claim {
+  readonly tools: ToolSet;
+  readonly matches: (text: string) => boolean;
+}
+
+export interface FinishSettings extends Omit<WrittenFinish, "requires" | "terminal" | "claims"> {
+  readonly claims: readonly Claim[];
   /** One set for each name or glob. */
   readonly requires: readonly ToolSet[];
   readonly terminal: ToolSet | undefined;

@@ -77,10 +77,11 @@ export function describeWithPriority({ priority }: Sections, tool: string, descr
   return `${description && `${asSentence(description.trim())} `}When to use it: ${asSentence(entry.use)} ${rank}`;
 }
 
-function duties({ requires, terminal, maxSteps }: FinishSettings): string[] {
+function duties({ requires, claims, terminal, maxSteps }: FinishSettings): string[] {
   return [
     requires.length > 0 &&
       `Give it only after ${listedInFull(requires.map(anyOf), "and")} ${requires.length > 1 ? "have" : "has"} succeeded in this turn.`,
+    ...claims.map(({ tools }) => `Say that ${anyOf(tools)} took effect only if it has succeeded.`),
     terminal && `A successful call of ${anyOf(terminal)} ends your turn, so make it last.`,
     maxSteps && `Give it after at most ${maxSteps} rounds of tool calls.`,
   ].filter((line) => typeof line === "string");

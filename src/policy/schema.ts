@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { compilePattern } from "../expressions/functions.ts";
+import { errorMessage } from "../json.ts";
 import { factsSchema, letSchema } from "../rules/facts/schema.ts";
 import { KINDS } from "../rules/kinds.ts";
 import { expression, FINISHED_VARIABLES, JUDGED_VARIABLES, text, toolPattern, toolPatterns } from "../rules/schemas.ts";
@@ -33,6 +35,19 @@ export const thinkSchema = z
 
 const signalValue = z.string('Expected text. Put a value such as "YES", "true" or "1" in quotes.').trim().min(1);
 
+const pattern = z
+  .string()
+  .min(1)
+  .transform((source, { issues }) => {
+    try {
+      const compiled = compilePattern(source);
+      return (text: string): boolean => compiled.matcher(text).find();
+    } catch (error) {
+      issues.push({ code: "custom", input: source, message: `This is no RE2 pattern: ${errorMessage(error)}.` });
+      return z.NEVER;
+    }
+  });
+
 const finishSchema = z.strictObject({
   requires: toolPatterns.optional().describe("Each of these tools must have succeeded in the turn."),
   signal: z
@@ -51,6 +66,10 @@ const finishSchema = z.strictObject({
   check: expression(["text", "context", "now", "facts"], "boolean")
     .optional()
     .describe("Must be true of the answer's `text`."),
+  claims: z
+    .record(toolPattern, pattern)
+    .optional()
+    .describe("For each tool, an RE2 pattern. An answer that matches is sent back unless that tool has succeeded."),
   terminal: toolPatterns.optional().describe("A success of one of these tools ends the turn."),
   maxSteps: positive.optional().describe("Steps with calls before the turn is capped."),
   maxRefusals: positive

@@ -2,7 +2,8 @@ import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "../engine/a
 import { hear } from "../engine/hear.ts";
 import { makePlan, type Plan } from "../engine/plan.ts";
 import { currentPick, recordPick } from "../engine/select.ts";
-import type { TurnEnd } from "../engine/turn.ts";
+import { readTurn, type TurnEnd } from "../engine/turn.ts";
+import { listCalls } from "../engine/turn-calls.ts";
 import { UsageError } from "../errors.ts";
 import type { Context } from "../expressions/expression.ts";
 import { errorMessage, isRecord } from "../json.ts";
@@ -239,9 +240,10 @@ export class Conversation {
         !ruleIndex.trial &&
         ruleIndex.rules.some((rule) => rule.owed && rule.mode === "enforce");
       const outcome = isBlind
-        ? isOffline
-          ? UNCHECKED_ANSWER
-          : ANSWER_IN_FORGOTTEN_TURN
+        ? {
+            ...(isOffline ? UNCHECKED_ANSWER : ANSWER_IN_FORGOTTEN_TURN),
+            calls: listCalls(memory, readTurn(memory).calls),
+          }
         : judgeAnswer(ruleIndex, memory, text ?? "", options, context, now, runningSteps(memory), loaded).outcome;
       const details =
         outcome.status === "final" ? { reasons: [], signal: outcome.signal } : { reasons: [...outcome.reasons] };

@@ -68,7 +68,8 @@ export async function* askModel<Chunk, Response extends ModelResponse>(
     if (verdict.status === "final") return { ended: verdict, response };
     if (verdict.status === "failed") return { ended: verdict };
     const { reasons, warnings, feedback } = verdict;
-    if (isShown) return { ended: { status: "failed", reasons, warnings, message: ALREADY_SHOWN } };
+    if (isShown)
+      return { ended: { status: "failed", reasons, warnings, calls: verdict.calls, message: ALREADY_SHOWN } };
     // Only the text goes back: a call that did not parse would stand unanswered, and providers reject that.
     rejected.push({ role: "assistant", text: answerText(text).trim() || NO_TEXT }, { role: "user", text: feedback });
   }

@@ -88,7 +88,8 @@ it("stays the same size as calls on the same entities go on", async () => {
     }
     return JSON.stringify(conversation.snapshot()).length;
   };
-  const early = await sizeAfter(50);
+  // By then the list of the turn's calls is full.
+  const early = await sizeAfter(110);
   expect(await sizeAfter(450)).toBeLessThan(early * 1.2);
 });
 

@@ -84,6 +84,7 @@ export interface ToolEnding {
 }
 
 /** The turn's outcome as the application receives it. toolrail's own outcome objects fit. */
-export type TurnEnd =
+export type TurnEnd = { calls: readonly { tool: string; status: string; id?: string }[] } & (
   | { status: "final"; report: string; signal?: string | null; capped?: boolean }
-  | { status: "failed"; reasons: readonly string[] };
+  | { status: "failed"; reasons: readonly string[] }
+);

@@ -40,6 +40,14 @@ export class PlayedStep {
     };
   }
 
+  /** Its calls as the turn's outcome should list them. How one ends that did not fail is for the policy to say. */
+  listed(): object[] {
+    return this.calls.flatMap(({ call: tool, refused, fails }, position) => {
+      const status = refused ? "refused" : fails ? "failed" : expect.stringMatching(/^(?!refused)/);
+      return tool === this.policy.thinkTool?.name ? [] : { tool, id: this.idOf(position), status };
+    });
+  }
+
   execute(tool: string, args: Call["args"]): ToolEnding {
     this.ran.push({ tool, args });
     const index = this.toRun.findIndex((call) => isDeepStrictEqual(toCall(call), { tool, args }));

@@ -25,6 +25,8 @@ export class ScenarioPlayer {
   private context: Record<string, unknown>;
   private loaded: Record<string, unknown>;
   private readonly opened = new Set<string>();
+  /** By conversation, what the outcome of its turn should list. */
+  private readonly turnCalls = new Map<string, object[]>();
   private message?: string;
   private pick: string[] = [];
   private played?: PlayedStep;
@@ -104,6 +106,7 @@ export class ScenarioPlayer {
     const { conversation, context } = this;
     const message = this.message ?? (this.opened.has(conversation) ? undefined : "Hello.");
     this.opened.add(conversation);
+    if (message !== undefined) this.turnCalls.set(conversation, []);
     this.message = undefined;
     this.left = false;
     const [run] = await Promise.allSettled([agent.run({ conversation, context, message })]);
@@ -112,6 +115,9 @@ export class ScenarioPlayer {
     if (run.status === "rejected") throw run.reason;
     if (!this.played) throw new Error("The turn ended before the model was called.");
     this.played.expectEnd(run.value);
+    // Lookups that toolrail made have ids of its own.
+    const calls = run.value.calls.filter(({ id }) => id?.startsWith("call_"));
+    expect(calls, "the calls that the outcome lists").toMatchObject(this.turnCalls.get(conversation));
     this.played = undefined;
   }
 
@@ -123,6 +129,7 @@ export class ScenarioPlayer {
     for (let step = this.play.steps[this.cursor]; step; step = this.play.steps[++this.cursor]) {
       if (isResponse(step)) {
         this.played = new PlayedStep(step, ++this.cursor, request, this.play.policy);
+        this.turnCalls.get(this.conversation)?.push(...this.played.listed());
         return this.played.response();
       }
       if (step.wait) {

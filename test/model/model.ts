@@ -1,5 +1,15 @@
 import { evaluate, link, list, matches, names, ownKeys, THINK } from "./expressions.ts";
-import { covers, enforced, hasThinkTool, outcomeOf, rulesOf, stepsIn, succeeded, successesOf } from "./history.ts";
+import {
+  callsOf,
+  covers,
+  enforced,
+  hasThinkTool,
+  outcomeOf,
+  rulesOf,
+  stepsIn,
+  succeeded,
+  successesOf,
+} from "./history.ts";
 import { blocks, breach, debts, hasFreshThought, thoughtsInARow } from "./rules.ts";
 import { holdsBack, pendingFirsts, selected } from "./steering.ts";
 
@@ -97,6 +107,8 @@ export class Model {
       ...owed,
       signal && !text.startsWith("DONE: YES") && "finish.signal",
       check && evaluate(check, { text }) !== true && "finish.check",
+      Object.entries(this.finish.claims ?? {}).some(([tool, word]) => text.includes(word) && !this.#did(tool)) &&
+        "finish.claims",
     ];
     const reasons = unusable.some(Boolean) ? [unusable.find(Boolean)] : unmet.filter(Boolean);
     const hopeless = !this.#retriesLeft() || (this.#capped() && owed.length > 0);
@@ -152,6 +164,10 @@ export class Model {
     return debts(this, rule).every(
       (debt) => matches(tool, call) && debt.step < call.step && ownKeys(same, call)?.includes(debt.key),
     );
+  }
+
+  #did(tool) {
+    return successesOf(this, tool, callsOf(this, tool, "turn").length > 0 ? "turn" : "conversation").length > 0;
   }
 
   #missing() {

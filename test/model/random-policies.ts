@@ -89,6 +89,7 @@ const finish = object({
   terminal: sometimes(tool),
   signal: sometimes(constant(SIGNAL), 5),
   check: sometimes(constant("text.startsWith('DONE')"), 5),
+  claims: sometimes(pick({ pay: "YES" }, { "get_*": "YES" }, { act_x: "YES", get_b: "Maybe" })),
   maxSteps: sometimes(fc.integer({ min: 1, max: 5 })),
   maxRefusals: sometimes(pick(1, 2, 3), 4),
   retries: sometimes(pick(0, 1, 3)),

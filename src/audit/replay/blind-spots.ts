@@ -62,7 +62,7 @@ export function unloggedContext(policy: CompiledPolicy, known: readonly ContextP
 
 function needs(policy: CompiledPolicy, { id, needs }: Part, gap: Gap, gaps: readonly Gap[]): boolean {
   const rule = policy.rules.find((rule) => rule.id === id);
-  if (gap === "history") return rule?.readsHistory ?? false;
+  if (gap === "history") return rule?.readsHistory ?? id === "finish.claims";
   if (gap === "durations") return rule?.needs.includes("clock") ?? false;
   if (gap === "content") return rule?.readsContent || readsContent(policy, id);
   // These judge calls as well as answers, wherever turns can be told: a terminal call is held to what is owed.

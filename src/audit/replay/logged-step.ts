@@ -1,10 +1,11 @@
-import { type CallReport, closeStep } from "../../engine/close-step.ts";
+import { closeStep } from "../../engine/close-step.ts";
 import type { Decision } from "../../engine/decision.ts";
 import { admit, type Receipts, settle } from "../../engine/effects.ts";
 import { classify } from "../../engine/ending.ts";
 import { judge } from "../../engine/gate.ts";
 import { countThought, type Opening, openStep, viewOf } from "../../engine/opening.ts";
 import type { RuleIndex } from "../../engine/rule-index.ts";
+import type { CallReport } from "../../engine/turn-calls.ts";
 import type { Context } from "../../expressions/expression.ts";
 import { rememberRejection } from "../../rules/approve.ts";
 import type { Call, EndedCall, MemoryView } from "../../rules/call.ts";
@@ -127,7 +128,7 @@ export class LoggedStep {
     const reports = [...this.#byPosition.values()].map(({ tool, line, admitted }): CallReport => {
       const ended = admitted && this.#settle(admitted);
       const refusedBy = line.verdict === "refuse" ? line.rules : [];
-      return { tool, refusedBy, ended: ended?.outcome === "withdrawn" ? undefined : ended };
+      return { tool, args: line.args, refusedBy, ended: ended?.outcome === "withdrawn" ? undefined : ended };
     });
     closeStep(this.#ruleIndex, this.opening, reports, this.#view(), this.#context, this.#now);
   }

@@ -98,7 +98,13 @@ export class HookGuard {
       const reason = `toolrail could not check the rules: ${fault}`;
       if (this.#options.mode === "warn") return { systemMessage: reason };
       if (name === "Stop")
-        this.#setup.onTurn?.({ status: "failed", reasons: ["store.unavailable"], message: reason, warnings: [] });
+        this.#setup.onTurn?.({
+          status: "failed",
+          reasons: ["store.unavailable"],
+          message: reason,
+          warnings: [],
+          calls: [],
+        });
       // The cause may quote a connection string, so only the user is shown it.
       return { ...blocked(name, isCallEvent(name) ? "toolrail could not check it." : reason), systemMessage: reason };
     }
