@@ -18,6 +18,8 @@ export interface BrokenRule {
   readonly warning: boolean;
   /** Why the rule could not be worked out. */
   readonly error: string | undefined;
+  /** The clauses that were false, with their values, unless the message has them all. */
+  readonly unmet: string | undefined;
   /** The earlier call that the rule looked at. */
   readonly evidence: RecordedCall | undefined;
   /** The entries of facts that the rule read. */

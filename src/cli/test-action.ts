@@ -23,13 +23,14 @@ export async function runTests(files: readonly string[]): Promise<number> {
 
 function describeFailure({ file, name, failure }: ScenarioResult): string[] {
   if (!failure) return [];
-  const { line, step, subject, expected, actual, message } = failure;
+  const { line, step, subject, expected, actual, message, unmet = [] } = failure;
   const lines = [
     `FAIL ${file}:${line} ${name}`,
     `  step ${step}, ${subject}`,
     `    expected: ${JSON.stringify(expected)}`,
     `    actual:   ${JSON.stringify(actual)}`,
     ...(message ? [`    message:  ${message}`] : []),
+    ...unmet.map((clauses) => `    unmet:    ${clauses}`),
   ];
   return [`${lines.join("\n")}\n`];
 }

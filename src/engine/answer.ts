@@ -1,4 +1,5 @@
 import { type Context, Fault } from "../expressions/expression.ts";
+import { findUnmet } from "../expressions/unmet.ts";
 import { signalInstruction, tableInstruction } from "../policy/prompt.ts";
 import type { MemoryView } from "../rules/call.ts";
 import { withFacts } from "../rules/facts/fact-reader.ts";
@@ -162,10 +163,15 @@ function checkText(
   const answer = withFacts({ text, context, now }, policy.facts, view);
   const holds = finish.check?.test(answer) ?? true;
   if (holds !== true) {
-    const reason = finish.check?.shown
-      ? `Its text must meet this condition: ${finish.check.shown}.`
-      : "Its text did not pass the application's check.";
-    const objection = { reason, ...(holds instanceof Fault && { error: holds.message, lacks: holds.lacks }) };
+    const unmet = finish.check && holds === false ? findUnmet(finish.check, answer) : undefined;
+    const quoted = unmet ? unmet.shown : finish.check?.shown;
+    const objection = {
+      reason: quoted
+        ? `Its text must meet this condition: ${quoted}.`
+        : "Its text did not pass the application's check.",
+      ...(unmet && { unmet: unmet.whole }),
+      ...(holds instanceof Fault && { error: holds.message, lacks: holds.lacks }),
+    };
     findings.push(builtIn("finish.check", answer.facts?.explain(objection) ?? objection));
   }
   return { findings, signal: reading?.status === "found" ? reading.value : null };

@@ -15,6 +15,8 @@ export interface Reason {
   readonly warning?: true;
   /** What went wrong in an expression. It is for you: it may quote `context`, and the model never sees it. */
   readonly error?: string;
+  /** The clauses of a condition that were false, with their values. It too is for you, and may quote `context`. */
+  readonly unmet?: string;
   /** The earlier call that `where` was not true of. */
   readonly evidence?: Prior;
   /** The entries of facts that the rule read. They are for you: the model never sees a loaded value. */
@@ -101,13 +103,14 @@ export function idsOf(findings: readonly Finding[]): string[] {
 }
 
 export function reasonOf(finding: Finding, warning: boolean): Reason {
-  const { fix = NOTHING, error, evidence, facts } = finding.objection;
+  const { fix = NOTHING, error, unmet, evidence, facts } = finding.objection;
   return {
     rule: finding.by.id,
     message: explain([finding]),
     fix,
     ...(warning && { warning }),
     ...(error !== undefined && { error }),
+    ...(unmet !== undefined && { unmet }),
     ...(evidence && { evidence }),
     ...(facts && { facts }),
   };

@@ -1,6 +1,7 @@
 import { type ASTNode, Environment, type ParseResult } from "@marcbachmann/cel-js";
 import { nearest } from "../documents/nearest.ts";
 import { isDate } from "../realm.ts";
+import { type ClauseSource, splitClauses } from "./clauses.ts";
 import { addFunctions, OWN } from "./functions.ts";
 import { factsNeeded, findNameUses, type NameUses } from "./name-uses.ts";
 import { type Definition, type Evaluation, type Names, NO_NAMES } from "./names.ts";
@@ -43,6 +44,7 @@ export interface CelProgram extends NameUses {
   /** Set when the whole expression is one path from a variable. */
   readonly path: Path | undefined;
   factsNeededFor(value: boolean | undefined): ReadonlySet<string>;
+  clauses(): ClauseSource[];
 }
 
 /** Parses and type-checks. Throws an error whose message says what to mend. */
@@ -106,7 +108,13 @@ export function compileCel(
     needed.set(value, facts);
     return facts;
   };
-  return { ...uses, run, path: variablePath(program.ast, false, variables), factsNeededFor };
+  return {
+    ...uses,
+    run,
+    path: variablePath(program.ast, false, variables),
+    factsNeededFor,
+    clauses: () => splitClauses(source, program.ast),
+  };
 }
 
 function variablePath(node: ASTNode, optionalToo: boolean, variables: readonly string[]): Path | undefined {

@@ -53,6 +53,12 @@ export class Fault {
   }
 }
 
+/** One side of a condition's outermost `&&`s, with the values that it compares. */
+export interface Clause {
+  readonly condition: Expression;
+  readonly operands: readonly Expression[];
+}
+
 /** What a plan gets from an expression that can't be answered without the call's arguments, or without a missing fact. */
 export const NEEDS_ARGS: unique symbol = Symbol("needs args");
 
@@ -77,6 +83,8 @@ export class Expression implements Formula {
   private readonly run: (variables: Variables, evaluation?: Evaluation) => unknown;
   private readonly seesFacts: boolean;
   private readonly seesNames: boolean;
+  private readonly compile: (source: string) => Expression;
+  private knownClauses: readonly Clause[] | undefined;
   private contextReads: ContextReads | undefined;
 
   constructor(
@@ -90,6 +98,7 @@ export class Expression implements Formula {
       ({ run: this.run, path: this.path, alias: this.alias } = this.program);
       this.source = written.trim().replace(/\s*\n\s*/g, " ");
     } else this.run = names === NO_NAMES ? (values) => written(values) : withNames(written, variables, names);
+    this.compile = (source) => new Expression(source, variables, "any", names);
     const own = this.program?.own ?? [];
     this.paths = this.program?.paths ?? [];
     this.names = [...new Set(own.flatMap((name) => [name, ...(name.formula?.names ?? [])]))];
@@ -129,6 +138,28 @@ export class Expression implements Formula {
   /** The text for a model, unless it would give away a secret. */
   get shown(): string | undefined {
     return this.isSecret ? undefined : this.source;
+  }
+
+  /** A `let` that stands as a clause gives its own. They are compiled when a refusal first needs them. */
+  get clauses(): readonly Clause[] {
+    this.knownClauses ??= (this.program?.clauses() ?? []).flatMap(({ condition, operands }) => {
+      const formula = this.names.find(({ name }) => name === condition)?.formula;
+      if (formula instanceof Expression && formula.clauses.length > 0) return formula.clauses;
+      return this.part(condition).map((part) => ({
+        condition: part,
+        operands: operands.flatMap((operand) => this.part(operand)),
+      }));
+    });
+    return this.knownClauses;
+  }
+
+  /** Not every part stands on its own: `cel` in `cel.bind`, for one. */
+  private part(source: string): Expression[] {
+    try {
+      return [this.compile(source)];
+    } catch {
+      return [];
+    }
   }
 
   /** The paths that it reads in `context`. For a function, those that it has read since `watchContext`. */

@@ -3,6 +3,7 @@ import { digest } from "../digest.ts";
 import { durationInWords } from "../expressions/duration.ts";
 import { Fault } from "../expressions/expression.ts";
 import type { Key } from "../expressions/keys.ts";
+import { findUnmet } from "../expressions/unmet.ts";
 import { type AfterSpec, AfterTerms } from "./after-terms.ts";
 import type { Call, Fix, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Demands } from "./demands.ts";
@@ -151,15 +152,18 @@ export class AfterRule extends Rule {
     const { where, same, earlierTurn } = this.spec;
     if (where) {
       const evidence = this.table.terms.priorOf(found);
-      const holds = where.test(variablesFor(where, call, { prior: evidence }));
+      const variables = variablesFor(where, call, { prior: evidence });
+      const holds = where.test(variables);
       if (holds !== true) {
-        const needed = where.shown ? ` It must show: ${where.shown}.` : "";
-        const readsArgs = where.mayRead("args");
+        const unmet = holds === false ? findUnmet(where, variables) : undefined;
+        const quoted = unmet || this.isExplained ? this.quoted(unmet) : where.shown;
+        const readsArgs = unmet?.needsArgs ?? where.mayRead("args");
         const renewal = readsArgs ? "" : ` A new result from ${this.lookup()} would replace it.`;
         return {
-          reason: `The result of ${found.tool}${forKeys(same.own, [key])} does not allow this call.${this.isExplained ? "" : needed}${renewal}`,
+          reason: `The result of ${found.tool}${forKeys(same.own, [key])} does not allow this call.${quoted ? ` It must show: ${quoted}.` : ""}${renewal}`,
           remedy: readsArgs ? "change-arguments" : "refresh",
           evidence,
+          ...(unmet && { unmet: unmet.whole }),
           ...(holds instanceof Fault && { error: holds.message, lacks: holds.lacks }),
         };
       }

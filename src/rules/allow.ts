@@ -1,4 +1,5 @@
 import { type Expression, Fault, NEEDS_ARGS } from "../expressions/expression.ts";
+import { findUnmet } from "../expressions/unmet.ts";
 import type { Call, Objection, PlannedCall } from "./call.ts";
 import type { Demands } from "./demands.ts";
 import { Rule, type RuleHead } from "./rule.ts";
@@ -31,7 +32,9 @@ export class AllowRule extends Rule {
   override judge(call: Call): Objection | undefined {
     const holds = this.spec.test(call);
     if (holds === true) return undefined;
-    return this.objection(holds, this.spec.testWithoutArgs(call) === NEEDS_ARGS);
+    const unmet = holds === false ? findUnmet(this.spec, call) : undefined;
+    const readsArgs = unmet?.needsArgs !== false && this.spec.testWithoutArgs(call) === NEEDS_ARGS;
+    return { ...this.objection(holds, readsArgs, this.quoted(unmet)), ...(unmet && { unmet: unmet.whole }) };
   }
 
   override blocks(planned: PlannedCall): Objection | undefined {
@@ -39,14 +42,11 @@ export class AllowRule extends Rule {
     return holds === true || holds === NEEDS_ARGS ? undefined : this.objection(holds, false);
   }
 
-  private objection(holds: false | Fault, readsArgs: boolean): Objection {
+  private objection(holds: false | Fault, readsArgs: boolean, quoted?: string): Objection {
     if (holds instanceof Fault) return uncheckable(holds, readsArgs);
+    const reason = quoted && `It is allowed only if ${quoted}.`;
+    if (readsArgs) return { reason: reason ?? "It is not permitted with these arguments.", remedy: "change-arguments" };
     // The application may change `context`, even when a tool is called.
-    if (!readsArgs) return { reason: "It is not permitted here.", remedy: this.spec.isFixed ? "none" : "tell-user" };
-    const shown = this.isExplained ? undefined : this.spec.shown;
-    return {
-      reason: shown ? `It is allowed only if ${shown}.` : "It is not permitted with these arguments.",
-      remedy: "change-arguments",
-    };
+    return { reason: reason ?? "It is not permitted here.", remedy: this.spec.isFixed ? "none" : "tell-user" };
   }
 }

@@ -71,6 +71,7 @@ export interface Objection {
   /** A person's approval would lift it. */
   readonly asks?: true;
   readonly error?: string;
+  readonly unmet?: string;
   readonly evidence?: Prior;
   /** For the person who is asked. */
   readonly question?: string;

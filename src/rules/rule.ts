@@ -2,6 +2,7 @@ import type { Path } from "../documents/problems.ts";
 import type { Expression } from "../expressions/expression.ts";
 import type { Names } from "../expressions/names.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
+import type { Unmet } from "../expressions/unmet.ts";
 import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Demands, Precedence } from "./demands.ts";
 import type { PiiKind } from "./detect-pii.ts";
@@ -104,6 +105,11 @@ export abstract class Rule implements RuleHead {
 
   /** The rule for the prompt, in which these rules stand. Empty if there is nothing that the model may be told. */
   abstract sentence(rules: readonly Rule[]): string;
+
+  /** What a refusal quotes of a false condition. A message stands for the whole, but can't say which part failed. */
+  protected quoted(unmet: Unmet | undefined): string | undefined {
+    return this.isExplained && !unmet?.isPart ? undefined : unmet?.shown;
+  }
 
   /** Judges a call that it covers. */
   judge(_call: Call, _view: MemoryView): Objection | undefined {

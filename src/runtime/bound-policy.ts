@@ -103,7 +103,13 @@ export class BoundPolicy {
     const think = this.asksToThink(tools) ? policy.think : undefined;
     return this.isTrial
       ? ""
-      : writePrompt({ ...policy, rules, think, priority: [], finish: { requires: [], claims: [], terminal: undefined } });
+      : writePrompt({
+          ...policy,
+          rules,
+          think,
+          priority: [],
+          finish: { requires: [], claims: [], terminal: undefined },
+        });
   }
 
   asksToThink(tools: readonly string[]): boolean {

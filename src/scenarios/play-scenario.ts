@@ -1,4 +1,4 @@
-import type { Fix } from "../engine/decision.ts";
+import type { Fix, Reason } from "../engine/decision.ts";
 import type { Ending } from "../engine/ending.ts";
 import { asOutput, readOutput } from "../engine/read-output.ts";
 import { ToolFailure } from "../errors.ts";
@@ -23,6 +23,8 @@ export interface Mismatch {
   readonly actual: unknown;
   /** What the model was told, if anything. */
   readonly message: string | undefined;
+  /** For each rule whose condition was false, the clauses that were, with their values. */
+  readonly unmet?: readonly string[];
 }
 
 type Difference = Omit<Mismatch, "step" | "line">;
@@ -137,10 +139,10 @@ class Player {
   }
 
   private async playCall(step: Step, position: number, call: ScenarioCall, subject: string): Promise<void> {
-    const { verdict, rules, fix, warnings, message } = await step.begin(position);
-    this.compare(`${subject}: refused`, asSet(call.refused), asSet(rules), message);
+    const { verdict, rules, fix, warnings, message, reasons } = await step.begin(position);
+    this.compare(`${subject}: refused`, asSet(call.refused), asSet(rules), message, reasons);
     if (call.fix) this.compare(`${subject}: fix`, asFixes(call.fix), asFixes(fix), message);
-    this.compare(`${subject}: warned`, asSet(call.warned), asSet(warnings));
+    this.compare(`${subject}: warned`, asSet(call.warned), asSet(warnings), undefined, reasons);
     if (verdict === "allow") await step.finish(position, endingOf(call));
   }
 
@@ -174,9 +176,22 @@ class Player {
     if (expected.mayFinish !== undefined) this.compare("plan: mayFinish", expected.mayFinish, mayFinish);
   }
 
-  private compare(subject: string, expected: unknown, actual: unknown, message?: string): void {
-    if (canonicalJson(expected) !== canonicalJson(actual))
-      this.difference ??= { subject, expected, actual, message: message || undefined };
+  private compare(
+    subject: string,
+    expected: unknown,
+    actual: unknown,
+    message?: string,
+    reasons: readonly Reason[] = [],
+  ): void {
+    if (canonicalJson(expected) === canonicalJson(actual)) return;
+    const unmet = reasons.flatMap(({ rule, unmet }) => (unmet && !message?.includes(unmet) ? `${rule}: ${unmet}` : []));
+    this.difference ??= {
+      subject,
+      expected,
+      actual,
+      message: message || undefined,
+      ...(unmet.length > 0 && { unmet }),
+    };
   }
 }
 

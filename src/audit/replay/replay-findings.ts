@@ -22,9 +22,17 @@ export class ReplayFindings {
   }
 
   brokenRules(reasons: readonly Reason[]): BrokenRule[] {
-    return reasons.map(({ rule, message, warning = false, error, evidence, facts }) => {
+    return reasons.map(({ rule, message, warning = false, error, unmet, evidence, facts }) => {
       const origin = (evidence as FinishedCall | undefined)?.origin;
-      return { rule, message, warning, error, facts, evidence: origin && this.steps[origin.step]?.[origin.serial] };
+      return {
+        rule,
+        message,
+        warning,
+        error,
+        unmet: unmet && !message.includes(unmet) ? unmet : undefined,
+        facts,
+        evidence: origin && this.steps[origin.step]?.[origin.serial],
+      };
     });
   }
 }

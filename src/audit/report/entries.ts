@@ -1,5 +1,5 @@
 import type { FactRead } from "../../rules/call.ts";
-import type { AuditError, AuditedConversation, DecisionSummary, Outcome } from "../findings.ts";
+import type { AuditError, AuditedConversation, BrokenRule, DecisionSummary, Outcome } from "../findings.ts";
 import type { SplitGroup } from "../split.ts";
 import type { RuleCount, Tally } from "../tally.ts";
 
@@ -19,6 +19,8 @@ export interface Violation extends Place {
   readonly message: string;
   /** Why the rule could not be worked out. */
   readonly error?: string;
+  /** The clauses that were false, with their values, unless the message has them all. */
+  readonly unmet?: string;
   /** The entries of facts that it read. */
   readonly facts?: readonly FactRead[];
   /** How the call ended. An answer that was given has `succeeded`. */
@@ -31,6 +33,8 @@ export interface Refusal extends Place {
   readonly message: string;
   /** Why the rule could not be worked out. */
   readonly error?: string;
+  /** The clauses that were false, with their values, unless the message has them all. */
+  readonly unmet?: string;
   /** The entries of facts that it read. */
   readonly facts?: readonly FactRead[];
 }
@@ -91,18 +95,19 @@ export function addEntries({ file, index: conversation, calls, findings }: Audit
     const [number, tool, args] = [judged?.number ?? null, call?.tool ?? null, call?.args ?? null];
     const outcome = judged?.outcome ?? "succeeded";
     // Written out, since a spread here is 2% of an audit.
-    for (const { rule, message, error, facts } of broken) {
+    for (const cause of broken) {
+      const { rule, message } = cause;
       if (happened)
         into.violations.push(
-          withCause({ file, conversation, call: number, tool, args, rule, message, outcome }, error, facts),
+          withCause({ file, conversation, call: number, tool, args, rule, message, outcome }, cause),
         );
-      else into.refusals.push(withCause({ file, conversation, call: number, tool, args, rule, message }, error, facts));
+      else into.refusals.push(withCause({ file, conversation, call: number, tool, args, rule, message }, cause));
     }
     if (change) into.changes.push({ file, conversation, call: number, tool, args, ...change });
   }
 }
 
-function withCause<Entry>(entry: Entry, error: string | undefined, facts: readonly FactRead[] | undefined): Entry {
-  const explained = facts ? { ...entry, facts } : entry;
+function withCause<Entry>(entry: Entry, { error, unmet, facts }: BrokenRule): Entry {
+  const explained = facts || unmet ? { ...entry, ...(unmet && { unmet }), ...(facts && { facts }) } : entry;
   return error === undefined ? explained : { ...explained, error };
 }

@@ -95,9 +95,10 @@ function linesOf({ step, call, broken, happened, change }: Finding, { calls }: A
     : `answer${happened ? "" : ", stopped"}: ${JSON.stringify(shorten(step.text, EXCERPT))}`;
   const lines = [`  ${subject}`];
   if (change) lines.push(`    changed: ${describeChange(change)}`);
-  for (const { rule, message, warning, error, evidence, facts = [] } of broken) {
+  for (const { rule, message, warning, error, unmet, evidence, facts = [] } of broken) {
     lines.push(`    ${rule}${warning ? " (warn)" : ""}: ${shorten(message, 1000)}`);
     if (error) lines.push(`      error: ${shorten(error, 1000)}`);
+    if (unmet) lines.push(`      unmet: ${shorten(unmet, 1000)}`);
     for (const fact of facts) lines.push(`      fact: ${describeFact(fact, EXCERPT)}`);
     if (evidence) lines.push(`      evidence: call ${calls.get(evidence)?.number}, ${describeCall(evidence, EXCERPT)}`);
   }

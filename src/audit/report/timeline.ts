@@ -79,13 +79,14 @@ ${refusal !== "" && html`<h4>${told}</h4><blockquote>${shorten(refusal, TEXT_LEN
 }
 
 function brokenRule(
-  { rule, message, warning, error, evidence, facts }: BrokenRule,
+  { rule, message, warning, error, unmet, evidence, facts }: BrokenRule,
   refusal: string,
   view: View,
 ): Markup {
   const number = evidence && view.calls.get(evidence)?.number;
   return html`<h3>${rule}${warning && " (warn)"}</h3>${!refusal.includes(message) && prose(message)}
 ${error !== undefined && html`<h4>Error</h4><pre>${shorten(error, TEXT_LENGTH)}</pre>`}
+${unmet !== undefined && html`<h4>What was not met</h4><pre>${shorten(unmet, TEXT_LENGTH)}</pre>`}
 ${facts && html`<div class="facts"><h4>Facts the rule read</h4><pre>${facts.map((fact) => describeFact(fact, TEXT_LENGTH)).join("\n")}</pre></div>`}
 ${
   evidence &&
