@@ -72,11 +72,15 @@ it.each(blocks.filter(isFragment))("loads the part of a policy in $name", ({ nam
   expect(() => parsePolicy(`version: 1\n${text}`, { file: name })).not.toThrow();
 });
 
-it.each(yamlWith("scenarios"))("passes the scenarios in $name", async ({ text }) => {
-  await inScratch({ "scenarios.yaml": text }, async () => {
-    expect((await runScenarios(join(SCRATCH, "scenarios.yaml"))).filter(({ failure }) => failure)).toEqual([]);
-  });
-});
+// guide.test.ts runs the guide's, beside their policy.
+it.each(yamlWith("scenarios").filter(({ name }) => !name.startsWith("docs-guide")))(
+  "passes the scenarios in $name",
+  async ({ text }) => {
+    await inScratch({ "scenarios.yaml": text }, async () => {
+      expect((await runScenarios(join(SCRATCH, "scenarios.yaml"))).filter(({ failure }) => failure)).toEqual([]);
+    });
+  },
+);
 
 describe.each(pages)("%s", (page) => {
   it("links only to files and headings that exist", () => {
