@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { importTools } from "../check/import-tools.ts";
 import { UsageError } from "../errors.ts";
@@ -6,6 +6,7 @@ import { listServerTools } from "../init/list-server-tools.ts";
 import { planStarter, type Starter } from "../init/starter.ts";
 import { profileOf } from "../init/tool-profile.ts";
 import { POLICY_FILE, policyText, scenariosText } from "../init/write-starter.ts";
+import { isModule } from "../node/import-module.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 import { parsePolicy } from "../policy/parse-policy.ts";
 import { printable } from "../printable.ts";
@@ -17,7 +18,7 @@ export interface InitFlags {
 }
 
 export async function initAction(command: readonly string[], { tools: toolsFile, out }: InitFlags): Promise<void> {
-  if ((toolsFile === undefined) === (command.length === 0) || /\.(json|ya?ml)$/i.test(command[0] ?? "")) {
+  if ((toolsFile === undefined) === (command.length === 0) || isPlainFile(command[0])) {
     throw new UsageError(
       "Name the agent's tools in one of two ways:\n" +
         "  toolrail init --tools FILE    definitions as JSON or YAML, or a module that exports `tools`\n" +
@@ -58,6 +59,12 @@ export async function initAction(command: readonly string[], { tools: toolsFile,
     `  npx toolrail test ${paths.scenarios}`,
   ];
   console.log(printable(lines.join("\n")));
+}
+
+/** As in `toolrail init tools.ts`, which names no program. */
+function isPlainFile(path = ""): boolean {
+  if (/\.(json|ya?ml)$/i.test(path)) return true;
+  return isModule(path) && ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o111) === 0;
 }
 
 function summaryOf({ tools, rules }: Starter): string {

@@ -132,6 +132,7 @@ it("overwrites nothing, and then writes nothing", async () => {
 it.each([
   [[], undefined],
   [["tools.json"], undefined],
+  [["src/tools.ts"], undefined],
   [["server"], "tools.json"],
 ])("shows both ways to name the tools, given %j and %j", (command, tools) =>
   expect(initAction(command, { tools, out: newFolder() })).rejects.toThrow(/--tools FILE.*-- COMMAND/s),
