@@ -53,7 +53,10 @@ export function readYaml(text: string, file?: string): YamlDocument {
     const found = parses || syntax.length > 0 ? pattern.exec(text) : null;
     if (found) throw refuse(message, placeOf(found.index + found[0].length - 1));
   }
-  const problems: Problem[] = syntax.map(({ pos, code, message }) => ({
+  // After its first syntax error, each token of a line is one.
+  const lines = new Set<number | undefined>();
+  const firsts = syntax.filter(({ pos }) => lines.size < lines.add(placeOf(pos[0]).line).size);
+  const problems: Problem[] = firsts.map(({ pos, code, message }) => ({
     ...placeOf(pos[0]),
     path: [],
     message: `${message.split("\n")[0]}.${SYNTAX_HINTS[code] ?? ""}`,
@@ -89,6 +92,11 @@ const PASTING_FAULTS = [
     parses: true,
   },
   { pattern: /^ *\t(?=[ \t]*\S)/m, message: "This line is indented with a tab. Indent with spaces.", parses: false },
+  {
+    pattern: /^\uFEFF?\{.*\}\s*\n\{/,
+    message: "This is JSON Lines: a second value starts here. Expected one JSON or YAML document.",
+    parses: false,
+  },
   { pattern: /^ *\/(?=[/*] )/m, message: COMMENT, parses: false },
 ];
 const SYNTAX_HINTS: Partial<Record<string, string>> = {

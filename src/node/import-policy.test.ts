@@ -42,6 +42,13 @@ describe("a policy as people keep it", () => {
     (text) => expect(() => loadPolicy(saved("commented.yaml", text))).toThrow(/A comment in YAML starts with #/),
   );
 
+  it("gives one syntax error a line, and names JSON Lines", () => {
+    expect(() => loadPolicy(saved("lines.json", '{"version":1}\r\n{"version":1}'))).toThrow(
+      /^[^\n]*:2:1: This is JSON Lines[^\n]*$/,
+    );
+    expect(() => loadPolicy(saved("after.json", '{"version":1} "rules": {"a": 1}'))).toThrow(/^[^\n]*:1:15: [^\n]*$/);
+  });
+
   it("writes out both meanings of a list of prerequisites", () => {
     const text =
       "version: 1\nrules:\n  look: { tools: refund, after: [{ tool: get_order, same: id }, { tool: get_user }] }";
