@@ -1,4 +1,4 @@
-"""Greedy text generation for several prompts at once, which on a CPU is about three times as fast as one by one."""
+"""Greedy text generation for several prompts at once, which even on a CPU is faster than one by one."""
 
 import os
 import queue
@@ -30,6 +30,8 @@ class Generator:
         params.n_ctx, params.n_batch, params.n_seq_max = CACHE_TOKENS, BATCH_TOKENS, SLOTS
         params.n_threads = params.n_threads_batch = threads
         params.kv_unified = True
+        # From 64 rows on, attention is computed over the whole cache, and not over each row's own prompt.
+        params.n_ubatch = 60
         self.context = llama.llama_init_from_model(self.model.model, params)
         self.memory = llama.llama_get_memory(self.context)
         self.batch = llama.llama_batch_init(BATCH_TOKENS, 0, 1)
