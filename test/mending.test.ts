@@ -65,6 +65,26 @@ describe("a loop of your own", () => {
     expect(ran).toHaveLength(16);
   });
 
+  it("leaves out of the prompt only an order that it supplies in full", () => {
+    const look = { tool: "look", same: "id" };
+    const tells = (review, others, schema, options) => {
+      const rules = { review: { tools: "pay", after: look, ...review }, ...others };
+      const { prompt } = open(schema, definePolicy({ version: 1, readOnly: "look", rules }), options);
+      return prompt.includes("Before pay, call look");
+    };
+    expect([tells(), tells({}, { once: { tools: "pay", limit: 1 } })]).toEqual([false, false]);
+    expect([
+      tells({ after: { ...look, where: "prior.result.ok" } }),
+      tells({ after: { ...look, earlierTurn: true } }),
+      tells({ after: { tool: "look", same: { value: "context.id", as: "prior.args.id" } } }),
+      tells({ message: "Check the payee." }),
+      tells({}, { ponder: { tools: "pay", think: true } }),
+      tells({}, {}, z.object({ id: z.string(), pin: z.string() })),
+      tells({}, {}, undefined, { mode: "warn" }),
+    ]).not.toContain(false);
+    expect(policy.prompt).toContain("Before pay, call look");
+  });
+
   it("mends nothing in warn mode", async () => {
     const ran = [];
     await open(undefined, policy, { mode: "warn" }).runStep([pay], ({ tool }) => ran.push(tool));
@@ -105,8 +125,8 @@ describe("createAgent", () => {
     await agent.invoke(say(), thread());
     await agent.invoke(say("And?"), thread());
     const { messages } = model.requests[2];
-    expect(messages.map(({ type }) => type)).toEqual(["system", "human", "ai", "tool", "ai", "human"]);
-    expect(messages[3].content).toEqual([{ type: "text", text: mended("seen").replace(/\n.*$/, "") }, image]);
+    expect(messages.map(({ type }) => type)).toEqual(["human", "ai", "tool", "ai", "human"]);
+    expect(messages[2].content).toEqual([{ type: "text", text: mended("seen").replace(/\n.*$/, "") }, image]);
   });
 
   it("does not run a returnDirect tool, which would end the run", async () => {

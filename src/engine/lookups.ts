@@ -18,7 +18,7 @@ export function lookupsFor(ruleIndex: RuleIndex, { verdict, reasons, fix }: Deci
 }
 
 /** Whether mending could lift what blocks a tool, once the model has said which entity it means. */
-export function isSupplied(ruleIndex: RuleIndex, rule: Rule, { fix = [] }: Objection): boolean {
+export function isSupplied(ruleIndex: RuleIndex, rule: Rule, { fix = [] }: Pick<Objection, "fix">): boolean {
   const given = rule.demands.prerequisite?.same.prior.argumentNames ?? [];
   const canCall = ({ tool }: Fix): boolean =>
     ruleIndex.mayLookUp(tool) && (ruleIndex.requiredArgs.get(tool) ?? []).every((name) => given.includes(name));

@@ -9,6 +9,7 @@ import type { Same } from "./same.ts";
 export interface Prerequisite {
   readonly tool: ToolSet;
   readonly same: Same;
+  readonly where: Expression | undefined;
   readonly scope: Scope;
   readonly until: ToolSet | undefined;
   readonly consume: boolean;

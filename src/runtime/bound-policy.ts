@@ -1,4 +1,5 @@
 import type { RuleIndex } from "../engine/rule-index.ts";
+import { rulesToTell } from "../engine/rules-to-tell.ts";
 import { SetupError } from "../errors.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 import { namesTool, type Policy } from "../policy/policy.ts";
@@ -39,7 +40,9 @@ export class BoundPolicy {
     this.ruleIndex = ruleIndex;
     this.options = options;
     this.thinkTool = policy.thinkTool;
+    this.prompt = promptOn(ruleIndex, policy, skip, options);
     this.settings = {
+      prompt: this.prompt,
       thinkTool: policy.thinkTool,
       selector: options.selector,
       hostSelects: options.hostSelects === true,
@@ -53,12 +56,6 @@ export class BoundPolicy {
           ? () => checkSharedCounters(ruleIndex, store)
           : undefined,
     };
-    const answerless = { ...ruleIndex.finish, maxSteps: undefined };
-    const think = options.lacks?.includes("thoughts") ? undefined : ruleIndex.policy.think;
-    this.prompt =
-      skip.length === 0 && think === ruleIndex.policy.think
-        ? policy.prompt
-        : writePrompt({ ...ruleIndex.policy, rules: ruleIndex.rules, think, finish: answerless });
     this.judgesText = ruleIndex.policy.parts.some(
       ({ id, needs }) => id.startsWith("finish.") && needs.includes("answers"),
     );
@@ -137,4 +134,13 @@ export class BoundPolicy {
   private rulesAbout(tools: readonly string[]): Rule[] {
     return this.ruleIndex.rules.filter((rule) => tools.some((tool) => rule.tools.has(tool)));
   }
+}
+
+/** The policy's prompt, without what this host can't enforce or does for the model. */
+function promptOn(ruleIndex: RuleIndex, policy: Policy, skip: readonly string[], options: HostOptions): string {
+  const rules = options.cannotMend ? ruleIndex.rules : rulesToTell(ruleIndex);
+  const think = options.lacks?.includes("thoughts") ? undefined : ruleIndex.policy.think;
+  if (skip.length > 0 || think !== ruleIndex.policy.think)
+    return writePrompt({ ...ruleIndex.policy, rules, think, finish: { ...ruleIndex.finish, maxSteps: undefined } });
+  return rules.length === ruleIndex.rules.length ? policy.prompt : writePrompt({ ...ruleIndex.policy, rules });
 }

@@ -52,6 +52,7 @@ export interface StepResult {
 
 /** What all conversations of one agent share. */
 export interface ConversationSettings {
+  readonly prompt: string;
   readonly thinkTool: ThinkTool | undefined;
   readonly selector: Selector | undefined;
   /** The host calls `select` itself, once it has the message. */
@@ -79,6 +80,11 @@ export class Conversation {
 
   get id(): string {
     return this.#runner.id;
+  }
+
+  /** The policy's text for the system prompt, without the lookups that `runStep` makes for the model. */
+  get prompt(): string {
+    return this.#settings.prompt;
   }
 
   /** Values from the application. Replace it when they change. */

@@ -33,6 +33,8 @@ export interface HostOptions extends EnforceOptions {
   /** The agent may have more tools than these. */
   readonly partialTools?: boolean | undefined;
   readonly lacks?: readonly Need[] | undefined;
+  /** The host can run no tool itself. */
+  readonly cannotMend?: boolean | undefined;
   /** The host brings a selector of its own. */
   readonly hostSelects?: boolean | undefined;
   /** The host offers the policy's think tool itself, so the agent must have none of that name. */

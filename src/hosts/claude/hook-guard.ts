@@ -57,7 +57,15 @@ export class HookGuard {
     const lacks: Need[] = ["selector", "annotations", ...(lacksThinkTool ? (["thoughts"] as const) : [])];
     this.#policy = policy;
     const tools = knownTools(policy, otherTools);
-    this.#options = { ...options, store, tools, partialTools: true, host: "A Claude Code hook", lacks };
+    this.#options = {
+      ...options,
+      store,
+      tools,
+      partialTools: true,
+      host: "A Claude Code hook",
+      lacks,
+      cannotMend: true,
+    };
     this.#setup = setup;
     checkContext(options.context);
     new BoundPolicy(policy, this.#options);
