@@ -1,7 +1,12 @@
 # The scenario for each recipe in docs/recipes.md, under its heading.
 Look a thing up before changing it:
   steps:
-    - { call: refund, args: { order_id: A }, refused: [look-first], mended: [{ call: get_order, args: { order_id: A } }] }
+    - {
+        call: refund,
+        args: { order_id: A },
+        refused: [look-first],
+        mended: [{ call: get_order, args: { order_id: A } }],
+      }
     - { call: cancel, args: { order_id: A } }
 Act only if the lookup allows it:
   steps:
@@ -21,7 +26,12 @@ Act only on a fresh result, and only once on each:
 Decide on several lookups together:
   steps:
     - { call: get_order, args: { order_id: A }, result: { customer_id: C } }
-    - { call: refund, args: { order_id: A }, refused: [members-only], fix: [{ tool: get_customer, args: { customer_id: C } }] }
+    - {
+        call: refund,
+        args: { order_id: A },
+        refused: [members-only],
+        fix: [{ tool: get_customer, args: { customer_id: C } }],
+      }
     - { call: get_customer, args: { customer_id: C }, result: { tier: gold } }
     - { call: refund, args: { order_id: A } }
 Ask my own backend:
