@@ -37,8 +37,14 @@ export async function generateStep(run: AgentRun, tools: StepTools, model: Model
   return { content: [{ type: "text", text: response }], finishReason: STOP, usage, warnings: [] };
 }
 
-/** The same, streamed. */
-export async function streamStep(run: AgentRun, tools: StepTools, model: Model, given: Request): Promise<Streamed> {
+/** The same, streamed. `isUnseen`: the framework shows nothing of the stream until it has ended. */
+export async function streamStep(
+  run: AgentRun,
+  tools: StepTools,
+  model: Model,
+  given: Request,
+  isUnseen = false,
+): Promise<Streamed> {
   const [lookups, request] = await mend(run, tools, given);
   if (lookups.length > 0) return streamOf([...lookups, { type: "finish", finishReason: CALLS, usage: NO_USAGE }]);
   let usage: Usage = NO_USAGE;
@@ -56,14 +62,15 @@ export async function streamStep(run: AgentRun, tools: StepTools, model: Model, 
     for await (let part of opened.stream as unknown as AsyncIterable<StreamPart>) {
       if (part.type === "text-delta") text += part.delta;
       if (part.type === "finish") {
-        [finish, usage] = [part.finishReason, addUsage(usage, part.usage)];
-        part = { ...part, usage };
+        [finish, usage] = [asFinish(part.finishReason), addUsage(usage, part.usage)];
+        part = { ...part, finishReason: finish, usage };
       }
       if (part.type === "stream-start") {
         if (!hasStarted) yield part;
         hasStarted = true;
       } else if (part.type === "ping") yield part;
-      else if (steered.hold || held.length > 0 || isOwnCall(part) || part.type === "finish") held.push(part);
+      else if (steered.hold || isUnseen || held.length > 0 || isOwnCall(part) || part.type === "finish")
+        held.push(part);
       else {
         isShown ||= text.trim() !== "" || part.type === "tool-input-start";
         yield part;
@@ -99,6 +106,11 @@ export async function streamStep(run: AgentRun, tools: StepTools, model: Model, 
     cancel: async () => void (await source.return(undefined)),
   });
   return { ...opened, stream: output };
+}
+
+/** Mastra still takes models of the interface's version 2, whose reason is one word. */
+function asFinish(reason: Finish | Finish["unified"]): Finish {
+  return typeof reason === "string" ? { unified: reason, raw: undefined } : reason;
 }
 
 export function streamOf(parts: readonly StreamPart[]): Streamed {

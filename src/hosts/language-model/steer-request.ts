@@ -76,7 +76,7 @@ function choiceOf(
 }
 
 /** Joined to the application's instructions, since some servers take only one system message. */
-function withRules(prompt: Request["prompt"], rules: string): Request["prompt"] {
+export function withRules(prompt: Request["prompt"], rules: string): Request["prompt"] {
   if (rules === "") return prompt;
   const end = prompt.findIndex(({ role }) => role !== "system");
   const last = prompt[end - 1];

@@ -1,3 +1,4 @@
+import { isRecord } from "../../json.ts";
 import type { Usage } from "./types.ts";
 
 export const NO_USAGE: Usage = {
@@ -7,17 +8,12 @@ export const NO_USAGE: Usage = {
 
 /** A rejected answer is paid for too. */
 export function addUsage(before: Usage, usage: Usage): Usage {
-  return {
-    ...usage,
-    inputTokens: addCounts(before.inputTokens, usage.inputTokens),
-    outputTokens: addCounts(before.outputTokens, usage.outputTokens),
-  };
+  return before === NO_USAGE ? usage : { ...(sum(before, usage) as Usage), raw: usage.raw };
 }
 
-function addCounts<Counts extends Record<string, number | undefined>>(before: Counts, counts: Counts): Counts {
-  const sums = Object.entries(before).map(([key, count]) => [
-    key,
-    count === undefined ? counts[key] : count + (counts[key] ?? 0),
-  ]);
-  return { ...counts, ...Object.fromEntries(sums) };
+/** Each version of the interface nests its counts differently. */
+function sum(before: unknown, count: unknown): unknown {
+  if (typeof before === "number") return before + (typeof count === "number" ? count : 0);
+  if (!isRecord(before) || !isRecord(count)) return count ?? before;
+  return Object.fromEntries(Object.keys({ ...before, ...count }).map((key) => [key, sum(before[key], count[key])]));
 }
