@@ -1,44 +1,12 @@
 import { isStepCount, jsonSchema, type ModelMessage, ToolLoopAgent, tool } from "ai";
-import { ToolFailure } from "toolrail";
 import { guardConversation, TurnFailedError } from "toolrail/ai-sdk";
-import { scriptedModel } from "../../examples/ai-sdk/scripted-model.ts";
 import { describeConformance } from "./describe-conformance.ts";
 import type { Host, Stage } from "./host.ts";
-
-function modelFor(stage: Stage) {
-  return scriptedModel(async ({ prompt, tools = [], toolChoice }) => {
-    const parts = prompt.flatMap(({ content }) =>
-      typeof content === "string" ? [{ type: "text", text: content }] : content,
-    );
-    const results = parts
-      .filter(({ type }) => type === "tool-result")
-      .map(({ toolCallId, output }) => ({
-        id: toolCallId,
-        text: output.value?.content?.[0].text ?? output.value ?? output.reason ?? "",
-        isError: output.type !== "text",
-      }));
-    const step = await stage.model({
-      offered: toolChoice?.type === "none" ? [] : tools.map(({ name }) => name),
-      forced: toolChoice?.type === "tool" ? toolChoice.toolName : null,
-      results,
-      text: [...parts, ...results].map(({ text }) => text ?? "").join("\n"),
-    });
-    const broken = step.malformed ? [{ tool: stage.tools[0], args: '{"query": ' }] : [];
-    return { text: step.text, calls: [...step.calls, ...broken], finish: step.truncated ? "length" : undefined };
-  });
-}
+import { executeFor, modelFor } from "./language-model-stage.ts";
 
 function toolsFor(stage: Stage) {
   const toolNamed = (name: string) =>
-    tool({
-      inputSchema: jsonSchema({ type: "object" }),
-      execute: (args) => {
-        const { kind, text } = stage.execute(name, args);
-        if (kind === "returns") return text;
-        if (kind === "errors") return { content: [{ type: "text", text }], isError: true };
-        throw kind === "fails" ? new ToolFailure(text) : new Error(text);
-      },
-    });
+    tool({ inputSchema: jsonSchema({ type: "object" }), execute: executeFor(stage, name) });
   return Object.fromEntries(stage.tools.map((name) => [name, toolNamed(name)]));
 }
 
