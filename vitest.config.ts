@@ -16,6 +16,12 @@ export default defineConfig({
     include: ["{src,test,examples}/**/*.test.ts"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    env: { LANGSMITH_TRACING: "false", LANGCHAIN_TRACING_V2: "false", OPENAI_AGENTS_DISABLE_TRACING: "1" },
+    env: {
+      LANGSMITH_TRACING: "false",
+      LANGCHAIN_TRACING_V2: "false",
+      OPENAI_AGENTS_DISABLE_TRACING: "1",
+      MASTRA_TELEMETRY_DISABLED: "1",
+      MASTRA_OFFLINE: "true",
+    },
   },
 });

@@ -30,6 +30,7 @@ peers=$(node -p 'const { peerDependencies: peers, devDependencies: tested } = re
 # shellcheck disable=SC2086
 install_app "$tarball" $peers
 node entry-points.cjs
+node mastra.cjs
 
 cp hosts.ts hosts.mts
 cp hosts.ts hosts.cts

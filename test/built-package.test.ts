@@ -10,7 +10,7 @@ cpSync(new URL("package", import.meta.url), app.folder, { recursive: true });
 const dist = join(app.installed, "dist");
 const installedBeside = [...Object.keys(manifest.dependencies), ...Object.keys(manifest.peerDependencies)];
 
-it.each(["app.mjs", "app.cjs", "entry-points.cjs"])("runs %s", (program) => {
+it.each(["app.mjs", "app.cjs", "entry-points.cjs", "mastra.cjs"])("runs %s", (program) => {
   expect(app.node(program)).toMatchObject({ status: 0, stdout: expect.stringMatching(/works|loads/) });
 });
 

@@ -1,6 +1,7 @@
 import { createServer } from "node:http";
 import { createMCPClient } from "@ai-sdk/mcp";
 import { MultiServerMCPClient } from "@langchain/mcp-adapters";
+import { MCPClient } from "@mastra/mcp";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
@@ -9,12 +10,14 @@ import { createAgent } from "langchain";
 import { MultiServerMCPClient as MultiServerMCPClient1 } from "mcp-adapters-1";
 import { guardConversation as guardAi } from "toolrail/ai-sdk";
 import { toolrailMiddleware } from "toolrail/langchain";
+import { guardAgent } from "toolrail/mastra";
 import { guardConversation as guardAgents } from "toolrail/openai-agents";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { scriptedModel } from "../examples/ai-sdk/scripted-model.ts";
 import { ScriptedModel } from "../examples/shared/scripted-model.ts";
 import * as agents from "./support/agents-setup.ts";
 import { call, policyOf, say } from "./support/langchain-agent.ts";
+import { plainAgent } from "./support/mastra-agent.ts";
 
 const text = (value) => ({ type: "text", text: value });
 const resource = { type: "resource", resource: { uri: "file:///a.txt", text: "two" } };
@@ -73,6 +76,15 @@ it.each([
   ["@langchain/mcp-adapters 2", onLangChain(MultiServerMCPClient)],
   ["the Agents SDK's getAllMcpTools()", onAgents(async (server) => ({ tools: await getAllMcpTools([server]) }))],
   ["the Agents SDK's mcpServers", onAgents((server) => ({ mcpServers: [server] }))],
+  [
+    "@mastra/mcp",
+    async (url, policy, options) => {
+      const client = new MCPClient({ servers: { shop: { url: new URL(url) } } });
+      const { agent } = plainAgent("shopper", [NAMES.map((tool) => ({ tool })), "Done."]);
+      await guardAgent(policy, agent, options).generate("Go.", { toolsets: await client.listToolsets() });
+      await client.disconnect();
+    },
+  ],
   [
     "@ai-sdk/mcp",
     async (url, policy, options) => {

@@ -138,7 +138,7 @@ export function tooLateToJudge(tool: string): string {
 }
 
 /** Such conversations keep one set of counts, so a call that both judged would count twice. */
-function isSameConversation(one: CallHome, other: CallHome): boolean {
+export function isSameConversation(one: CallHome, other: CallHome): boolean {
   if (one.conversation === other.conversation) return true;
   return (
     one.store !== undefined &&

@@ -7,6 +7,7 @@ import { SetupError } from "../errors.ts";
 export const PEERS = {
   "@langchain/core": "1.5.1",
   "@langchain/langgraph": "1.7.5",
+  "@mastra/core": "1.85.0",
   "@openai/agents-core": "0.20.0",
   ai: "7.1.5",
   langchain: "1.6.7",

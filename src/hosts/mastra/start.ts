@@ -1,0 +1,22 @@
+import { ENTRIES, isDelegated } from "./internals.ts";
+
+/** How a run was started. */
+export interface Start {
+  /** A supervisor started it, and passes its approval requests on. */
+  readonly isDelegated: boolean;
+  readonly isStreamed: boolean;
+  /** Its input is plain text, and no list of messages. */
+  readonly isText: boolean;
+  /** What the application resumes it with, and the call that it names. */
+  readonly resumed: { readonly data: unknown; readonly id: string | undefined } | undefined;
+}
+
+export function readStart(entry: keyof typeof ENTRIES, args: readonly unknown[]): Start {
+  const [first, options] = [args[ENTRIES[entry] - 1], Object(args[ENTRIES[entry]])];
+  return {
+    isDelegated: isDelegated(options),
+    isStreamed: entry !== "generate" && entry !== "resumeGenerate",
+    isText: typeof first === "string",
+    resumed: entry === "generate" || entry === "stream" ? undefined : { data: first, id: options.toolCallId },
+  };
+}
