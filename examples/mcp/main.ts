@@ -42,4 +42,12 @@ async function play(title: string, proxy: string[]): Promise<void> {
 
 console.log("The calls are scripted; the client and the server are real.");
 await play("Without the policy", []);
-await play("With the policy", [...toolrail, "mcp", "--policy", here("policy.yaml"), "--", process.execPath]);
+await play("With the policy", [
+  ...toolrail,
+  "mcp",
+  "--policy",
+  here("policy.yaml"),
+  "--per-process",
+  "--",
+  process.execPath,
+]);

@@ -13,6 +13,10 @@ export interface HostFlags {
 
 export interface McpFlags extends HostFlags {
   readonly conversation?: string;
+  readonly perProcess?: boolean;
+  readonly url?: string;
+  readonly tokenEnv?: string;
+  readonly headerEnv?: string[];
 }
 
 export interface HookFlags extends HostFlags {

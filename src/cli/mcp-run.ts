@@ -1,4 +1,5 @@
 import { Console } from "node:console";
+import { UsageError } from "../errors.ts";
 import { runMcpProxy } from "../hosts/mcp/run-mcp-proxy.ts";
 import { importPolicy } from "../node/import-policy.ts";
 import { decisionLog } from "../observe/decision-log.ts";
@@ -10,7 +11,8 @@ import { openStore } from "./open-store.ts";
 import { readContext } from "./read-context.ts";
 
 export async function runMcpCommand(command: string[], flags: McpFlags): Promise<void> {
-  const { conversation, mode, unenforced, otherTools } = flags;
+  const { conversation, perProcess, url, mode, unenforced, otherTools } = flags;
+  const headers = readHeaders(flags);
   // What a policy's functions log must not reach the client.
   Object.assign(console, new Console(process.stderr));
   const policy = await importPolicy(flags.policy);
@@ -24,9 +26,29 @@ export async function runMcpCommand(command: string[], flags: McpFlags): Promise
   const stop = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
   try {
-    const options = { context, store, conversation, mode, unenforced, otherTools, onDecision };
-    await runMcpProxy(policy, { ...options, command, signal: stop.signal });
+    const options = { context, store, conversation, perProcess, mode, unenforced, otherTools, onDecision };
+    await runMcpProxy(policy, { ...options, command, url, headers, signal: stop.signal });
   } finally {
     await store?.close();
   }
+}
+
+function readHeaders({ tokenEnv, headerEnv = [] }: McpFlags): Record<string, string> {
+  // The errors do not repeat the flag's value: it may be the secret itself, given by mistake.
+  const read = (flag: string, variable = ""): string => {
+    const value = Object.hasOwn(process.env, variable) ? process.env[variable]?.trim() : undefined;
+    if (value) return value;
+    throw new UsageError(
+      `${flag} names an environment variable that is not set. Give its name, without a $, and set it in the \`env\` of this server in the client's configuration.`,
+    );
+  };
+  const headers = headerEnv.map((pair, index): [string, string] => {
+    const [, name, variable] = /^([^=]+)=(.+)$/.exec(pair) ?? [];
+    if (name === undefined) throw new UsageError("--header-env takes NAME=VARIABLE, as in X-Api-Key=MY_KEY.");
+    return [name, read(`--header-env number ${index + 1}`, variable)];
+  });
+  if (tokenEnv !== undefined) headers.push(["Authorization", `Bearer ${read("--token-env", tokenEnv)}`]);
+  if (new Set(headers.map(([name]) => name.toLowerCase())).size < headers.length)
+    throw new UsageError("Two of --header-env and --token-env set the same header. Keep one.");
+  return Object.fromEntries(headers);
 }

@@ -10,7 +10,8 @@ import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/
 import { listUnknownCalls } from "toolrail";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { databases, openStore, scratchFile } from "../../test/support/databases.ts";
-import { accept, officialClient } from "../../test/support/mcp.ts";
+import { serveHttp } from "../../test/support/http-mcp.ts";
+import { accept, officialClient, says } from "../../test/support/mcp.ts";
 
 const node = process.execPath;
 const CLI = ["--import", "tsx", fileURLToPath(new URL("main.ts", import.meta.url)), "mcp"];
@@ -27,11 +28,11 @@ function fileWith(name, content) {
 const policyFlag = (rules) => ["--policy", fileWith("policy.json", JSON.stringify({ version: 1, rules }))];
 const proxied = (rules, flags, server) => [...CLI, ...policyFlag(rules), ...flags, "--", node, ...server];
 
-async function connect(kind, args, elicit) {
+async function connect(kind, args, elicit, env?) {
   const { client, call } = officialClient(kind, elicit);
   const Transport = kind === "SDK 1" ? OldTransport : NewTransport;
   onTestFinished(() => client.close());
-  await client.connect(new Transport({ command: node, args, stderr: "ignore" }));
+  await client.connect(new Transport({ command: node, args, env, stderr: "ignore" }));
   return { client, call };
 }
 
@@ -74,7 +75,7 @@ describe.each(["SDK 1", "SDK 2, negotiating"])("toolrail mcp with %s", (kind) =>
     const direct = await connect(kind, EVERYTHING, elicit);
     const { client, call } = await connect(
       kind,
-      proxied({ once: { tools: "echo", limit: 1 } }, [], EVERYTHING),
+      proxied({ once: { tools: "echo", limit: 1 } }, ["--per-process"], EVERYTHING),
       elicit,
     );
     for (const ask of [
@@ -100,6 +101,25 @@ describe.each(["SDK 1", "SDK 2, negotiating"])("toolrail mcp with %s", (kind) =>
 });
 
 describe("toolrail mcp", () => {
+  it("reaches a remote server with headers from the environment, and keeps its limit across a restart", async () => {
+    const tools = [{ name: "pay", inputSchema: { type: "object" } }];
+    const { url, callsOf } = await serveHttp({ tools, execute: () => says("paid") });
+    const log = scratchFile("log.jsonl");
+    const flags = ["--url", url, "--token-env", "TOKEN", "--header-env", "X-Team=TEAM", "--log", log];
+    const kept = ["--store", `${scratchFile("state")}/`, "--conversation", "one"];
+    const args = [...CLI, ...policyFlag({ once: { tools: "pay", limit: 1 } }), ...flags, ...kept];
+    for (const [kind, isError] of [
+      ["SDK 1", false],
+      ["SDK 2 on revision 2026-07-28", true],
+    ]) {
+      const { client, call } = await connect(kind, args, undefined, { TOKEN: "s3cret\r\n", TEAM: "red" });
+      expect((await call("pay")).isError).toBe(isError);
+      await client.close();
+    }
+    expect(callsOf("pay")).toMatchObject([{ headers: { authorization: "Bearer s3cret", "x-team": "red" } }]);
+    expect(readFileSync(log, "utf8")).not.toContain("s3cret");
+  });
+
   for (const { name, skip, create } of databases) {
     it.skipIf(skip)(`keeps a call spent after its server is killed, in ${name}`, async () => {
       const store = await create();
@@ -163,6 +183,14 @@ describe("toolrail mcp", () => {
   it.each([
     ["a rule that needs answers", owed, [], /tested.*unenforced/s],
     ["a rule that needs turns", { each: { tools: "a", limit: { max: 1, scope: "turn" } } }, [], /each.*unenforced/s],
+    [
+      "a limit that a restart would reset",
+      { once: { tools: "a", limit: 1 } },
+      [],
+      /"once" would start anew.*--per-process/,
+    ],
+    ["a URL beside the command", {}, ["--url", "not one"], /Name one MCP server/],
+    ["a token in place of its variable", {}, ["--token-env", "s3cret"], /^(?!.*s3cret).*not set/s],
     ["a conversation with no store", {}, ["--conversation", "a"], /needs --store/],
     ["a store of another kind", {}, ["--store", "redis://127.0.0.1"], /SQLite file, or a postgres/],
     ["a context that does not parse", {}, ["--context", '{"a": '], /--context/],

@@ -35,11 +35,12 @@ export const accept = (approved) => ({ action: "accept", content: { approved } }
 export const says = (text, isError = false) => ({ content: [{ type: "text", text }], isError });
 
 /** The proxy in this process, with pipes in place of a client and a server. */
-export function proxyOnPipes(policy, options = {}) {
+export function proxyOnPipes(policy, options = {}, start?) {
   const [fromClient, toClient, toServer, fromServer] = Array.from({ length: 4 }, () => new PassThrough());
   const exited = new Promise((resolve) => fromServer.on("close", () => resolve(1)));
   const server = { stdin: toServer, stdout: fromServer, exited, stop: () => void fromServer.end() };
-  const done = proxyStreams(policy, options, { input: fromClient, output: toClient }, async () => server);
+  const settings = { perProcess: !options.conversation, ...options };
+  const done = proxyStreams(policy, settings, { input: fromClient, output: toClient }, start ?? (async () => server));
   const ended = done.catch((error) => error);
   const close = () => {
     fromClient.end();
@@ -76,7 +77,7 @@ export async function connectUnder(
   const ran = [];
   const proxy = await connectThroughProxy({
     kind,
-    policy: definePolicy({ version: 1, rules, ...extra }),
+    policy: definePolicy({ version: 1, name: "proxied", rules, ...extra }),
     tools,
     execute(tool, args, request) {
       ran.push([tool, args]);

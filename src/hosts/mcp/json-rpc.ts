@@ -24,15 +24,22 @@ export const errorReply = (code: number, message: string): Reply => ({ error: { 
 export const fields = (value: unknown): Fields => (isRecord(value) ? value : {});
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const MAY_HOLD_LARGE = /(?:^|[:,[])\s*-?\d{16}/;
+
+/** Turns each integer past 2^53 into a string that starts with `mark`. */
+export function markLargeIntegers(json: string, mark: string): string {
+  if (!MAY_HOLD_LARGE.test(json)) return json;
+  return json.replace(STRING_OR_NUMBER, (token) =>
+    /^-?\d{16,308}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token,
+  );
+}
 
 /** Like `JSON.parse`, but an integer past 2^53 becomes a bigint: rounding a 64-bit id would name another entity. */
 export function parseMessage(line: string): unknown {
   const value = JSON.parse(line);
-  if (!/[:,[]\s*-?\d{16}/.test(line)) return value;
+  if (!MAY_HOLD_LARGE.test(line)) return value;
   const mark = randomUUID();
-  const marked = line.replace(STRING_OR_NUMBER, (token) =>
-    /^-?\d{16,308}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token,
-  );
+  const marked = markLargeIntegers(line, mark);
   return JSON.parse(marked, (_, item) =>
     typeof item === "string" && item.startsWith(mark) ? BigInt(item.slice(mark.length)) : item,
   );

@@ -3,6 +3,7 @@ import { SetupError } from "../../errors.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { printable } from "../../printable.ts";
+import { listed } from "../../rules/words.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
 import type { EnforceOptions } from "../../runtime/options.ts";
@@ -12,9 +13,9 @@ import type { Fields } from "./json-rpc.ts";
 export interface GuardOptions extends Omit<EnforceOptions, "selector"> {
   /** The id of the conversation that all calls belong to. Needs a `store`. Default: a new one. */
   readonly conversation?: string;
-  readonly context?: Record<string, unknown>;
-  /** Tools that the policy names and this server may not list: another server's, or ones that it adds later. */
-  readonly otherTools?: readonly string[];
+  /** Accepts that limits and bans start anew whenever the client starts the proxy again. */
+  readonly perProcess?: boolean | undefined;
+  readonly context?: Record<string, unknown> | undefined;
 }
 
 export interface Guard {
@@ -25,17 +26,20 @@ export interface Guard {
 /** Checks all that can be checked before the server starts. `bind` checks the rest, against the server's tools. */
 export function prepareGuard(
   policy: Policy,
-  { conversation, context, otherTools = [], ...options }: GuardOptions,
+  { conversation, context, perProcess, ...options }: GuardOptions,
 ): { prompt: string; bind: (tools: readonly Fields[]) => Guard } {
   if (conversation !== undefined && !options.store) {
     throw new SetupError("--conversation needs --store: without one, each start would begin the conversation anew.");
   }
+  if (conversation !== undefined && perProcess)
+    throw new SetupError("--conversation outlasts the process, and --per-process does not. Give one of them.");
   const id = conversation ?? `mcp-${randomUUID()}`;
   const lacks = ["turns", "answers", "selector", "messages"] as const;
   const settings = { ...options, host: "toolrail mcp", lacks, addsThinkTool: true, fallbackStore: memoryStore() };
-  const { prompt } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
+  const { prompt, outlivesTurn } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
+  if (outlivesTurn.length > 0 && conversation === undefined && !perProcess) throw forgetful(outlivesTurn);
   // A tool that the server takes away is no misspelling, and must not stop the others.
-  const known = new Map<unknown, Fields | string>(otherTools.map((name) => [name, name]));
+  const known = new Map<unknown, Fields>();
 
   function bind(tools: readonly Fields[]): Guard {
     for (const tool of tools) known.set(tool.name, tool);
@@ -54,4 +58,14 @@ export function prepareGuard(
 function misfit(message: string): Error {
   console.error(printable(message));
   return new SetupError(message);
+}
+
+function forgetful(rules: readonly string[]): SetupError {
+  const names = listed(
+    rules.map((id) => `"${id}"`),
+    "and",
+  );
+  return new SetupError(
+    `${names} would start anew whenever the client restarts the proxy. To keep what is spent and banned, add --store FOLDER/ and --conversation ID. To accept that, add --per-process (in code, \`perProcess: true\`).`,
+  );
 }

@@ -1,20 +1,22 @@
 import type { Readable, Writable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
-import { ToolrailError } from "../../errors.ts";
+import { SetupError, ToolrailError } from "../../errors.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { Peer } from "./peer.ts";
 import { type GuardOptions, prepareGuard } from "./prepare-guard.ts";
 import { readLines } from "./read-lines.ts";
 import { Relay } from "./relay.ts";
+import type { RemoteAddress } from "./remote-address.ts";
+import { connectRemote } from "./remote-server.ts";
 import { type ServerProcess, startServer } from "./server-process.ts";
 import { ServerTools } from "./server-tools.ts";
 
-export interface McpProxyOptions extends GuardOptions {
-  /** The server's program and its arguments. */
-  readonly command: readonly string[];
+export interface McpProxyOptions extends GuardOptions, Partial<RemoteAddress> {
+  /** The server's program and its arguments. Give this or `url`. */
+  readonly command?: readonly string[] | undefined;
   /** Stops the server at once. */
-  readonly signal?: AbortSignal;
+  readonly signal?: AbortSignal | undefined;
 }
 
 /** How long open calls may go on after the client has closed its side, and then how long the server has to exit. */
@@ -22,16 +24,26 @@ const LAST_CALLS_MS = 10_000;
 const EXIT_MS = 2000;
 
 /**
- * Starts an MCP server and stands between it and the client on this process's standard input and output.
+ * Starts or reaches an MCP server, and stands between it and the client on this process's standard input and output.
  * Resolves when the client leaves or `signal` fires. Rejects if the server ends first.
  */
-export function runMcpProxy(policy: Policy, { command, ...options }: McpProxyOptions): Promise<void> {
-  return proxyStreams(policy, options, { input: process.stdin, output: process.stdout }, () => startServer(command));
+export async function runMcpProxy(
+  policy: Policy,
+  { command = [], url, headers, ...options }: McpProxyOptions,
+): Promise<void> {
+  if ((url === undefined) === (command.length === 0))
+    throw new SetupError(
+      "Name one MCP server: a command, as in `toolrail mcp --policy FILE -- COMMAND...`, or --url URL.",
+    );
+  if (url === undefined && Object.keys(headers ?? {}).length > 0)
+    throw new SetupError("Headers go with --url. A server that the proxy starts inherits its environment.");
+  const start = () => (url === undefined ? startServer(command) : connectRemote({ url, headers }));
+  await proxyStreams(policy, options, { input: process.stdin, output: process.stdout }, start);
 }
 
 export async function proxyStreams(
   policy: Policy,
-  { signal, ...options }: Omit<McpProxyOptions, "command">,
+  { signal, ...options }: Omit<McpProxyOptions, "command" | "url" | "headers">,
   { input, output }: { readonly input: Readable; readonly output: Writable },
   start: () => Promise<ServerProcess>,
 ): Promise<void> {

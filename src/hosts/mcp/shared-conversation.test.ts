@@ -1,6 +1,6 @@
 import { definePolicy, listUnknownCalls, memoryStore, settleUnknownCall } from "toolrail";
 import { describe, expect, it, vi } from "vitest";
-import { connectUnder } from "../../../test/support/mcp.ts";
+import { connectUnder, proxyOnPipes } from "../../../test/support/mcp.ts";
 
 const review = { review: { tools: "pay", after: { tool: "look", same: "id" } } };
 const never = () => new Promise(() => {});
@@ -11,7 +11,7 @@ describe("a proxy that shares a conversation", () => {
     const shared = { store: memoryStore(), conversation: "one" };
     const looker = await connect(review, { tools: ["look"], options: { ...shared, otherTools: ["pay"] } });
     const payer = await connect(review, { tools: ["pay"], options: { ...shared, otherTools: ["look"] } });
-    await payer.call("pay", { id: 1 });
+    expect((await payer.call("pay", { id: 1 })).text).toMatch(/call look/i);
     await looker.call("look", { id: 1 });
     await payer.call("pay", { id: 1 });
     expect(payer.ran).toEqual([["pay", { id: 1 }]]);
@@ -49,5 +49,35 @@ describe("a proxy that shares a conversation", () => {
     stuck.fromServer.end();
     await looking;
     expect(isError).toBe(false);
+  });
+});
+
+describe("a proxy that its client may restart", () => {
+  const once = { once: { tools: "pay", limit: 1 } };
+  const shared = { all: { tools: "pay", limit: { max: 1, scope: "shared" } } };
+  const undecided = { perProcess: false };
+
+  it.each([
+    ["a limit", once, {}, '"once" would start anew'],
+    ["a ban", { ban: { tools: "pay", notAfter: "look" } }, {}, '"ban" would start anew'],
+    ["a limit, and a store alone", once, { store: memoryStore() }, '"once" would start anew'],
+    ["both choices", once, { store: memoryStore(), conversation: "one", perProcess: true }, "Give one of them"],
+  ])("does not start with %s", async (_, rules, options, message) => {
+    const { ended } = proxyOnPipes(definePolicy({ version: 1, rules }), { ...undecided, ...options });
+    expect(await ended).toMatchObject({ code: "setup", message: expect.stringContaining(message) });
+  });
+
+  it.each([
+    ["a stored conversation", once, { store: memoryStore(), conversation: "one" }, [1, 0]],
+    ["a shared limit", shared, { store: memoryStore() }, [1, 0]],
+    ["a conversation for each process", once, { perProcess: true }, [1, 1]],
+    ["a trial", once, { mode: "warn" }, [2, 2]],
+    ["no rule that a restart would weaken", review, {}, [0, 0]],
+  ])("starts with %s", async (_, rules, options, payments) => {
+    for (const expected of payments) {
+      const { call, ran } = await connect(rules, { options: { ...undecided, ...options } });
+      await call("pay", { id: 1 }).then(() => call("pay", { id: 2 }));
+      expect(ran).toHaveLength(expected);
+    }
   });
 });
