@@ -2,6 +2,7 @@ import { memoryStore, openConversation } from "../../src/index.ts";
 import { compilePolicy } from "../../src/policy/compile-policy.ts";
 import { mergeState } from "../../src/state/state.ts";
 import { ANNOTATIONS } from "./expressions.ts";
+import { may } from "./facts.ts";
 import { seen, seenPlan, thrownAsError } from "./players.ts";
 import { TOOLS } from "./random-policies.ts";
 
@@ -16,7 +17,7 @@ const conversationPlayer = (keeping, save) => (written, clock) => {
     let [state, context, picked] = [null, {}, []];
     const checkpoints = [state];
     const tools = TOOLS.map((name) => ({ name, annotations: ANNOTATIONS.get(name) }));
-    const options = { tools, clock: () => clock.now, selector: () => picked };
+    const options = { tools, clock: () => clock.now, selector: () => picked, facts: written.facts && { may } };
     const open = () => openConversation(policy, { ...options, context, ...keeping(store, id, state) });
     let conversation = open();
     const restart = () => {
@@ -30,9 +31,9 @@ const conversationPlayer = (keeping, save) => (written, clock) => {
         context = next;
         conversation.context = next;
       },
-      startTurn(pick = []) {
-        picked = pick;
-        return conversation.startTurn("Hello.");
+      startTurn(pick, text) {
+        picked = pick ?? [];
+        return conversation.startTurn(text);
       },
       plan: async () => seenPlan(await conversation.plan()),
       step: (action) => playStep(conversation, restart, action, written, clock),

@@ -10,6 +10,7 @@ import {
   ownKeys,
   priorKeys,
 } from "./expressions.ts";
+import { lookupsFor } from "./facts.ts";
 import { callsIn, callsOf, covers, stands, succeeded } from "./history.ts";
 
 function isEvidence(rule, call) {
@@ -106,7 +107,9 @@ export function breachOfAfter(chat, rule, call) {
   const holds = (key) =>
     (!where || evaluate(where, { ...call, prior: evidenceFor(chat, rule, key, call.at) }) === true) &&
     (!earlierTurn || waitingSince(chat, rule, key) < chat.turn);
-  return keys.every(holds) ? undefined : [];
+  const broken = keys.find((key) => !holds(key));
+  if (broken === undefined) return undefined;
+  return where ? lookupsFor(chat, where, { ...call, prior: evidenceFor(chat, rule, broken, call.at) }) : [];
 }
 
 export function hasAnyEvidence(chat, rule, now) {

@@ -18,6 +18,23 @@ const MEANINGS = {
   "!result.fine": ({ result }) => !boolean(result.fine),
   "text != 'no'": ({ text }) => text !== "no",
   "text.startsWith('Error')": ({ text }) => text.startsWith("Error"),
+  "text.startsWith('Yes')": ({ text }) => text.startsWith("Yes"),
+  "result.id": ({ result }) => result.id,
+  item: ({ item }) => item,
+  "order[args.id]": ({ args, order }) => order[key(args.id)],
+  "current.fine": ({ current }) => current.fine,
+  "order[current.id].fine": ({ order, current }) => order[key(current.id)].fine,
+  "order[args.id].fine || args.n < 1": ({ args, order }) => {
+    if (typeof args.n === "number" && args.n < 1) return true;
+    return boolean(order[key(args.id)].fine) || number(args.n) < 1;
+  },
+  "listed[args.id]": ({ args, listed }) => listed[list(args.id).length > 0 ? list(args.id).map(key) : key(null)],
+  "may[args.id]": ({ args, may }) => may[key(args.id)],
+  "!latest": ({ latest }) => !latest,
+  "latest ? 2 : 1": ({ latest }) => (latest ? 2 : 1),
+  "prior.result.fine == latest": (seen) => present(seen.prior.result.fine) === seen.latest,
+  "me == 'x'": ({ me }) => me === "x",
+  agreed: ({ agreed }) => agreed,
   "text.startsWith('DONE')": ({ text }) => text.startsWith("DONE"),
 };
 
@@ -43,29 +60,53 @@ function number(value) {
   return value;
 }
 
+function key(value) {
+  if (!isKey(value)) throw new TypeError("not a key");
+  return value;
+}
+
 function boolean(value) {
   if (typeof value !== "boolean") throw new TypeError("not a boolean");
   return value;
 }
 
-/** The expression's value, or `undefined` for an error. */
-export function evaluate(source, variables) {
+const TABLES = ["order", "listed", "may"];
+
+/** `lacks` has `[fact, key]` for each missing entry that the value depends on. Facts come from `variables.known`. */
+export function attempt(source, variables) {
   if (!Object.hasOwn(MEANINGS, source)) throw new Error(`The model does not know the expression ${source}`);
+  const lacks = [];
+  const seen = { ...variables, annotations: ANNOTATIONS.get(variables.tool) ?? {} };
+  for (const [name, valueAt] of Object.entries(variables.known ?? {})) {
+    const read = (key) => {
+      if (valueAt(key) === undefined) lacks.push([name, key]);
+      return present(valueAt(key));
+    };
+    const table = new Proxy({}, { get: (_, key) => read(key) });
+    Object.defineProperty(seen, name, { get: () => (TABLES.includes(name) ? table : read("")) });
+  }
+  Object.defineProperty(seen, "current", { get: () => MEANINGS["order[args.id]"](seen) });
   try {
-    return MEANINGS[source]({ ...variables, annotations: ANNOTATIONS.get(variables.tool) ?? {} });
+    return { value: MEANINGS[source](seen), lacks: [] };
   } catch {
-    return undefined;
+    return { value: undefined, lacks };
   }
 }
 
+/** The expression's value, or `undefined` for an error. */
+export const evaluate = (source, variables) => attempt(source, variables).value;
+
+export const lacksFacts = (source, variables) =>
+  typeof source === "string" && attempt(source, variables).lacks.length > 0;
+
 /** The same policy, as it would be written in TypeScript. */
 export function withFunctions(policy) {
-  return JSON.parse(JSON.stringify(policy), (_, value) =>
-    typeof value === "string" && Object.hasOwn(MEANINGS, value) ? MEANINGS[value] : value,
+  return JSON.parse(JSON.stringify(policy), (key, value) =>
+    typeof value === "string" && key !== "from" && Object.hasOwn(MEANINGS, value) ? MEANINGS[value] : value,
   );
 }
 
-export const needsArgs = (source) => source !== undefined && /(?<!\.)\bargs\b/.test(source);
+export const needsArgs = (source) => source !== undefined && /(?<!\.)\b(args|current)\b/.test(source);
 
 export const list = (value) => (value === undefined ? [] : [value].flat());
 

@@ -153,7 +153,7 @@ describe("an error never unlocks", () => {
 });
 
 it("the order in which a batch finishes changes nothing", () =>
-  forAll(200, [policies(), runs], async (policy, run) => {
+  forAll(200, [fc.oneof(policies(), policies(), policies(["facts"])), runs], async (policy, run) => {
     const ordered = (order) => run.map((action) => ({ ...action, order }));
     const forwards = await play(storePlayer, policy, ordered([0, 1, 2, 3]));
     expectSameTrace(await play(storePlayer, policy, ordered([3, 2, 1, 0])), forwards);

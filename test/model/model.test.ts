@@ -51,6 +51,13 @@ describe.each([
     expect(await compare(200)).toEqual(expect.arrayContaining(reached));
   });
 
+  it("on rules that read facts", async () => {
+    const reached = ["allow", "when", "limit", "after", "origin"];
+    expect(await compare(150, ["facts", "facts", "facts", "facts", "first", "approve"])).toEqual(
+      expect.arrayContaining(reached),
+    );
+  });
+
   it.each(MIXES.map((kinds) => [kinds]))("on rules of the kinds %j", async (kinds) => {
     expect(await compare(80, kinds)).toEqual(expect.arrayContaining(kinds));
   });
@@ -76,12 +83,16 @@ it("time travel gives back no quota and lifts no ban", () => {
   });
 });
 
-it("functions decide as CEL does", () => {
+// What a function reads can't be told, so `first` and `select` do not count its facts' lookups as they do for CEL.
+it.each([
+  ["", 200, policies()],
+  [" with facts", 80, policies(["facts"], { select: fc.constant(undefined) })],
+])("functions decide as CEL does%s", (_, numRuns, written) => {
   const functionPlayer = (policy, clock) => storePlayer(withFunctions(policy), clock);
   // The fix's arguments are read from the text of `as`, which a function does not have.
   const withoutFixes = (trace) =>
     JSON.parse(JSON.stringify(trace, (key, value) => (key === "fixes" ? undefined : value)));
-  return forAll(200, [policies(), runs, contexts], async (policy, run, context) => {
+  return forAll(numRuns, [written, runs, contexts], async (policy, run, context) => {
     const traces = [await play(functionPlayer, policy, run, context), await play(modelPlayer, policy, run, context)];
     expectSameTrace(...traces.map(withoutFixes));
   });

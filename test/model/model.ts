@@ -1,4 +1,5 @@
 import { evaluate, link, list, matches, names, ownKeys, THINK } from "./expressions.ts";
+import { factsOf } from "./facts.ts";
 import {
   callsOf,
   covers,
@@ -10,7 +11,7 @@ import {
   succeeded,
   successesOf,
 } from "./history.ts";
-import { blocks, breach, debts, hasFreshThought, thoughtsInARow } from "./rules.ts";
+import { asks, blocks, breach, debts, hasFreshThought, thoughtsInARow } from "./rules.ts";
 import { holdsBack, pendingFirsts, selected } from "./steering.ts";
 
 export const SIGNAL = { marker: "DONE", values: ["YES", "NO"] };
@@ -21,6 +22,7 @@ const ids = (rules) => rules.map((rule) => rule.id);
 export class Model {
   steps = [];
   turn = 0;
+  messages = [];
   context = {};
 
   /** `everyChat` is the list of the conversations that share a store. */
@@ -33,8 +35,9 @@ export class Model {
     everyChat.push(this);
   }
 
-  startTurn(pick) {
+  startTurn(pick, text) {
     this.turn += 1;
+    this.messages.push({ turn: this.turn, text });
     this.pick = pick;
   }
 
@@ -118,6 +121,7 @@ export class Model {
   }
 
   #judge(call, { capped, truncated, firsts }, approved) {
+    call.known = factsOf(this, call.at, true);
     const alone = [
       capped && "finish.capped",
       truncated && "call.truncated",
@@ -135,7 +139,7 @@ export class Model {
         }
       }
       if (terminal && rule.followedBy && !this.#wouldPay(rule, call)) return [];
-      if (rule.approve && (!enforced(rule) || approved === false) && covers(rule, call)) return [];
+      if (asks(this, rule, call) && (!enforced(rule) || approved === false) && covers(rule, call)) return [];
       return breach(this, rule, call);
     };
     const broken = this.rules.filter(fixOf);
@@ -145,7 +149,9 @@ export class Model {
       terminal && this.#missing().some((tool) => !matches(tool, call)) && "finish.requires",
     ];
     const refusing = [...ids(broken.filter(enforced)), ...builtIn.filter(Boolean)];
-    const asking = this.rules.filter((rule) => rule.approve && enforced(rule) && covers(rule, call) && !approved);
+    const asking = this.rules.filter(
+      (rule) => asks(this, rule, call) && enforced(rule) && covers(rule, call) && !approved,
+    );
     return {
       verdict: refusing.length > 0 ? "refuse" : asking.length > 0 ? "ask" : "allow",
       rules: refusing.length > 0 ? refusing : ids(asking),
@@ -153,7 +159,7 @@ export class Model {
       // The reference gives the fix of these kinds only.
       fixes: Object.fromEntries(
         broken
-          .filter((rule) => enforced(rule) && (rule.after || rule.first || rule.think))
+          .filter((rule) => enforced(rule) && (rule.after || rule.first || rule.think || rule.allow || rule.limit))
           .map((rule) => [rule.id, fixOf(rule)]),
       ),
     };

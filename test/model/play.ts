@@ -30,7 +30,7 @@ export async function play(player, policy, run, firstContext = CONTEXT) {
   const open = player(policy, clock);
   const chats = [await open("one"), await open("two")];
   let context = firstContext;
-  for (const chat of chats) await chat.startTurn();
+  for (const chat of chats) await chat.startTurn(undefined, "Hello.");
 
   const trace = [];
   for (const action of run) {
@@ -41,14 +41,14 @@ export async function play(player, policy, run, firstContext = CONTEXT) {
     else if (action.do === "switch") chats.reverse();
     else if (action.do === "restart") await chat.restart?.();
     else if (action.do === "rewind") chat.rewind?.(action.back);
-    else if (action.do === "turn") await chat.startTurn(action.pick);
+    else if (action.do === "turn") await chat.startTurn(action.pick, action.message);
     else {
       const { blocked, forced, mayFinish } = await chat.plan();
       const until = clock.now + (action.takes ?? 0);
       const outcome = action.do === "step" ? stepSeen(await chat.step(action)) : answerSeen(await chat.answer(action));
       clock.now = until;
       trace.push({ plan: { blocked: blocked.toSorted(), forced, mayFinish }, ...outcome });
-      if (outcome.ended) await chat.startTurn();
+      if (outcome.ended) await chat.startTurn(undefined, "Hello.");
     }
   }
   return trace;

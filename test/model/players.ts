@@ -2,6 +2,7 @@ import { Replay } from "../../src/engine/replay.ts";
 import { RuleIndex } from "../../src/engine/rule-index.ts";
 import { compilePolicy } from "../../src/policy/compile-policy.ts";
 import { ANNOTATIONS } from "./expressions.ts";
+import { may } from "./facts.ts";
 import { Model } from "./model.ts";
 import { TOOLS } from "./random-policies.ts";
 
@@ -16,7 +17,7 @@ export function modelPlayer(policy, clock) {
     const model = new Model(policy, TOOLS, everyChat);
     return {
       setContext: (context) => Object.assign(model, { context }),
-      startTurn: (pick) => model.startTurn(pick),
+      startTurn: (pick, text) => model.startTurn(pick, text),
       plan: () => model.plan(clock.now),
       step: ({ calls, truncated, takes }) =>
         model.step(calls, { truncated, now: clock.now, finishedAt: clock.now + takes }),
@@ -28,7 +29,7 @@ export function modelPlayer(policy, clock) {
 /** An engine's decision, in the model's terms. */
 export function seen(policy, { verdict, rules, warnings, reasons }) {
   const hasFix = ({ rule, warning }) =>
-    !warning && ["after", "first", "think"].some((kind) => policy.rules[rule]?.[kind]);
+    !warning && ["after", "first", "think", "allow", "limit"].some((kind) => policy.rules[rule]?.[kind]);
   return {
     verdict,
     rules,
@@ -43,23 +44,28 @@ export const seenPlan = ({ blocked, forced, mayFinish }) => ({
   mayFinish,
 });
 
-export function replayPlayer(policy, clock) {
+export const LOADED = ["x", "y", 7].map((key) => ({ fact: "may", key, value: may(key) }));
+
+export function replayPlayer(policy, clock, beforeStep) {
   const ruleIndex = new RuleIndex(compilePolicy(policy), { tools: TOOLS, annotations: ANNOTATIONS });
   const shared = new Map();
   return () => {
     const replay = new Replay(ruleIndex, { shared });
     return {
       setContext: (context) => Object.assign(replay, { context }),
-      startTurn(pick) {
+      startTurn(pick, text) {
         replay.startTurn();
+        replay.hear(text);
         if (pick) replay.select(pick);
       },
       plan: () => seenPlan(replay.plan(clock.now)),
       step({ calls, truncated, takes }) {
+        beforeStep?.(replay, ruleIndex, calls, clock.now);
         const played = calls.map((call) => ({
           ...call,
           ending: thrownAsError(call.ending),
           ran: "if-allowed",
+          loaded: LOADED,
           finishedAt: clock.now + takes,
         }));
         const { decisions, ended } = replay.step(played, { truncated, now: clock.now });

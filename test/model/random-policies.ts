@@ -76,7 +76,51 @@ const KINDS = {
   noPii: constant(true),
 };
 
-const ruleOf = (kind) =>
+const lifetime = { scope, maxAge: sometimes(constant("1m"), 4), until: sometimes(tools, 4) };
+
+const facts = object({
+  order: object({
+    from: pick("get_a", ["get_a", "send"], ["get_b", "get_a"]),
+    key: constant("id"),
+    when: sometimes(constant("result.fine"), 5),
+    ...lifetime,
+  }),
+  listed: constant({ from: "get_b", each: "result.id", key: { value: "item" }, value: "true" }),
+  latest: object({ from: pick("get_b", ["get_b", "pay"]), value: constant("result.fine"), ...lifetime }),
+  me: object({ from: constant("get_a"), value: constant("result.id"), keep: constant("first"), scope }),
+  agreed: object({ said: constant("text.startsWith('Yes')"), scope }),
+  may: constant({ load: true, key: "id" }),
+});
+
+const onFacts = pick(
+  "current.fine",
+  "order[current.id].fine",
+  "order[args.id].fine || args.n < 1",
+  "listed[args.id]",
+  "may[args.id]",
+  "!latest",
+  "me == 'x'",
+  "agreed",
+);
+
+const factRule = fc.oneof(
+  { weight: 4, arbitrary: object({ tools, allow: onFacts }) },
+  object({ tools, when: onFacts, limit: pick(0, 1) }),
+  object({ tools, limit: constant({ max: "latest ? 2 : 1" }) }),
+  object({ tools, after: object({ tool, where: constant("prior.result.fine == latest") }) }),
+  object({
+    tools,
+    origin: object({
+      args: constant("id"),
+      from: pick("user", "order", ["user", "listed"]),
+      else: sometimes(constant("ask")),
+    }),
+  }),
+);
+
+const ruleOf = (kind) => (kind === "facts" ? factRule : ruleOfKind(kind));
+
+const ruleOfKind = (kind) =>
   object({
     tools: kind === "first" ? wholeTools : tools,
     when: sometimes(kind === "first" ? constant("context.ok") : condition, 6),
@@ -106,7 +150,7 @@ const select = fc.oneof(
   object({ max: pick(1, 2), always: sometimes(tool) }),
 );
 
-/** Policies as plain data, with rules of these kinds. Repeat a kind to get more of it. */
+/** Policies as plain data, with rules of these kinds. Repeat a kind to get more of it. `facts` stands for rules that read facts. */
 export function policies(kinds = ["after", "after", "notAfter", "limit", ...Object.keys(KINDS)], sections = {}) {
   return object({
     version: constant(1),
@@ -119,6 +163,7 @@ export function policies(kinds = ["after", "after", "notAfter", "limit", ...Obje
     think: sometimes(object({ maxInARow: pick(1, 2) }), 6),
     select: sometimes(select, 8),
     finish: sometimes(finish),
+    ...(kinds.includes("facts") && { facts, let: constant({ current: "order[args.id]" }) }),
     ...sections,
   }).map((policy) => (/"(get_x|act_x|act)"/.test(JSON.stringify(policy)) ? { ...policy, calls: CALLS } : policy));
 }

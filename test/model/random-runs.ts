@@ -95,6 +95,7 @@ const actions = fc.oneof(
     weight: 3,
     arbitrary: fc.record({
       do: constant("turn"),
+      message: pick("Yes, X.", "No, y and 7.", "Yes.", "xy"),
       pick: sometimes(fc.shuffledSubarray(["one", "two", "other", ...TOOLS]), 2),
     }),
   },

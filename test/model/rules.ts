@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { breachOfAfter, hasAnyEvidence } from "./evidence.ts";
 import {
   evaluate,
+  lacksFacts,
   link,
   milliseconds,
   namesOutright,
@@ -11,6 +12,7 @@ import {
   priorKeys,
   THINK,
 } from "./expressions.ts";
+import { factsOf, isStray, lookupsFor } from "./facts.ts";
 import { callsIn, callsOf, covers, stands, stepsIn, succeeded, successesOf } from "./history.ts";
 
 export const EMAIL = "pat@example.com";
@@ -37,14 +39,15 @@ function shareOf({ sum }, call) {
 function overLimit(chat, rule, call) {
   const limit = limitOf(rule);
   const key = perKey(limit.per, call);
-  if (key === undefined || shareOf(limit, call) === undefined) return undefined;
+  const max = typeof limit.max === "string" ? evaluate(limit.max, call) : limit.max;
+  if (key === undefined || shareOf(limit, call) === undefined || max === undefined) return undefined;
   const calls = limit.scope === "shared" ? chat.everyChat.flatMap((any) => callsIn(any)) : callsIn(chat, limit.scope);
   const total = calls
     .filter((spent) => covers(rule, spent) && perKey(limit.per, spent) === key)
     .filter((spent) => (limit.count === "successes" ? stands(spent) : spent.admitted))
     .filter((spent) => !limit.within || call.at - spent.at < milliseconds(limit.within))
     .reduce((sum, spent) => sum + (shareOf(limit, spent) ?? 0), shareOf(limit, call));
-  return total > Math.round(limit.max * 10);
+  return total > Math.round(max * 10);
 }
 
 export function hasFreshThought(chat, step) {
@@ -93,17 +96,22 @@ export function thoughtsInARow(chat) {
     .length;
 }
 
+/** Whether a rule that covers a call wants a person asked. */
+export const asks = (chat, rule, call) => rule.approve || (rule.origin?.else && isStray(chat, rule, call));
+
 /** The calls that mend a call's breach of a rule, or `undefined` if there is no breach. `first` and asking are elsewhere. */
 export function breach(chat, rule, call) {
   if (rule.first || !covers(rule, call)) return undefined;
-  if (rule.when && evaluate(rule.when, call) !== true) return [];
+  if (rule.when && evaluate(rule.when, call) !== true) return lookupsFor(chat, rule.when, call);
+  if (rule.allow) return evaluate(rule.allow, call) === true ? undefined : lookupsFor(chat, rule.allow, call);
+  if (lacksFacts(rule.limit?.max, call)) return lookupsFor(chat, rule.limit.max, call);
   if (rule.after) return breachOfAfter(chat, rule, call);
   if (rule.think) return hasFreshThought(chat, call.step) ? undefined : [{ tool: THINK, args: {} }];
   const broken =
-    (rule.allow && evaluate(rule.allow, call) !== true) ||
+    (rule.origin && !rule.origin.else && isStray(chat, rule, call)) ||
     (rule.notAfter && banned(chat, rule, call)) ||
     (rule.limit !== undefined && overLimit(chat, rule, call) !== false) ||
-    (rule.approve && callsIn(chat, "turn").some((other) => other.rejected && sameCall(other, call))) ||
+    (asks(chat, rule, call) && callsIn(chat, "turn").some((other) => other.rejected && sameCall(other, call))) ||
     (rule.followedBy && !ownKeys(link(rule.followedBy).same, call)) ||
     (rule.maxRepeats && repeats(chat, call) >= rule.maxRepeats) ||
     (rule.maxRepeats && twins(chat, rule, call) > rule.maxRepeats) ||
@@ -113,8 +121,9 @@ export function breach(chat, rule, call) {
 
 /** Whether a rule blocks a tool in the plan. `first` is elsewhere. */
 export function blocks(chat, rule, tool, now) {
-  const call = { tool, args: {}, context: chat.context, at: now };
+  const call = { tool, args: {}, context: chat.context, at: now, known: factsOf(chat, now, false) };
   if (!namesOutright(rule.tools, tool) || needsArgs(rule.when) || !covers(rule, call)) return false;
+  if (lacksFacts(rule.when, call) || lacksFacts(rule.allow, call)) return false;
   if (rule.allow) return !needsArgs(rule.allow) && evaluate(rule.allow, call) !== true;
   if (rule.after) return !hasAnyEvidence(chat, rule, now);
   if (rule.notAfter) return !link(rule.notAfter).same && banned(chat, rule, call);

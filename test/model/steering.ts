@@ -1,8 +1,11 @@
 import { evaluate, link, list, matches, names, THINK } from "./expressions.ts";
+import { factLookups, factsOf } from "./facts.ts";
 import { callsOf, enforced, stepsIn, succeeded } from "./history.ts";
 import { blocks } from "./rules.ts";
 
 const BUILT_IN = ["finish.capped", "call.truncated", "call.unknown", "select.other"];
+
+const prerequisites = (chat, rule) => [...list(link(rule.after)?.tool), ...factLookups(chat, rule)];
 
 /** Some tools, and all that they need, directly or not. */
 function withNeeds(chat, rules, patterns, neededBy) {
@@ -18,7 +21,7 @@ function withNeeds(chat, rules, patterns, neededBy) {
 /** A rule that only warns opens no way round one that is enforced. */
 function toolsAndNeeds(chat, rule) {
   const rules = chat.rules.filter((any) => enforced(any) || !enforced(rule));
-  return withNeeds(chat, rules, rule.tools, (any) => link(any.after)?.tool);
+  return withNeeds(chat, rules, rule.tools, (any) => prerequisites(chat, any));
 }
 
 /** Where what is needed is a named call, other calls of its tool are not. */
@@ -27,7 +30,7 @@ function isNeeded(chat, rule, call) {
   const rules = chat.rules.filter(
     (any) => (enforced(any) || !enforced(rule)) && path.some((tool) => names(any.tools, tool)),
   );
-  return matches([rule.tools, ...rules.map((any) => link(any.after)?.tool)].flatMap(list), call) === true;
+  return matches([rule.tools, ...rules.map((any) => prerequisites(chat, any))].flatMap(list), call) === true;
 }
 
 function lapsed(chat, rule, now) {
@@ -39,12 +42,13 @@ function lapsed(chat, rule, now) {
     !call.refusedBy.some((id) => excuses.includes(id) || (id === rule.id && !names(chat.finish.terminal, call.tool)));
   if (stepsIn(chat, rule.first).filter((step) => step.calls.some(missed)).length >= 2) return true;
 
+  const known = factsOf(chat, now, false);
   const shuts = (other, tool) =>
     enforced(other) &&
     !other.after &&
-    (!other.when || evaluate(other.when, { tool, context: chat.context }) === true) &&
+    (!other.when || evaluate(other.when, { tool, context: chat.context, known }) === true) &&
     blocks(chat, other, tool, now) &&
-    (!other.allow || evaluate(other.allow, { tool, context: chat.context }) === false);
+    (!other.allow || evaluate(other.allow, { tool, context: chat.context, known }) === false);
   return chat.tools
     .filter((tool) => names(rule.tools, tool))
     .every((tool) => chat.rules.some((other) => shuts(other, tool)));
@@ -75,6 +79,6 @@ export function selected(chat) {
   const firsts = chat.rules.filter((rule) => rule.first).map((rule) => rule.tools);
   const added = [select.always, THINK, ...firsts, finish?.requires, finish?.terminal].flatMap(list);
   return withNeeds(chat, chat.rules, [...picked, ...added], (rule) =>
-    [link(rule.after)?.tool, link(rule.followedBy)?.tool, link(rule.notAfter)?.until].flatMap(list),
+    [prerequisites(chat, rule), link(rule.followedBy)?.tool, link(rule.notAfter)?.until].flatMap(list),
   );
 }
