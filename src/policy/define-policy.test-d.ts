@@ -244,3 +244,59 @@ definePolicy(
 );
 // @ts-expect-error
 definePolicy({ version: 1, calls: { large: { tool: "transfre" } } }, { tools });
+
+// Functions get the facts and `let` by name.
+definePolicy(
+  {
+    version: 1,
+    facts: {
+      paid: {
+        from: "transfer",
+        key: "to",
+        value: ({ args }) => {
+          expectTypeOf(args).toEqualTypeOf<Transfer>();
+          return args.amount;
+        },
+      },
+      profile: {
+        from: [
+          { tool: "get_user", key: "id", value: ({ result }) => result },
+          { tool: "transfer", key: "to" },
+        ],
+      },
+      rate: { load: true, key: ["from", "to"] },
+      me: { from: "get_user", keep: "first" },
+      agreed: { said: ({ text }) => text === "yes" },
+    },
+    let: { most: { gold: 500 }, left: ({ most, agreed }) => (agreed ? most.gold : 0), half: "left / 2" },
+    rules: {
+      within: {
+        tools: "transfer",
+        allow: ({ args, paid, profile, rate, me, agreed, most, left, half }) => {
+          expectTypeOf(paid[args.to]).toBeUnknown();
+          expectTypeOf(profile[args.to]).toBeUnknown();
+          expectTypeOf(rate.eur?.usd).toBeUnknown();
+          expectTypeOf({ me, left, half }).toEqualTypeOf<{ me: unknown; left: unknown; half: unknown }>();
+          expectTypeOf(agreed).toEqualTypeOf<boolean>();
+          return args.amount <= most.gold;
+        },
+      },
+      budget: { tools: "transfer", limit: { max: ({ most }) => most.gold } },
+      known: { tools: "transfer", origin: { args: "to", from: ["user", "paid"] } },
+      // @ts-expect-error
+      stray: { tools: "transfer", origin: { args: "too", from: "user" } },
+      // @ts-expect-error
+      unknown: { tools: "transfer", allow: ({ payed }) => payed === 1 },
+    },
+    finish: { check: ({ agreed }) => agreed },
+  },
+  { tools },
+);
+definePolicy({ version: 1, let: { one: () => 1 }, rules: { r: { tools: "a", allow: ({ one }) => one === 1 } } });
+definePolicy({
+  version: 1,
+  facts: { yes: { said: () => true } },
+  rules: { r: { tools: "a", allow: ({ yes }) => yes } },
+});
+// @ts-expect-error
+definePolicy({ version: 1, facts: { me: { from: "get_usr" } } }, { tools });

@@ -1,6 +1,7 @@
+import type { Given } from "./agent-types.ts";
 import { compilePolicy } from "./compile-policy.ts";
 import type { Policy } from "./policy.ts";
-import type { Given, PolicyInput } from "./policy-input.ts";
+import type { PolicyInput } from "./policy-input.ts";
 import type { AgentTools, CallsOf, TypedSchema, UnknownArgs } from "./tool-call-types.ts";
 
 export interface DefinePolicyOptions<Tools extends AgentTools = AgentTools, Context = UnknownArgs> {
@@ -19,8 +20,26 @@ export function definePolicy<
   const Other = Record<string, unknown>,
   const Parts extends true | readonly string[] = true | readonly string[],
   const Named = Record<string, unknown>,
+  FactNames extends string = never,
+  const Sources = unknown,
+  const Keys = unknown,
+  LetNames extends string = never,
+  const Values = unknown,
 >(
-  policy: PolicyInput<CallsOf<Given<Tools>>, Given<Context>, Think, Own, Other, Parts, Named>,
+  policy: PolicyInput<
+    CallsOf<Given<Tools>>,
+    Given<Context>,
+    Think,
+    Own,
+    Other,
+    Parts,
+    Named,
+    FactNames,
+    Sources,
+    Keys,
+    LetNames,
+    Values
+  >,
   { tools }: DefinePolicyOptions<Tools, Context> = {},
 ): Policy {
   return compilePolicy(policy, { tools });

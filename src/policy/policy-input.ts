@@ -1,80 +1,26 @@
+import type {
+  Agent,
+  At,
+  CallName,
+  CallsOr,
+  Checked,
+  Duration,
+  Expression,
+  Given,
+  Judged,
+  KeyValue,
+  Name,
+  OneOrMore,
+  Output,
+  Scope,
+  ToolName,
+  Tools,
+  WholeTools,
+  WithFacts,
+} from "./agent-types.ts";
+import type { Facts, Known, Lets } from "./fact-input.ts";
 import type { SectionName } from "./think-tool.ts";
-import type { AnyCall, ArgName, Call, Covered, Glob, UnknownArgs } from "./tool-call-types.ts";
-
-type OneOrMore<Item> = Item | readonly Item[];
-
-/** CEL, or a pure, synchronous function of one object that holds the same variables. */
-type Expression<Variables, Result> = string | ((variables: Variables) => Result);
-
-/** A missing key (null, undefined, an empty list) refuses the call. */
-type KeyValue = string | number | boolean | null | undefined;
-
-/** Such as `30s`, `5m`, `2h` or `1d`. */
-type Duration = `${number}${"s" | "m" | "h" | "d"}`;
-
-type Scope = "conversation" | "turn";
-
-interface Output {
-  /** What the tool returned, as the model reads it. */
-  readonly text: string;
-  /** That text parsed as JSON, else the text. */
-  readonly result: unknown;
-}
-
-/** What is known of the agent. */
-interface Agent<Calls extends AnyCall = AnyCall, Think extends string = string, Context = unknown, Named = unknown> {
-  readonly calls: Calls;
-  /** The `tool` of each named call. */
-  readonly named: Named;
-  readonly think: Think;
-  readonly context: Context;
-}
-
-/** Nothing is inferred from this. Unlike `NoInfer`, it leaves a union that conditional types can take apart. */
-export type Given<Type> = [Type][Type extends unknown ? 0 : never];
-
-type ToolName<A extends Agent> = A["calls"]["tool"] | A["think"];
-
-type CallName<A extends Agent> = string extends keyof A["named"] ? never : keyof A["named"] & string;
-
-type Name<A extends Agent> = ToolName<A> | CallName<A>;
-
-/** A name, a glob, or a list of them, meaning any one. */
-type Tools<A extends Agent> = OneOrMore<Name<A> | Glob>;
-
-/** The same, where a named call can't stand. */
-type WholeTools<A extends Agent> = OneOrMore<ToolName<A> | Glob>;
-
-type RealTools<A extends Agent, Ref> = Ref extends readonly (infer Item)[]
-  ? RealTools<A, Item>
-  : Ref extends CallName<A>
-    ? A["named"][Ref]
-    : Ref;
-
-type CallsIn<A extends Agent, Ref> = Covered<A["calls"], A["think"], RealTools<A, Ref>>;
-
-/** What was written if it names tools, else what could be written: the compiler then suggests the nearest name. */
-type Checked<A extends Agent, Ref> = [Ref] extends [Tools<A>]
-  ? [Unmatched<A, Ref extends readonly (infer Item)[] ? Item : Ref>] extends [never]
-    ? Ref
-    : OneOrMore<Name<A>>
-  : Tools<A>;
-
-type Unmatched<A extends Agent, Item> = Item extends Glob ? ([CallsIn<A, Item>] extends [never] ? Item : never) : never;
-
-/** Where a name is misspelt, that is the one error: what depends on it sees any call. */
-type CallsOr<A extends Agent, Ref> = unknown extends Ref
-  ? A["calls"]
-  : [CallsIn<A, Ref>] extends [never]
-    ? Call
-    : CallsIn<A, Ref>;
-
-type Judged<A extends Agent, Calls> = Calls & {
-  readonly context: A["context"];
-  readonly now: Date;
-  /** The tool's MCP annotations, or an empty map. */
-  readonly annotations: UnknownArgs;
-};
+import type { AnyCall, ArgName, Call, Glob, UnknownArgs } from "./tool-call-types.ts";
 
 type Earlier<A extends Agent, Calls> = { readonly prior: Calls & Output; readonly context: A["context"] };
 
@@ -91,7 +37,7 @@ interface After<A extends Agent, This extends AnyCall, Ref, Prior extends AnyCal
   readonly tool: Checked<A, Ref>;
   readonly same?: Same<A, This, Prior, ArgName<This> & ArgName<Prior>>;
   /** Must be true of the evidence. */
-  readonly where?: Expression<Judged<A, This> & Earlier<A, Prior>, boolean>;
+  readonly where?: Expression<WithFacts<A, This> & Earlier<A, Prior>, boolean>;
   readonly scope?: Scope;
   /** Evidence that finished longer ago than this is void. */
   readonly maxAge?: Duration;
@@ -125,13 +71,14 @@ interface FollowedBy<A extends Agent, This extends AnyCall, Ref, Next extends An
 }
 
 interface Limit<A extends Agent, This extends AnyCall> {
-  readonly max: number;
+  /** A number, or an expression about the call. */
+  readonly max: number | Expression<WithFacts<A, This>, number>;
   /** `shared` counts across conversations, in the store. */
   readonly scope?: Scope | "shared";
   /** Keeps one total for each key. */
-  readonly per?: OneOrMore<ArgName<This>> | { readonly value: Expression<Judged<A, This>, KeyValue> };
+  readonly per?: OneOrMore<ArgName<This>> | { readonly value: Expression<WithFacts<A, This>, KeyValue> };
   /** What a call adds to the total, in place of 1. */
-  readonly sum?: Expression<Judged<A, This>, number>;
+  readonly sum?: Expression<WithFacts<A, This>, number>;
   /** A share expires this long after admission. Needs `scope` written out. */
   readonly within?: Duration;
   /** `successes` hands the share back when the call fails. */
@@ -148,7 +95,7 @@ interface Kinds<A extends Agent, This extends AnyCall, Other> {
   /** Until one of the rule's tools has succeeded in this scope, other calls and the answer are refused. */
   readonly first: Scope;
   /** A condition on the call. */
-  readonly allow: boolean | Expression<Judged<A, This>, boolean>;
+  readonly allow: boolean | Expression<WithFacts<A, This>, boolean>;
   /** A count, a budget or a rate. */
   readonly limit: number | Limit<A, This>;
   /** Ask a person. */
@@ -161,6 +108,14 @@ interface Kinds<A extends Agent, This extends AnyCall, Other> {
   readonly maxRepeats: number;
   /** No personal data in the arguments. */
   readonly noPii: true | readonly ("email" | "phone" | "card" | "ssn" | "iban")[];
+  /** Each value of these arguments must come from the user or from a fact. */
+  readonly origin: {
+    readonly args: OneOrMore<ArgName<This>>;
+    /** `user`, or facts, whose keys or single values count. */
+    readonly from: OneOrMore<"user" | (keyof A["known"] & string)>;
+    /** `ask` asks a person about any other value. */
+    readonly else?: "refuse" | "ask";
+  };
 }
 
 /** That a rule has exactly one kind is checked when it is compiled: as a union, it would garble every type error. */
@@ -168,14 +123,12 @@ interface Rule<A extends Agent, Own, Other> extends Partial<Kinds<A, CallsOr<A, 
   /** A name, a glob such as `modify_*`, or a list of them. */
   readonly tools: Checked<A, Own>;
   /** The rule covers only calls for which this is true. */
-  readonly when?: Expression<Judged<A, CallsOr<A, Own>>, boolean>;
-  /** The reason, in your words. What to call is still added. */
+  readonly when?: Expression<WithFacts<A, CallsOr<A, Own>>, boolean>;
+  /** The reason, in your words. An expression in `${}` is filled in, and what to call is still added. */
   readonly message?: string;
   /** `warn` reports, and never refuses. */
   readonly mode?: "enforce" | "warn";
 }
-
-type At<Map, Id> = Id extends keyof Map ? Map[Id] : unknown;
 
 type Link<Ref> = string | { readonly tool: Ref };
 
@@ -226,7 +179,10 @@ interface Finish<A extends Agent> {
   };
   /** The report holds a Markdown table: anywhere, or as its last block. */
   readonly table?: true | "end";
-  readonly check?: Expression<{ readonly text: string; readonly context: A["context"]; readonly now: Date }, boolean>;
+  readonly check?: Expression<
+    { readonly text: string; readonly context: A["context"]; readonly now: Date } & A["known"],
+    boolean
+  >;
   /** For each tool, an RE2 pattern. An answer that matches is sent back unless that tool has succeeded. */
   readonly claims?: { readonly [Tool in Name<A> | Glob]?: string };
   /** A success of one of these ends the turn. */
@@ -265,11 +221,27 @@ export interface PolicyInput<
   Other = Record<string, unknown>,
   Parts extends true | readonly string[] = true | readonly string[],
   Named = Record<string, unknown>,
-> extends Sections<Agent<Calls, Given<Think>, Context, Given<Named>>> {
+  FactNames extends string = string,
+  Sources = unknown,
+  Keys = unknown,
+  LetNames extends string = string,
+  Values = unknown,
+  A extends Agent = Agent<
+    Calls,
+    Given<Think>,
+    Context,
+    Given<Named>,
+    Known<Given<FactNames>, Given<Sources>, Given<Keys>, Given<LetNames>, Given<Values>>
+  >,
+> extends Sections<A> {
+  /** Named values that expressions can read: from tools, from the application, or from what the user said. */
+  readonly facts?: Facts<A, FactNames, Sources, Keys>;
+  /** Named expressions. Text is CEL, and any other value but a function is a constant. */
+  readonly let?: Lets<A, LetNames, Values>;
   /** Names for some calls of a tool. Each can stand where a tool's name does. */
   readonly calls?: NamedCalls<Agent<Calls, Given<Think>, Context>, Named>;
   /** Each rule by its id. A call must pass every rule that covers it. */
-  readonly rules?: Rules<Agent<Calls, Given<Think>, Context, Given<Named>>, Own, Other>;
+  readonly rules?: Rules<A, Own, Other>;
   /** Settings of the think tool. */
   readonly think?: {
     readonly tool?: Think;
