@@ -9,6 +9,7 @@ import { check } from "./check.ts";
 
 const KINDS = ["after", "after", "after", "notAfter", "notAfter", "limit", "first", "allow", "think", "followedBy"];
 const tangled = policies(KINDS, { finish: sometimes(finishes, 2) });
+const withFacts = policies(["facts", "facts", "after", "notAfter", "first"]);
 
 /** Wanders through conversations, with data that varies, and notes all that the engine lets happen. */
 function explore(policy, random, walks) {
@@ -26,7 +27,7 @@ function explore(policy, random, walks) {
       const calls = Array.from({ length: oneOf(1, 1, 1, 2, 3) }, () => ({
         tool: oneOf(...offered, ...offered, ...ruleIndex.tools),
         args: { id: oneOf("x", "x", "y"), n: oneOf(0, 0, 1), thought: "Hmm." },
-        ending: { output: { id: oneOf("x", "x", "y"), ok: oneOf(true, false) }, failed: random(10) === 0 },
+        ending: { output: { id: oneOf("x", "x", "y"), fine: oneOf(true, true, false) }, failed: random(10) === 0 },
         ran: "if-allowed",
       }));
       const answers = mayFinish && random(4) === 0;
@@ -63,7 +64,7 @@ const seeds = fc.noShrink(fc.integer({ min: 1, max: 2 ** 31 - 2 }));
 
 it("reports no dead end that the engine has a way through", async () => {
   const claims = new Set();
-  await forAll(600, [tangled, seeds], (written, seed) => {
+  await forAll(750, [fc.oneof({ weight: 4, arbitrary: tangled }, withFacts), seeds], (written, seed) => {
     const policy = compilePolicy(written);
     const { errors, warnings } = check(policy, { tools: TOOLS });
     const findings = [...errors, ...warnings.filter(({ code }) => code === "switched-off")];

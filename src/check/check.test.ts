@@ -242,3 +242,42 @@ it("draws names as text", () => {
   const { graph } = checked({ once: { tools: "*", limit: 1 } }, {}, { tools: [odd], graph: true });
   expect(graph).toBe('flowchart LR\n  t0["x#34;#93;--#62;end#60;b#62;<br>once: limit 1"]');
 });
+
+describe("facts", () => {
+  const facts = { one: { from: "b", key: "id" }, two: { from: "c" } };
+  const both = { tools: "a", allow: "one[args.id].ok && two.ok" };
+
+  it("are prerequisites where no call can pass without them", () => {
+    expect(pathTo("a", { both }, { facts })).toEqual([[["b", "c"], ["a"]]]);
+    expect(pathTo("a", { r: { tools: "a", limit: { max: "two.most" } } }, { facts })).toEqual([[["c"], ["a"]]]);
+    expect(pathTo("a", { r: { tools: "a", allow: "one[args.id].ok || two.ok" } }, { facts })).toEqual([[["a"]]]);
+  });
+
+  it("show a lookup that can never run", () => {
+    expect(errors({ own: { tools: "*", allow: "args.user == two.id" } }, { facts })).toEqual([
+      [
+        expect.stringMatching(/can never run: the prerequisites form a cycle/),
+        expect.stringContaining("needs the fact two, from c"),
+      ],
+    ]);
+  });
+
+  it("must come from a tool that the agent has", () => {
+    expect(errors({ both }, { facts: { ...facts, two: { from: "cc" } } })).toEqual([
+      [expect.stringContaining('no tool "cc"')],
+    ]);
+  });
+
+  it("and `let` are reported if no rule reads them", () => {
+    const sections = { facts, let: { used: "two.ok", idle: "one['x']" } };
+    const { warnings } = checked({ r: { tools: "a", allow: "used" } }, sections);
+    expect(lines(warnings.filter(({ code }) => code === "unused-name"))).toEqual([
+      ['No rule reads the fact "one".'],
+      ['No rule reads "idle".'],
+    ]);
+  });
+
+  it("get the hint about `readOnly`", () => {
+    expect(checked({ both }, { facts, readOnly: "c" }).hints).toMatchObject([{ code: "could-mend", tools: ["b"] }]);
+  });
+});

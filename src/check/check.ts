@@ -4,6 +4,7 @@ import { findUnknownNames } from "../policy/find-unknown-names.ts";
 import { compiled, type Policy } from "../policy/policy.ts";
 import { findCoverage } from "./coverage.ts";
 import { DeadEnds } from "./dead-ends.ts";
+import { findUnusedNames } from "./facts.ts";
 import { findQuotasThatRunOut, findToolsNeverPicked } from "./likely-mistakes.ts";
 import { mermaid } from "./mermaid.ts";
 import { callsAsTools, findUnusedCalls } from "./named-calls.ts";
@@ -43,6 +44,7 @@ export function check(policy: Policy, options: CheckOptions): CheckReport {
       ...findToolsNeverPicked(subject),
       ...uncovered,
       ...findUnusedCalls(inner),
+      ...findUnusedNames(inner),
     ],
     coverage,
     ...(options.explain && { prompt: policy.prompt, paths: shortestPaths(subject) }),

@@ -3,6 +3,7 @@ import type { Rule, RuleWithPrecedence } from "../rules/rule.ts";
 import { hasPrecedence } from "../rules/rule.ts";
 import { counted } from "../rules/words.ts";
 import { ANSWER, type Constraint, cap, first, need, type Source, type Tools, thought } from "./constraint.ts";
+import { factConstraints } from "./facts.ts";
 import { allowingOverlap } from "./named-calls.ts";
 import {
   alwaysCovered,
@@ -42,6 +43,7 @@ export function constraintsOf(subject: Subject, { lapses }: { lapses: boolean })
       ban && banConstraints(rule, ban, tools, rules),
       quota && limitConstraints(rule, quota, tools),
       debt && debtConstraints(rule, debt, tools, terminal),
+      factConstraints(rule, tools),
       thought === undefined ? [] : thoughtConstraint(rule, thought, tools),
     ].flatMap((constraints) => constraints ?? []);
   };

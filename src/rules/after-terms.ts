@@ -10,7 +10,6 @@ import { FinishedCall } from "./prior.ts";
 import { marked, type Same } from "./same.ts";
 
 export interface AfterSpec extends Prerequisite {
-  readonly where: Expression | undefined;
   readonly maxAge: number | undefined;
   /** The tools whose latest word stands. */
   readonly lookups: ToolSet;

@@ -14,6 +14,7 @@ export interface Prerequisite {
   readonly until: ToolSet | undefined;
   readonly consume: boolean;
   readonly earlierTurn: boolean;
+  readonly where: Expression | undefined;
 }
 
 /** No call of `tool` may have come before. */
@@ -53,6 +54,8 @@ export interface Precedence {
 /** What a rule demands of the calls that it covers, for whatever reasons about rules without running them. */
 export interface Demands {
   readonly condition?: Expression;
+  /** Expressions that must give a value. */
+  readonly inputs?: readonly Expression[];
   readonly prerequisite?: Prerequisite;
   readonly ban?: Ban;
   readonly quota?: Quota;

@@ -59,7 +59,10 @@ export class LimitRule extends Rule {
     const { max, sum, within, count, scope = "conversation", counter = this.id } = written;
     const per = new KeyReader(Array.isArray(written.per) ? written.per : written.per?.value, false);
     this.spec = { max, scope, per, sum, within, count, counter };
-    this.demands = { quota: { ...this.spec, max: typeof max === "number" ? max : undefined } };
+    this.demands = {
+      inputs: [max, per.expression, sum].filter((part) => part instanceof Expression),
+      quota: { ...this.spec, max: typeof max === "number" ? max : undefined },
+    };
     this.isShared = scope === "shared";
     if (within !== undefined && !written.scope) {
       builder.report(

@@ -22,6 +22,8 @@ export abstract class Fact {
   readonly needs: Need[] = [];
   /** The tools that the model is told to call for it. */
   readonly lookups: ToolSet | undefined;
+  /** Their arguments that take a key's parts, where those can be told. */
+  readonly lookupArgs: readonly string[] | undefined;
   /** What must have happened for an entry to be known. */
   readonly supply: Pick<Prerequisite, "tool" | "scope" | "until"> | undefined;
 

@@ -20,6 +20,7 @@ import { type ToolFactSpec, ToolTerms } from "./tool-terms.ts";
 /** A fact with `from`. */
 abstract class ToolFact extends Fact {
   override readonly lookups: ToolSet;
+  override readonly lookupArgs: readonly string[] | undefined;
   override readonly supply: ToolFactSpec;
   protected readonly terms: ToolTerms;
   /** Values kept under other terms can't be trusted, so the terms name the tables. */
@@ -29,7 +30,9 @@ abstract class ToolFact extends Fact {
     super(definition);
     const { sources, scope, until, maxAge } = spec;
     this.supply = spec;
-    this.lookups = (sources[0] as ToolSource).spec.tools;
+    const first = sources[0] as ToolSource;
+    this.lookups = first.spec.tools;
+    this.lookupArgs = first.argumentNames;
     this.terms = new ToolTerms(this.name, spec);
     const terms = [this.name, sources.map((source) => source.terms()), scope, until?.terms(), maxAge];
     this.id = digest(JSON.stringify(terms)).slice(0, 12);
@@ -87,9 +90,7 @@ export class LatestFact extends ToolFact {
     );
     // A name may be a field of the result, and no argument.
     const takes = view.toolArgs?.get(this.lookups.list(view.tools)[0] ?? "");
-    const names = source.argumentNames?.every((name) => takes?.includes(name) ?? true)
-      ? source.argumentNames
-      : undefined;
+    const names = this.lookupArgs?.every((name) => takes?.includes(name) ?? true) ? this.lookupArgs : undefined;
     return { ...lack, fix: fixesFor(this.lookups, names, keys, view) };
   }
 }
