@@ -1,7 +1,7 @@
 import { type Contenders, race } from "./harness/race.ts";
 import { describeMachine, formatTable, formatTime, type Row } from "./harness/table.ts";
 
-const MEASURES = ["decide", "growth", "agent", "state", "audit", "claims", "hook", "package"];
+const MEASURES = ["decide", "growth", "facts", "agent", "state", "audit", "claims", "hook", "package"];
 
 interface Measure {
   measure(): Promise<Row[]>;

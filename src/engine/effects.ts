@@ -8,8 +8,9 @@ export type Receipts = readonly (readonly [id: string, receipt: unknown])[];
 
 /** Counts a call against all that follow it. */
 export function admit(ruleIndex: RuleIndex, judged: Call, view: MemoryView): Receipts {
-  const call = withFacts(judged, ruleIndex.policy.facts, view);
-  const toolRules = ruleIndex.forTool(call.tool);
+  const toolRules = ruleIndex.forTool(judged.tool);
+  const readsFacts = toolRules.prohibitions.length > 0 && toolRules.rules.length > 0;
+  const call = readsFacts ? withFacts(judged, ruleIndex.policy.facts, view) : judged;
   const receipts: [string, unknown][] = [];
   for (const prohibition of toolRules.prohibitions) {
     if (prohibition.tools.covers(call) === false || prohibition.coveredBy?.when?.test(call) === false) continue;
