@@ -86,7 +86,7 @@ it("reports no dead end that the engine has a way through", async () => {
   expect(claims.size).toBe(5);
 });
 
-const DATA = ["when", "where", "same", "per", "sum", "within", "failure", "success", "terminal", "select"];
+const DATA = ["when", "where", "same", "per", "sum", "within", "failure", "success", "orFailed", "terminal", "select"];
 const withoutData = (written) =>
   JSON.parse(JSON.stringify(written), (key, value) =>
     DATA.includes(key) ? undefined : key === "allow" && /args|context|annotations/.test(value) ? "true" : value,

@@ -60,8 +60,10 @@ export function prerequisiteConstraints(
   prerequisite: Prerequisite,
   tools: readonly string[],
 ): Constraint[] {
-  const { tool, same, scope, until, consume, earlierTurn } = prerequisite;
-  const [guards, lookups, voiders] = [alwaysCovered(rule, tools), among(tools, tool), among(tools, until)];
+  const { tool, same, scope, until, consume, earlierTurn, orFailed } = prerequisite;
+  const [guards, lookups] = [alwaysCovered(rule, tools), among(tools, tool)];
+  // A lookup that fails voids nothing.
+  const voiders = without(among(tools, until), orFailed ? lookups : NONE);
   // A name that the agent lacks is reported as that, and not again as a dead end.
   if (lookups.size === 0) return [];
   // With a key, what voids or consumes may be about another entity, unless it is the lookup itself.

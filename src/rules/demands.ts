@@ -14,7 +14,7 @@ export interface Prerequisite {
   readonly until: ToolSet | undefined;
   readonly consume: boolean;
   readonly earlierTurn: boolean;
-  readonly where: Expression | undefined;
+  readonly orFailed: boolean;
 }
 
 /** No call of `tool` may have come before. */
