@@ -19,7 +19,7 @@ function yamlIn(file) {
 /** A policy file, or the inline policies of a scenario file. */
 function policiesIn(file) {
   return yamlIn(file)
-    .map((text) => parse(text))
+    .map((text) => parse(text, { maxAliasCount: -1 }))
     .flatMap((top) => [top, top.policy, ...(top.scenarios ?? []).map(({ policy }) => policy)])
     .filter((policy) => policy?.version !== undefined);
 }
