@@ -60,6 +60,7 @@ const promptOf = (rule) => parsePolicy(`version: 1\nrules: { r: { tools: pay, ${
 
 it("has no sentence without content", () => {
   expect(promptOf("allow: context.verified")).toBe("");
+  expect(promptOf("allow: true")).toBe("");
   expect(promptOf("when: context.banned, allow: false")).toBe("");
   expect(promptOf("allow: context.verified, message: Only for verified users")).toMatch(
     /:\n- For pay: Only for verified users\.$/,
