@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { openConversation } from "toolrail";
+import { definePolicy, openConversation } from "toolrail";
 import { decisionLog, loadPolicy } from "toolrail/node";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratchFile } from "../../test/support/databases.ts";
@@ -68,6 +68,16 @@ describe("decisionLog", () => {
       ["call", true],
       ["result", undefined],
     ]);
+  });
+
+  it("writes a value of context nowhere but in `context`, so that redact can remove it", async () => {
+    const path = scratchFile("log.jsonl");
+    const pinned = definePolicy({ version: 1, rules: { pin: { tools: "pay", allow: "args.pin == context.pin" } } });
+    const onDecision = decisionLog(path, { redact: (event) => ({ ...event, context: {} }) });
+    const conversation = openConversation(pinned, { tools: ["pay"], context: { pin: "secret" }, onDecision });
+    await conversation.runStep([{ tool: "pay", args: { pin: "guess" } }], () => "paid");
+    expect(linesOf(path)).toMatchObject([{ rules: ["pin"] }]);
+    expect(readFileSync(path, "utf8")).not.toContain("secret");
   });
 
   it.each([

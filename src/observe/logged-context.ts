@@ -14,7 +14,9 @@ export function withLoggedContext(event: DecisionEvent, morePaths: readonly Cont
   const contextPaths = [...(event.contextPaths ?? []), ...morePaths];
   const readable = contextPaths.filter((path) => isReadable(event.context, path));
   const context = asJson(plainValue(event.context, readable), new Set()) as Record<string, unknown>;
-  return { ...event, context, contextPaths };
+  if (event.type === "answer") return { ...event, context, contextPaths };
+  // `unmet` spells out values of `context`, where a hook that redacts them by name would miss them.
+  return { ...event, context, contextPaths, reasons: event.reasons.map(({ unmet: _, ...reason }) => reason) };
 }
 
 /** A context as the live rules saw it, from its JSON in a log. */
