@@ -98,8 +98,9 @@ function playAnswer(entry: Entry<"answer">, replay: Replay, checked: CheckedPoli
       : { verdict: "refuse", rules: [...answer.reasons, ...answer.warnings] };
   const [broken, refusal] = [found.brokenRules(answer.details), answer.status === "retry" ? answer.feedback : ""];
   const change = changeOf(was, now, checked);
-  // A masked text can't show whether it meets the application's own check.
-  if (line.masked && was.rules.includes("finish.check") !== now.rules.includes("finish.check")) {
+  // A masked text can't show whether it meets the application's own check, or matches a claim.
+  const differsOn = (id: string): boolean => was.rules.includes(id) !== now.rules.includes(id);
+  if (line.masked && ["finish.check", "finish.claims"].some(differsOn)) {
     const reasons = was.rules.map((rule) => ({ rule, message: "It was not accepted live.", fix: [] }));
     return { step, call: undefined, broken: found.brokenRules(reasons), refusal: "", happened, change: undefined };
   }
