@@ -133,6 +133,12 @@ definePolicy(
 );
 // @ts-expect-error
 definePolicy({ version: 1, failure: { get_usr: "true" } }, { tools });
+// @ts-expect-error
+definePolicy({ version: 1, finish: { claims: { transfre: "sent" } } }, { tools });
+definePolicy(
+  { version: 1, calls: { any: { tool: "transfer" } }, finish: { claims: { transfer: "a", any: "b", "get_*": "c" } } },
+  { tools },
+);
 
 // A misspelt argument or context key, or a function that gives the wrong type.
 definePolicy(
