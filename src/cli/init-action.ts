@@ -1,5 +1,5 @@
 import { lstatSync, mkdirSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative, sep } from "node:path";
 import { importTools } from "../check/import-tools.ts";
 import { UsageError } from "../errors.ts";
 import { listServerTools } from "../init/list-server-tools.ts";
@@ -25,6 +25,9 @@ export async function initAction(command: readonly string[], { tools: toolsFile,
         "  toolrail init -- COMMAND...   a stdio MCP server",
     );
   }
+  if (statSync(out, { throwIfNoEntry: false })?.isDirectory() === false) {
+    throw new UsageError(`--out takes a folder, and ${out} is a file.`);
+  }
   const paths = {
     policy: join(out, POLICY_FILE),
     scenarios: join(out, "scenarios.yaml"),
@@ -42,7 +45,12 @@ export async function initAction(command: readonly string[], { tools: toolsFile,
   const profiles = describeTools(tools).map(profileOf);
   const starter = planStarter(profiles);
   if (starter.tools.length === 0) throw new UsageError("Found no tool that a policy can name.");
-  const texts = [policyText(starter), scenariosText(starter), `${JSON.stringify(toolsFile ? [] : tools, null, 2)}\n`];
+  const installed = relative(out, "node_modules/toolrail").replaceAll(sep, "/");
+  const texts = [
+    policyText(starter, installed),
+    scenariosText(starter),
+    `${JSON.stringify(toolsFile ? [] : tools, null, 2)}\n`,
+  ];
   // Many thousands of tools would pass a policy's limits.
   parsePolicy(texts[0] ?? "", { file: paths.policy });
   mkdirSync(out, { recursive: true });

@@ -129,6 +129,16 @@ it("overwrites nothing, and then writes nothing", async () => {
   expect([readdirSync(out), readFileSync(join(out, "scenarios.yaml"), "utf8")]).toEqual([["scenarios.yaml"], "mine"]);
 });
 
+it("takes a folder as --out, and names the schema from there", async () => {
+  const out = newFolder();
+  const tools = join(out, "names.json");
+  writeFileSync(tools, '["pay"]');
+  await expect(initAction([], { tools, out: tools })).rejects.toThrow(/--out takes a folder/);
+  await initAction([], { tools, out });
+  const [, schema] = /\$schema=(.*)/.exec(readFileSync(join(out, "policy.yaml"), "utf8"));
+  expect(join(out, schema)).toBe(join(process.cwd(), "node_modules/toolrail/dist/policy.schema.json"));
+});
+
 it.each([
   [[], undefined],
   [["tools.json"], undefined],

@@ -5,14 +5,17 @@ import type { Starter, StarterRule } from "./starter.ts";
 export const POLICY_FILE = "policy.yaml";
 const MAX_INLINE = 80;
 
-/** The starter policy as commented YAML. Each commented-out part works once its `# ` is taken off. */
-export function policyText(starter: Starter): string {
+/**
+ * The starter policy as commented YAML. Each commented-out part works once its `# ` is taken off.
+ * `installed` is the way from the policy's folder to the package.
+ */
+export function policyText(starter: Starter, installed: string): string {
   const hasRules = starter.rules.some(({ isGuess }) => !isGuess);
   return paragraphs([
     [
-      "# yaml-language-server: $schema=node_modules/toolrail/dist/policy.schema.json",
+      `# yaml-language-server: $schema=${installed}/dist/policy.schema.json`,
       "# A starting point, made from the tools' names, arguments and annotations. Read each line before you enforce it.",
-      "# More rules to copy: node_modules/toolrail/docs/recipes.md",
+      `# More rules to copy: ${installed}/docs/recipes.md`,
       "version: 1",
     ],
     readOnlyLines(starter),
