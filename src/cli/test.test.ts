@@ -66,10 +66,13 @@ it("exits 2 when given no file", () => {
   expect(toolrailTest().status).toBe(2);
 });
 
-it("says so when given a policy", () => {
-  const command = ["--import", "tsx", MAIN, "test", join(folder, "policy.yaml")];
+it.each([
+  ["policy.yaml", /^[^\n]*policy\.yaml:1:1: This is a policy[^\n]*\n$/],
+  ["policy.ts", /^[^\n]*policy\.ts: This is a module[^\n]*\n$/],
+])("says so when given %s", (name, message) => {
+  const command = ["--import", "tsx", MAIN, "test", join(folder, name)];
   expect(spawnSync(process.execPath, command, { encoding: "utf8" })).toMatchObject({
     status: 2,
-    stderr: expect.stringMatching(/^[^\n]*policy\.yaml:1:1: This is a policy[^\n]*\n$/),
+    stderr: expect.stringMatching(message),
   });
 });

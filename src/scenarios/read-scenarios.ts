@@ -35,6 +35,10 @@ const STEP_KINDS = Object.keys(STEP_SCHEMAS) as (keyof typeof STEP_SCHEMAS)[];
 
 /** Reads a scenario file and its policies, modules among them. Throws an `InputError` that lists every problem. */
 export async function importScenarios(file: string): Promise<Scenario[]> {
+  if (isModule(file)) {
+    const message = "This is a module. Pass a YAML or JSON file of `scenarios` that names it as `policy`.";
+    throw new InputError([{ file, path: [], message }]);
+  }
   const document = readYaml(readText(file), file);
   const { policy, scenarios } = Object(document.value);
   const modules = new Map<unknown, Policy>();
