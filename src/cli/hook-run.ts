@@ -28,7 +28,9 @@ const TIME_LIMIT_MS = 25_000;
 /** Answers the event on standard input, and gives its name. Whatever goes wrong blocks what the event stands before. */
 export async function runHook(flags: HookFlags, sources: HookSources): Promise<EventName | undefined> {
   let name: EventName | undefined;
+  const failAtExit = (): never => fail("a module ended the process.");
   const fail = (error: unknown): never => {
+    process.off("exit", failAtExit);
     const reason = printable(`toolrail could not check the rules: ${errorMessage(error)}`);
     // At other events that code means something else: at `Stop`, it would send the model back.
     const isGate = name === undefined || isCallEvent(name) || name === "UserPromptSubmit";
@@ -36,6 +38,7 @@ export async function runHook(flags: HookFlags, sources: HookSources): Promise<E
     process.exit(isGate ? BLOCK : 0);
   };
   process.on("uncaughtException", fail);
+  process.on("exit", failAtExit);
   // Claude Code shows nobody the standard error of a hook that succeeds.
   const warnings: unknown[] = [];
   console.warn = (warning: unknown) => warnings.push(warning);
@@ -52,6 +55,7 @@ export async function runHook(flags: HookFlags, sources: HookSources): Promise<E
     fail(error);
   }
   clearTimeout(timer);
+  process.off("exit", failAtExit);
   return name;
 }
 

@@ -39,12 +39,22 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
+// Otherwise a module's `process.exit(0)` would pass for a clean result. The hook has exit codes of its own.
+function reportUnfinished(): void {
+  console.error("The command did not finish: a module that it ran ended the process, or awaits what never comes.");
+  process.exitCode = UNUSABLE_INPUT;
+}
+program.hook("preAction", (_, command) => {
+  if (command.name() !== "hook") process.on("exit", reportUnfinished);
+});
+
 try {
   await program.parseAsync();
 } catch (error) {
   if (!(error instanceof CommanderError)) console.error(printable(errorMessage(error)));
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : UNUSABLE_INPUT;
 }
+process.off("exit", reportUnfinished);
 
 // A pool that the user's module opened, or a trial that ignored its time limit, would keep the process alive.
 process.stdout.write("", () => setTimeout(() => process.exit(), 1000).unref());
