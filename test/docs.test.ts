@@ -45,8 +45,24 @@ async function inScratch(files: Record<string, string>, work: () => unknown) {
   }
 }
 
+/** The README's line for each host, with the user's own values left open. */
+const hostLines = tokensOf("README.md", "table")
+  .flatMap(({ rows }) => rows)
+  .flatMap((cells) => {
+    const [from, line] = cells.slice(1).map(({ tokens }) => tokens.find(({ type }) => type === "codespan")?.text);
+    if (!from || !line) return [];
+    const text = `import { ${/(\w+)\(policy/.exec(line)[1]} } from "${from}";
+      declare const policy: import("toolrail").Policy;
+      export declare const createAgent: typeof import("langchain").createAgent;
+      export declare const model: any, tools: any, prompt: string, stopWhen: any;
+      export declare const agent: any, input: string, calls: any, execute: any;
+      ${line};`;
+    return { name: `README-${from.replace("/", "-")}`, lang: "ts", text };
+  });
+
 it("type-checks every TypeScript block", async () => {
-  const modules = blocks
+  expect(hostLines.length).toBeGreaterThan(5);
+  const modules = [...blocks, ...hostLines]
     .filter(({ lang }) => lang === "ts")
     .map(({ name, text }) => [`${name}.mts`, `${text}\nexport {};\n`]);
   expect(modules.length).toBeGreaterThan(10);
