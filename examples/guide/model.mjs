@@ -2,9 +2,9 @@
 import { MockLanguageModelV4 } from "ai/test";
 
 function respond(prompt) {
-  const [, amount, order_id] = /(\d+) for order ([\w-]+)/.exec(
-    JSON.stringify(prompt.find(({ role }) => role === "user")),
-  );
+  const asked = JSON.stringify(prompt.find(({ role }) => role === "user"));
+  const [, amount, order_id] = /(\d+) for order ([\w-]+)/.exec(asked) ?? [];
+  if (!order_id) return { type: "text", text: 'I only know requests like "Refund 39 for order A-1."' };
   const last = prompt.at(-1);
   const result = last.role === "tool" ? JSON.stringify(last.content) : undefined;
   if (result === undefined || result.includes("Call refund_order again")) {
