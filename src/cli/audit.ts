@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { AuditFlags } from "./audit-action.ts";
+import { CONTEXT_FLAG, POLICY_FLAG } from "./host-flags.ts";
 
 export function addAuditCommand(program: Command): void {
   program
@@ -9,8 +10,8 @@ export function addAuditCommand(program: Command): void {
       "[files...]",
       "messages, traces, transcripts or decision logs as JSON or JSONL: files, folders, or - for standard input",
     )
-    .requiredOption("--policy <file>", "the policy: YAML, JSON, or a module that exports it")
-    .option("--context <json>", "values for rules that read context: a JSON object, or a file that holds one")
+    .requiredOption(...POLICY_FLAG)
+    .option(...CONTEXT_FLAG)
     .option("--now <time>", "when recordings with no timestamps were made, for rules that read now")
     .option("--by <label>", "also count conversations by a label or score, such as reward or 'quality>=0.8'")
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))

@@ -12,7 +12,7 @@ export interface HostFlags {
 }
 
 export interface McpFlags extends HostFlags {
-  readonly conversation?: string;
+  readonly id?: string;
   readonly perProcess?: boolean;
   readonly url?: string;
   readonly tokenEnv?: string;
@@ -28,6 +28,11 @@ export interface HookFlags extends HostFlags {
 
 export const POLICY_FLAG = ["--policy <file>", "the policy: YAML, JSON, or a module that exports it"] as const;
 
+export const CONTEXT_FLAG = [
+  "--context <json|file>",
+  "what rules see as `context`: a JSON object, or a JSON or YAML file",
+] as const;
+
 function addNames(list: string, earlier: string[] = []): string[] {
   return [...earlier, ...list.split(/[\s,]+/).filter(Boolean)];
 }
@@ -35,7 +40,7 @@ function addNames(list: string, earlier: string[] = []): string[] {
 /** Adds them, but for `--policy`, which not every use of a command needs. */
 export function addHostFlags(command: Command, defaultStore: string): Command {
   return command
-    .option("--context <json|file>", "what rules see as `context`: a JSON object, or a JSON or YAML file")
+    .option(...CONTEXT_FLAG)
     .option("--store <place>", `a folder/, a SQLite file or a postgres:// URL (default: ${defaultStore})`)
     .option("--log <file>", "append every decision to this JSONL file")
     .addOption(

@@ -11,7 +11,7 @@ import { openStore } from "./open-store.ts";
 import { readContext } from "./read-context.ts";
 
 export async function runMcpCommand(command: string[], flags: McpFlags): Promise<void> {
-  const { conversation, perProcess, url, mode, unenforced, otherTools } = flags;
+  const { id, perProcess, url, mode, unenforced, otherTools } = flags;
   const headers = readHeaders(flags);
   // What a policy's functions log must not reach the client.
   Object.assign(console, new Console(process.stderr));
@@ -26,7 +26,7 @@ export async function runMcpCommand(command: string[], flags: McpFlags): Promise
   const stop = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
   try {
-    const options = { context, store, conversation, perProcess, mode, unenforced, otherTools, onDecision };
+    const options = { context, store, id, perProcess, mode, unenforced, otherTools, onDecision };
     await runMcpProxy(policy, { ...options, command, url, headers, signal: stop.signal });
   } finally {
     await store?.close();

@@ -21,7 +21,7 @@ export interface EnforceOptions {
   readonly mode?: "enforce" | "warn" | undefined;
   /** The ids of rules that this host can't enforce, and that you accept to go without. */
   readonly unenforced?: readonly string[] | undefined;
-  /** Tools, or their names, that the policy names and this agent lacks, such as those of its subagents. */
+  /** Tools, or their names, that the policy names and the host can't see: a subagent's, or another server's. */
   readonly otherTools?: AgentTools | readonly object[] | undefined;
   /** Default: `Date.now`. */
   readonly clock?: (() => number | Date) | undefined;

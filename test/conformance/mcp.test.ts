@@ -10,7 +10,7 @@ async function run(kind: ClientKind, stage: Stage, { conversation, context }: Ru
   const { client, call, close } = await connectThroughProxy({
     kind,
     policy: withDeclaredFailure(stage.policySource),
-    options: { ...options, conversation, context },
+    options: { ...options, id: conversation, context },
     tools: stage.tools,
     execute(tool, args) {
       const ending = stage.execute(tool, args);

@@ -39,7 +39,7 @@ export function proxyOnPipes(policy, options = {}, start?) {
   const [fromClient, toClient, toServer, fromServer] = Array.from({ length: 4 }, () => new PassThrough());
   const exited = new Promise((resolve) => fromServer.on("close", () => resolve(1)));
   const server = { stdin: toServer, stdout: fromServer, exited, stop: () => void fromServer.end() };
-  const settings = { perProcess: !options.conversation, ...options };
+  const settings = { perProcess: !options.id, ...options };
   const done = proxyStreams(policy, settings, { input: fromClient, output: toClient }, start ?? (async () => server));
   const ended = done.catch((error) => error);
   const close = () => {

@@ -9,6 +9,7 @@ import { describeTools } from "../../policy/describe-tools.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import type { Need } from "../../rules/watchers.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
+import { refuseOpenOptions } from "../../runtime/check-open-options.ts";
 import { checkContext } from "../../runtime/conversation.ts";
 import type { EnforceOptions, HostOptions } from "../../runtime/options.ts";
 import type { Store } from "../../state/store.ts";
@@ -50,6 +51,10 @@ export class HookGuard {
 
   /** Throws a `SetupError` if the policy can't be enforced. */
   constructor(policy: Policy, options: HookOptions, setup: HookSetup) {
+    refuseOpenOptions(options, "A Claude Code hook", {
+      id: "A conversation is a session: go on with one by `resume`.",
+      state: "Sessions are kept in the `store`.",
+    });
     const otherTools = describeTools(options.otherTools ?? []).map(({ name }) => name);
     const { protect = true, mode, store = new SessionStore() } = options;
     const think = policy.thinkTool?.name;

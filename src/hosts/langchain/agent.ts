@@ -10,6 +10,7 @@ import { checkVisibility } from "../../runtime/steering.ts";
 import type { Store } from "../../state/store.ts";
 import { askPlainly } from "./ask-model.ts";
 import { checkMemory } from "./check-memory.ts";
+import { checkOptions } from "./check-options.ts";
 import { checkVersions } from "./check-version.ts";
 import { fallbackStore } from "./fallback-store.ts";
 import { checkpointerOf } from "./internals.ts";
@@ -50,6 +51,7 @@ export class LangChainAgent {
 
   constructor(policy: Policy, options: ToolrailOptions, host: string) {
     checkVersions();
+    checkOptions(options, host);
     checkVisibility(options.visibility);
     this.policy = policy;
     this.options = options;

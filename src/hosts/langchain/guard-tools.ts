@@ -7,6 +7,7 @@ import type { EnforceOptions } from "../../runtime/options.ts";
 import { noteTeamTools } from "../../runtime/team-tools.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";
 import type { Store } from "../../state/store.ts";
+import { checkOptions } from "./check-options.ts";
 import { checkVersions } from "./check-version.ts";
 import { refusalOf } from "./gate-call.ts";
 import { NestedCalls } from "./nested-calls.ts";
@@ -27,6 +28,7 @@ export function guardTools<const Tools extends readonly { readonly name: string 
   options: GuardToolsOptions = {},
 ): { -readonly [Index in keyof Tools]: Tools[Index] } {
   checkVersions();
+  checkOptions(options, "guardTools");
   const guard = new ToolGuard(policy, tools.map(unguarded(policy)), options);
   noteTeamTools(policy, guard.tools);
   return guard.tools.map((inner) => {

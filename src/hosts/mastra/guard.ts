@@ -1,6 +1,7 @@
 import { SetupError } from "../../errors.ts";
 import { compiled, type Policy } from "../../policy/policy.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
+import { refuseOpenOptions } from "../../runtime/check-open-options.ts";
 import type { HostOptions } from "../../runtime/options.ts";
 import { checkVisibility } from "../../runtime/steering.ts";
 import { memoryStore } from "../../state/memory-store.ts";
@@ -19,6 +20,11 @@ export class Guard {
   private readonly remembered = new Map<string, Store>();
 
   constructor(policy: Policy, options: GuardAgentOptions) {
+    refuseOpenOptions(options, "guardAgent", {
+      id: "A conversation is a thread: pass `memory.thread` to the run.",
+      state: "Keep conversations in a `store`.",
+      context: "Rules read each run's `requestContext`.",
+    });
     checkVisibility(options.visibility);
     this.policy = policy;
     this.options = options;

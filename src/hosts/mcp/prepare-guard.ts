@@ -5,17 +5,15 @@ import type { Policy } from "../../policy/policy.ts";
 import { printable } from "../../printable.ts";
 import { listed } from "../../rules/words.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
+import { refuseOpenOptions } from "../../runtime/check-open-options.ts";
 import type { Conversation } from "../../runtime/conversation.ts";
-import type { EnforceOptions } from "../../runtime/options.ts";
+import type { EnforceOptions, OpenOptions } from "../../runtime/options.ts";
 import { memoryStore } from "../../state/memory-store.ts";
 import type { Fields } from "./json-rpc.ts";
 
-export interface GuardOptions extends Omit<EnforceOptions, "selector"> {
-  /** The id of the conversation that all calls belong to. Needs a `store`. Default: a new one. */
-  readonly conversation?: string;
+export interface ProxyOptions extends Omit<EnforceOptions, "selector">, Omit<OpenOptions, "state"> {
   /** Accepts that limits and bans start anew whenever the client starts the proxy again. */
   readonly perProcess?: boolean | undefined;
-  readonly context?: Record<string, unknown> | undefined;
 }
 
 export interface Guard {
@@ -26,18 +24,19 @@ export interface Guard {
 /** Checks all that can be checked before the server starts. `bind` checks the rest, against the server's tools. */
 export function prepareGuard(
   policy: Policy,
-  { conversation, context, perProcess, ...options }: GuardOptions,
+  { id: storedId, context, perProcess, ...options }: ProxyOptions,
 ): { prompt: string; bind: (tools: readonly Fields[]) => Guard } {
-  if (conversation !== undefined && !options.store) {
-    throw new SetupError("--conversation needs --store: without one, each start would begin the conversation anew.");
-  }
-  if (conversation !== undefined && perProcess)
-    throw new SetupError("--conversation outlasts the process, and --per-process does not. Give one of them.");
-  const id = conversation ?? `mcp-${randomUUID()}`;
+  refuseOpenOptions(options, "The MCP proxy", { state: "Keep the conversation in a `store`, under an `id`." });
+  if (storedId !== undefined && !options.store)
+    throw new SetupError("--id needs --store: without one, each start would begin the conversation anew.");
+  if (storedId !== undefined && perProcess)
+    throw new SetupError("--id outlasts the process, and --per-process does not. Give one of them.");
+  if (storedId === "") throw new SetupError("--id must not be empty.");
+  const id = storedId ?? `mcp-${randomUUID()}`;
   const lacks = ["turns", "answers", "selector", "messages"] as const;
   const settings = { ...options, host: "toolrail mcp", lacks, addsThinkTool: true, fallbackStore: memoryStore() };
   const { prompt, outlivesTurn } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
-  if (outlivesTurn.length > 0 && conversation === undefined && !perProcess) throw forgetful(outlivesTurn);
+  if (outlivesTurn.length > 0 && storedId === undefined && !perProcess) throw forgetful(outlivesTurn);
   // A tool that the server takes away is no misspelling, and must not stop the others.
   const known = new Map<unknown, Fields>();
 
@@ -66,6 +65,6 @@ function forgetful(rules: readonly string[]): SetupError {
     "and",
   );
   return new SetupError(
-    `${names} would start anew whenever the client restarts the proxy. To keep what is spent and banned, add --store FOLDER/ and --conversation ID. To accept that, add --per-process (in code, \`perProcess: true\`).`,
+    `${names} would start anew whenever the client restarts the proxy. To keep what is spent and banned, add --store FOLDER/ and --id ID. To accept that, add --per-process. In code, these are \`store\`, \`id\` and \`perProcess\`.`,
   );
 }

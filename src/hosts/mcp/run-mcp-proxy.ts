@@ -4,7 +4,7 @@ import { SetupError, ToolrailError } from "../../errors.ts";
 import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { Peer } from "./peer.ts";
-import { type GuardOptions, prepareGuard } from "./prepare-guard.ts";
+import { type ProxyOptions, prepareGuard } from "./prepare-guard.ts";
 import { readLines } from "./read-lines.ts";
 import { Relay } from "./relay.ts";
 import type { RemoteAddress } from "./remote-address.ts";
@@ -12,7 +12,7 @@ import { connectRemote } from "./remote-server.ts";
 import { type ServerProcess, startServer } from "./server-process.ts";
 import { ServerTools } from "./server-tools.ts";
 
-export interface McpProxyOptions extends GuardOptions, Partial<RemoteAddress> {
+export interface McpProxyOptions extends ProxyOptions, Partial<RemoteAddress> {
   /** The server's program and its arguments. Give this or `url`. */
   readonly command?: readonly string[] | undefined;
   /** Stops the server at once. */

@@ -8,7 +8,7 @@ const connect = (rules, setup) => connectUnder("SDK 1", rules, setup);
 
 describe("a proxy that shares a conversation", () => {
   it("takes evidence from another server's proxy in the same conversation", async () => {
-    const shared = { store: memoryStore(), conversation: "one" };
+    const shared = { store: memoryStore(), id: "one" };
     const looker = await connect(review, { tools: ["look"], options: { ...shared, otherTools: ["pay"] } });
     const payer = await connect(review, { tools: ["pay"], options: { ...shared, otherTools: ["look"] } });
     expect((await payer.call("pay", { id: 1 })).text).toMatch(/call look/i);
@@ -19,7 +19,7 @@ describe("a proxy that shares a conversation", () => {
 
   it("holds a call that another proxy never finished against evidence, until it is settled", async () => {
     const rules = { fresh: { tools: "pay", after: { tool: "look", until: "edit" } } };
-    const setup = { tools: ["look", "edit", "pay"], options: { store: memoryStore(), conversation: "one" } };
+    const setup = { tools: ["look", "edit", "pay"], options: { store: memoryStore(), id: "one" } };
     const stuck = await connect(rules, { ...setup, execute: never });
     const editing = expect(stuck.call("edit")).rejects.toThrow();
     await vi.waitUntil(() => stuck.ran.length === 1, 30_000);
@@ -35,7 +35,7 @@ describe("a proxy that shares a conversation", () => {
 
   it("takes a thought though another proxy never finished a call that no rule covers", async () => {
     const rules = { plan: { tools: "pay", think: true } };
-    const options = { store: memoryStore(), conversation: "one" };
+    const options = { store: memoryStore(), id: "one" };
     const stuck = await connect(rules, { options, execute: never });
     const looking = expect(stuck.call("look")).rejects.toThrow();
     await vi.waitUntil(() => stuck.ran.length === 1, 30_000);
@@ -61,14 +61,14 @@ describe("a proxy that its client may restart", () => {
     ["a limit", once, {}, '"once" would start anew'],
     ["a ban", { ban: { tools: "pay", notAfter: "look" } }, {}, '"ban" would start anew'],
     ["a limit, and a store alone", once, { store: memoryStore() }, '"once" would start anew'],
-    ["both choices", once, { store: memoryStore(), conversation: "one", perProcess: true }, "Give one of them"],
+    ["both choices", once, { store: memoryStore(), id: "one", perProcess: true }, "Give one of them"],
   ])("does not start with %s", async (_, rules, options, message) => {
     const { ended } = proxyOnPipes(definePolicy({ version: 1, rules }), { ...undecided, ...options });
     expect(await ended).toMatchObject({ code: "setup", message: expect.stringContaining(message) });
   });
 
   it.each([
-    ["a stored conversation", once, { store: memoryStore(), conversation: "one" }, [1, 0]],
+    ["a stored conversation", once, { store: memoryStore(), id: "one" }, [1, 0]],
     ["a shared limit", shared, { store: memoryStore() }, [1, 0]],
     ["a conversation for each process", once, { perProcess: true }, [1, 1]],
     ["a trial", once, { mode: "warn" }, [2, 2]],

@@ -1,0 +1,60 @@
+import { readFileSync } from "node:fs";
+import { Command } from "commander";
+import { definePolicy } from "toolrail";
+import { guardConversation } from "toolrail/claude-agent";
+import { guardTools, toolrailMiddleware } from "toolrail/langchain";
+import { reportNode, toolrailNodes } from "toolrail/langgraph";
+import { runMcpProxy } from "toolrail/mcp";
+import { expect, it } from "vitest";
+import { addHookCommand } from "../src/cli/hook.ts";
+import { addMcpCommand } from "../src/cli/mcp.ts";
+import { Guard as MastraGuard } from "../src/hosts/mastra/guard.ts";
+
+const read = (path) => readFileSync(new URL(`../${path}`, import.meta.url), "utf8");
+const rowsOf = (page) => [...read(`docs/${page}.md`).matchAll(/^\| `([\w-]+)[^|]*\|(?: `(--[\w-]+))?/gm)];
+const shared = [...read("src/runtime/options.ts").matchAll(/interface (?:Enforce|Open|Steering)Options \{(.*?)\n\}/gs)]
+  .flatMap(([, body]) => [...body.matchAll(/readonly (\w+)\?/g)])
+  .map(([, name]) => name);
+
+it("documents each shared option once", () => {
+  expect(shared).toEqual(expect.arrayContaining(["store", "id", "visibility"]));
+  expect(rowsOf("options").map(([, name]) => name)).toEqual(expect.arrayContaining(shared));
+  for (const page of ["conversations", "langchain", "langgraph", "ai-sdk", "openai-agents", "mastra", "mcp"])
+    expect(
+      rowsOf(page)
+        .filter(([, name]) => shared.includes(name))
+        .map(([row]) => row),
+      page,
+    ).toEqual([]);
+});
+
+it("names a flag after its option, in both commands", () => {
+  const program = new Command();
+  addMcpCommand(program);
+  addHookCommand(program);
+  const flags = rowsOf("options").filter(([, , flag]) => flag);
+  expect(flags.length).toBeGreaterThan(5);
+  for (const command of program.commands) {
+    for (const [, name, flag] of flags) {
+      const expected = name === "onDecision" ? "log" : name === "id" && command.name() === "hook" ? undefined : name;
+      expect(command.options.find(({ long }) => long === flag)?.attributeName(), flag).toBe(expected);
+    }
+  }
+});
+
+const policy = definePolicy({ version: 1 });
+const agent = { model: { bindTools() {} }, tools: [] };
+const task = { role: "", prompt: "", reportKey: "report" };
+const ALL = ["id", "state", "context"];
+
+it.each([
+  ["toolrailMiddleware", ALL, (options) => toolrailMiddleware(policy, options)],
+  ["guardTools", ALL, (options) => guardTools(policy, [], options)],
+  ["toolrailNodes", ALL, (options) => toolrailNodes(policy, { ...agent, ...options })],
+  ["reportNode", ALL, (options) => reportNode(policy, { ...agent, ...task, ...options })],
+  ["guardAgent", ALL, (options) => new MastraGuard(policy, options)],
+  ["the Claude hooks", ["id", "state"], (options) => guardConversation(policy, options)],
+  ["the MCP proxy", ["state"], (options) => runMcpProxy(policy, { command: ["absent"], ...options })],
+])("%s refuses %j, which it would ignore", async (_, names, setUp) => {
+  for (const name of names) await expect(async () => setUp({ [name]: "x" })).rejects.toThrow(`takes no \`${name}\``);
+});
