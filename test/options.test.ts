@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { definePolicy } from "toolrail";
+import { definePolicy, memoryStore } from "toolrail";
 import { guardConversation } from "toolrail/claude-agent";
 import { guardTools, toolrailMiddleware } from "toolrail/langchain";
 import { reportNode, toolrailNodes } from "toolrail/langgraph";
@@ -9,9 +9,11 @@ import { expect, it } from "vitest";
 import { addHookCommand } from "../src/cli/hook.ts";
 import { addMcpCommand } from "../src/cli/mcp.ts";
 import { Guard as MastraGuard } from "../src/hosts/mastra/guard.ts";
+import { connectUnder, proxyOnPipes } from "./support/mcp.ts";
 
 const read = (path) => readFileSync(new URL(`../${path}`, import.meta.url), "utf8");
-const rowsOf = (page) => [...read(`docs/${page}.md`).matchAll(/^\| `([\w-]+)[^|]*\|(?: `(--[\w-]+))?/gm)];
+const tablesOf = (page) => (read(`docs/${page}.md`).match(/^\| (option|flag) \|.*\n(\|.*\n)+/gm) ?? []).join("");
+const rowsOf = (page) => [...tablesOf(page).matchAll(/^\| `([\w-]+)[^|]*\|(?: `(--[\w-]+))?/gm)];
 const shared = [...read("src/runtime/options.ts").matchAll(/interface (?:Enforce|Open|Steering)Options \{(.*?)\n\}/gs)]
   .flatMap(([, body]) => [...body.matchAll(/readonly (\w+)\?/g)])
   .map(([, name]) => name);
@@ -57,4 +59,29 @@ it.each([
   ["the MCP proxy", ["state"], (options) => runMcpProxy(policy, { command: ["absent"], ...options })],
 ])("%s refuses %j, which it would ignore", async (_, names, setUp) => {
   for (const name of names) await expect(async () => setUp({ [name]: "x" })).rejects.toThrow(`takes no \`${name}\``);
+});
+
+it("lets a host with no `facts`, as under a command, go without a rule that loads one", async () => {
+  const facts = { open: { load: true, key: "command" } };
+  const rules = { loaded: { tools: "Bash", allow: "open[args.command]" }, once: { tools: "Bash", limit: 1 } };
+  const loading = definePolicy({ version: 1, facts, rules });
+  const needs = /can't enforce "loaded", which needs a function in `facts`.*`unenforced`/;
+  expect(() => guardConversation(loading, { store: memoryStore() })).toThrow(needs);
+  expect((await proxyOnPipes(loading).ended).message).toMatch(needs);
+
+  const unenforced = ["loaded"];
+  const { call, ran } = await connectUnder("SDK 1", rules, {
+    tools: ["Bash"],
+    extra: { facts },
+    options: { unenforced },
+  });
+  const [hook] = guardConversation(loading, { store: memoryStore(), unenforced }).hooks.PreToolUse[0].hooks;
+  const event = { hook_event_name: "PreToolUse", session_id: "s", cwd: "/", tool_name: "Bash" };
+  const decisions = [];
+  for (const tool_use_id of ["1", "2"]) {
+    await call("Bash", { command: "ls" });
+    const output = await hook({ ...event, tool_use_id, tool_input: { command: "ls" } });
+    decisions.push(output.hookSpecificOutput?.permissionDecision);
+  }
+  expect([ran.length, decisions]).toEqual([1, [undefined, "deny"]]);
 });

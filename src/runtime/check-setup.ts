@@ -18,7 +18,7 @@ const MISSING: Record<Need, string> = {
   approval: "a person to ask",
   selector: "a selector",
   messages: "to see the user's messages",
-  loaders: "a loader, which is a function",
+  loaders: "a function in `facts` (only code can pass one)",
   annotations: "the tools' annotations",
   thoughts: "a think tool (name an MCP server's in `think.tool`)",
 };

@@ -60,6 +60,7 @@ export class HookGuard {
     const think = policy.thinkTool?.name;
     const lacksThinkTool = think !== undefined && !isMcpTool(think) && !otherTools.includes(think);
     const lacks: Need[] = ["selector", "annotations", ...(lacksThinkTool ? (["thoughts"] as const) : [])];
+    if (!options.facts) lacks.push("loaders");
     this.#policy = policy;
     const tools = knownTools(policy, otherTools);
     this.#options = {

@@ -33,7 +33,7 @@ export function prepareGuard(
     throw new SetupError("--id outlasts the process, and --per-process does not. Give one of them.");
   if (storedId === "") throw new SetupError("--id must not be empty.");
   const id = storedId ?? `mcp-${randomUUID()}`;
-  const lacks = ["turns", "answers", "selector", "messages"] as const;
+  const lacks = ["turns", "answers", "selector", "messages", ...(options.facts ? [] : ["loaders" as const])] as const;
   const settings = { ...options, host: "toolrail mcp", lacks, addsThinkTool: true, fallbackStore: memoryStore() };
   const { prompt, outlivesTurn } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
   if (outlivesTurn.length > 0 && storedId === undefined && !perProcess) throw forgetful(outlivesTurn);
