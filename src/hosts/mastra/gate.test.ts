@@ -229,6 +229,13 @@ describe("set-up", () => {
     expect([model.requests, ran]).toEqual([[], []]);
   });
 
+  it("stops at a tool that a later step hands to the client", async () => {
+    const prepareStep = ({ tools, stepNumber }) =>
+      stepNumber === 0 ? {} : { tools: { ...tools, pay: { ...tools.pay, execute: undefined } } };
+    const { agent } = agentWith({ rules: PAY_ONCE }, twice);
+    await expect(agent.generate("Pay.", { prepareStep })).rejects.toThrow("no `execute`");
+  });
+
   it("takes only a plain agent that has no policy", () => {
     const [{ agent }, policy] = [agentWith({}, []), policyOf({})];
     expect(() => guardAgent(policy, agent)).toThrow("guarded already");

@@ -8,7 +8,7 @@ import type { TurnOutcome } from "../../runtime/guarded-conversation.ts";
 import { Caller, waitingInside } from "./caller.ts";
 import type { Guard } from "./guard.ts";
 import { type CoreTools, contextOf, type RequestValues, suspendedCalls, type ToolRequest } from "./internals.ts";
-import { type MessageList, readInput } from "./messages.ts";
+import { type MessageList, UserMessages } from "./messages.ts";
 import { explainRefusals } from "./refusals.ts";
 import type { Start } from "./start.ts";
 import { ThreadTurn } from "./thread-turn.ts";
@@ -22,6 +22,7 @@ export class MastraRun {
   readonly start: Start;
   /** Builds more tools as this run's own were built. */
   build: ((tools: object) => Promise<CoreTools>) | undefined;
+  private readonly userMessages: UserMessages;
   private request: ToolRequest | undefined;
   private turn: ThreadTurn | undefined;
   private resume: (() => Promise<void>) | undefined;
@@ -30,6 +31,7 @@ export class MastraRun {
   constructor(agent: { readonly id: string }, guard: Guard | undefined, start: Start) {
     this.agent = agent;
     this.start = start;
+    this.userMessages = new UserMessages(start.input);
     // A queue that a tool once started hands its context on to agents that have a gate of their own.
     this.callers = Caller.allAround(
       ({ hasReturned, home }) => hasReturned && home.boundPolicy.policy === guard?.policy,
@@ -103,8 +105,12 @@ export class MastraRun {
 
   async beforeStep(tools: CoreTools, messages: MessageList, values: RequestValues): Promise<void> {
     if (!this.request) throw new SetupError("Mastra did not show toolrail this run's tools, so it can't be guarded.");
-    const input = this.turn && !this.own ? readInput(messages, this.start.isText) : undefined;
-    if (input) this.guard?.checkIsRemembered({ ...input, ...this.start, isLasting: this.lastingId !== undefined });
+    const input = this.turn && this.userMessages.takeNew(messages);
+    if (!this.own) {
+      const { isDelegated } = this.start;
+      const [isLasting, hasHistory] = [this.lastingId !== undefined, input?.hasHistory === true];
+      this.guard?.checkIsRemembered({ isLasting, isDelegated, hasHistory });
+    }
     await this.refresh(values);
     explainRefusals(messages, this.own ? [this.own, ...this.callers] : this.callers);
     this.turn?.bind(tools, input);

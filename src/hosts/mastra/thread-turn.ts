@@ -34,10 +34,12 @@ export class ThreadTurn {
     this.teamTools = teamTools;
   }
 
-  /** Call it before each step: a processor may have added tools. `input` counts the first time. */
-  bind(tools: CoreTools, input?: RunInput): AgentRun {
+  /** Call it before each step: a processor may have changed the tools, and a person's message starts a turn. */
+  bind(tools: CoreTools, { said, spoken }: RunInput = { said: [] }): AgentRun {
     const before = this.run;
-    if (before && Object.keys(tools).every((name) => Object.hasOwn(this.tools, name))) return before;
+    const isKnown = (name: string): boolean =>
+      Object.hasOwn(this.tools, name) && !this.tools[name]?.execute === !tools[name]?.execute;
+    if (before && said.length === 0 && Object.keys(tools).every(isKnown)) return before;
     this.tools = { ...this.tools, ...tools };
     const own = Object.entries(this.tools).filter(([name]) => name !== this.guard.policy.thinkTool?.name);
     const outside = own.flatMap(([name, tool]): [string, string][] =>
@@ -50,7 +52,6 @@ export class ThreadTurn {
       fallbackStore: this.store,
     });
     const conversation = boundPolicy.open({ id: this.id });
-    const { said = [], spoken } = (!before && input) || {};
     const message = said.at(-1);
     if (spoken && message !== undefined) conversation.placeOfNextTurn = placeOfTurn(spoken);
     const { policy, options } = this.guard;
