@@ -12,12 +12,8 @@ interface Tool {
 const namesOf = new WeakMap<object, Set<string>>();
 
 /** Inside a gated call, code can run a tool with no agent in between: another tool, a workflow's step, or code mode. */
-export function gateDirectCalls(tools: Readonly<Record<string, unknown>>): void {
-  for (const [name, tool] of Object.entries(tools)) {
-    if (!isUnbuilt(Object(tool))) continue;
-    const names = namesOf.get(tool as Tool) ?? putGateInside(tool as Tool);
-    names.add(name);
-  }
+export function gateDirectCalls(name: string, tool: unknown): void {
+  if (isUnbuilt(Object(tool))) (namesOf.get(tool as Tool) ?? putGateInside(tool as Tool)).add(name);
 }
 
 function putGateInside(tool: Tool): Set<string> {

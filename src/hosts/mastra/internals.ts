@@ -105,6 +105,18 @@ export function interceptAgentClass(agent: object, { entry, otherLoop, ...others
   }
 }
 
+/** Mastra rewrites a name that providers reject, such as `billing.pay`. */
+export function nameForModel(agent: object, name: string): string {
+  return Object.keys(Object(agent).formatTools({ [name]: true }))[0] as string;
+}
+
+/** The tools that are steps of a workflow, or of a branch, a loop or a workflow inside it. Each comes with its id. */
+export function toolsInWorkflow(part: unknown): [string, object][] {
+  const { type, tool, step, steps, stepGraph } = Object(part);
+  if (type === "tool") return tool ? [[tool.id, tool]] : [];
+  return [stepGraph ?? step ?? (Array.isArray(steps) ? steps : [])].flat().flatMap(toolsInWorkflow);
+}
+
 /** Whether Mastra has yet to build this tool, as when a processor has just added it. */
 export function isUnbuilt(tool: object): boolean {
   return Symbol.for("mastra.core.tool.Tool") in tool;

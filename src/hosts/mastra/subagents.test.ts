@@ -125,6 +125,19 @@ it("offers a sub-agent the think tool where a rule wants a thought", async () =>
   expect(ran).toEqual(["pay a"]);
 });
 
+it("knows a sub-agent's tool by the name that Mastra rewrites it to", async () => {
+  const { tools, ran } = shop();
+  const run = (name) => {
+    const script = [[call("shop_pay")], [call("shop_pay")], "Paid."];
+    const worker = plainAgent("worker", script, { tools: { "shop.pay": tools.pay } }).agent;
+    const { agent } = plainAgent("boss", [[delegate()], "Done."], { agents: { worker } });
+    return guardAgent(policyOf({ rules: { once: { tools: name, limit: 1 } } }), agent).generate("Pay.");
+  };
+  await expect(run("shop.pay")).rejects.toThrow("shop_pay");
+  await run("shop_pay");
+  expect(ran).toEqual(["pay a"]);
+});
+
 describe("inside a tool", () => {
   const input = z.object({ id: z.string() });
   const helper = (execute) => ({
@@ -158,6 +171,28 @@ describe("inside a tool", () => {
     new Mastra({ agents: { agent }, logger: false });
     const result = await guardAgent(policyOf({ rules: PAY_ONCE }), agent).generate("Pay.");
     expect([ran, result.text]).toEqual([["pay a"], "Done."]);
+  });
+
+  it("judges the steps of a workflow, however deep, though no agent has their tools", async () => {
+    const { tools, ran } = shop({ pay: { outputSchema: z.string() } });
+    const flow = (id) => createWorkflow({ id, inputSchema: input, outputSchema: z.any() });
+    const help = flow("help")
+      .parallel([flow("inner").then(createStep(tools.pay)).commit()])
+      .commit();
+    const start = { tool: "workflow-help", args: { inputData: { id: "a" } } };
+    const { agent } = plainAgent("a", [[start], [start], "Done."], { workflows: { help } });
+    new Mastra({ agents: { agent }, logger: false });
+    await guardAgent(policyOf({ rules: PAY_ONCE }), agent).generate("Pay.");
+    expect(ran).toEqual(["pay a"]);
+  });
+
+  it("judges a tool that is taken from Mastra's registry", async () => {
+    const { tools, ran } = shop();
+    const config = helper((args, context) => context.mastra.getTool("pay").execute(args, context));
+    const { agent } = plainAgent("a", [[call("help")], [call("help")], "Done."], config);
+    new Mastra({ agents: { agent }, tools, logger: false });
+    await guardAgent(policyOf({ rules: PAY_ONCE }), agent, { otherTools: ["pay"] }).generate("Pay.");
+    expect(ran).toEqual(["pay a"]);
   });
 
   it("refuses what needs approval, since nobody would hear the request", async () => {
