@@ -1,3 +1,4 @@
+import { MockMemory } from "@mastra/core/memory";
 import { guardAgent, readOutcome, TurnFailedError } from "toolrail/mastra";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
@@ -11,6 +12,7 @@ import {
   policyOf,
   resultsIn,
   shop,
+  thread,
 } from "../../../test/support/mastra-agent.ts";
 import { providerServer } from "../../../test/support/provider-server.ts";
 
@@ -83,6 +85,18 @@ it("judges a structured output by its JSON", async () => {
   const { agent } = agentWith({ finish: { check: "text.contains('2')" } }, ['{"n":1}', '{"n":2}']);
   const result = await agent.generate("Count.", { structuredOutput: { schema: z.object({ n: z.number() }) } });
   expect(result.object).toEqual({ n: 2 });
+});
+
+it("starts no turn and runs no call where Mastra runs the agent again to structure its answer", async () => {
+  const policy = { ...SIGNED, rules: { once: { tools: "pay", limit: { max: 1, scope: "turn" } } } };
+  // Mastra passes that model's call on to the first run as well, which refuses it and answers again.
+  const script = [[pay], "VERDICT: YES", "VERDICT: YES"];
+  const { agent, ran } = agentWith(policy, script, { memory: new MockMemory() });
+  const model = scriptedModel([[pay], '{"n":1}']);
+  const structuredOutput = { schema: z.object({ n: z.number() }), model, useAgent: true };
+  const result = await agent.generate("Pay.", { ...thread(), structuredOutput });
+  expect([ran, result.object, readOutcome(result).signal]).toEqual([["pay a"], { n: 1 }, "YES"]);
+  expect(resultsIn(model).at(-1)).toContain("the turn has ended");
 });
 
 it("calls no answer final that a processor has stopped", async () => {

@@ -66,7 +66,8 @@ export function gateTool(builtFor: MastraRun, name: string, tool: CoreTool): Cor
   return copyTool(tool, { execute, beforeApproval, hasSuspendSchema: tool.hasSuspendSchema || builtFor.mayAsk });
 }
 
-function judgesOf({ guard, own, callers }: MastraRun, name: string): Judge[] {
+function judgesOf({ guard, own, callers, start }: MastraRun, name: string): Judge[] {
+  if (start.isStructuring) throw new Error(`${name} was not run: the turn has ended. Give the structured output.`);
   if (guard && !own) throw new SetupError("A tool was called before toolrail saw a model step, so it can't be judged.");
   const covering = callers.filter(({ home }) => home.boundPolicy.covers(name));
   if (covering.some(({ call, home }) => call.hasReturned && !home.boundPolicy.isTrial))

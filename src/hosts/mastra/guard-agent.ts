@@ -44,7 +44,8 @@ const INTERCEPTORS: Interceptors = {
     const guard = guards.get(agent);
     if (!guard && !innermostCall()) return proceed(...args);
     const at = ENTRIES[name];
-    const run = new MastraRun(agent as Agent, guard, readStart(name, args));
+    const start = readStart(name, args, currentRun.getStore()?.isOf(agent) === true);
+    const run = new MastraRun(agent as Agent, start.isStructuring ? undefined : guard, start);
     return currentRun.run(run, async () => {
       const result = await proceed(...args.slice(0, at), await guardOptions(run, args[at] ?? {}));
       runsByResult.set(Object(result), run);

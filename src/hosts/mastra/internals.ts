@@ -139,6 +139,12 @@ export function isDelegated(options: object): boolean {
   return Object(options).backgroundTaskPolicy?.allowDelegationDispatch === false;
 }
 
+/** With `structuredOutput.useAgent`, Mastra runs the agent again on its thread, to turn its answer into an object. */
+export function isStructuring(options: object): boolean {
+  const { toolChoice, structuredOutput, memory } = Object(options);
+  return toolChoice === "none" && structuredOutput !== undefined && memory?.options?.retainFullInput === true;
+}
+
 /** A model in any of the forms that Mastra takes, as its loop calls it. */
 export async function resolvedModel<Model>(agent: object, model: Model, requestContext: RequestValues): Promise<Model> {
   return Object(agent).resolveModelConfig(model, requestContext);
