@@ -4,6 +4,7 @@ import { MockMemory } from "@mastra/core/memory";
 import { ToolSearchProcessor } from "@mastra/core/processors";
 import { RequestContext } from "@mastra/core/request-context";
 import { createTool } from "@mastra/core/tools";
+import { CompositeVoice, DefaultVoice } from "@mastra/core/voice";
 import { memoryStore, ToolFailure } from "toolrail";
 import { guardAgent, idempotencyKey, readOutcome, readThoughts } from "toolrail/mastra";
 import { describe, expect, it } from "vitest";
@@ -221,6 +222,13 @@ describe("set-up", () => {
       /one of its own/,
     ],
     ["a network", PAY_ONCE, {}, (agent) => agent.network("Pay."), /network\(\)/],
+    [
+      "another agent's network",
+      PAY_ONCE,
+      {},
+      (agent) => plainAgent("router", [], { agents: { agent } }).agent.network("Pay."),
+      /network\(\)/,
+    ],
     ["the legacy loop", PAY_ONCE, {}, (agent) => agent.generateLegacy("Pay."), /generateLegacy\(\)/],
     ["a durable agent", PAY_ONCE, {}, (agent) => finished(createDurableAgent({ agent }).stream("Pay.")), /durable/],
   ])("stops at %s", async (_, rules, config, run, message) => {
@@ -234,6 +242,18 @@ describe("set-up", () => {
       stepNumber === 0 ? {} : { tools: { ...tools, pay: { ...tools.pay, execute: undefined } } };
     const { agent } = agentWith({ rules: PAY_ONCE }, twice);
     await expect(agent.generate("Pay.", { prepareStep })).rejects.toThrow("no `execute`");
+  });
+
+  it("stops at a voice that runs tools, and at no other", async () => {
+    class Realtime extends DefaultVoice {
+      addTools() {}
+    }
+    for (const voice of [new Realtime(), new CompositeVoice({ realtime: new Realtime() })])
+      expect(() => agentWith({}, [], { voice })).toThrow("realtime voice");
+    const late = agentWith({}, [], { voice: new Realtime(), instructions: () => "Be brief." });
+    await expect(late.agent.getVoice()).rejects.toThrow("realtime voice");
+    const voice = new CompositeVoice({ output: new DefaultVoice() });
+    expect(await agentWith({}, [], { voice }).agent.getVoice()).toBe(voice);
   });
 
   it("takes only a plain agent that has no policy", () => {

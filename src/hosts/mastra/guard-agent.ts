@@ -12,10 +12,13 @@ import { Guard } from "./guard.ts";
 import {
   type CoreTools,
   ENTRIES,
+  fixedVoice,
   type Interceptors,
   interceptAgentClass,
+  NETWORK,
   suspendedCalls,
   type ToolRequest,
+  takesTools,
 } from "./internals.ts";
 import type { GuardAgentOptions } from "./options.ts";
 import { MastraRun } from "./run.ts";
@@ -35,8 +38,16 @@ export function guardAgent<Guarded extends Pick<Agent, "id" | "getDefaultNetwork
   interceptAgentClass(Object(agent), INTERCEPTORS);
   if (guards.has(agent))
     throw new SetupError(`The agent ${agent.id} is guarded already. Put all its rules in one policy.`);
+  checkVoice(fixedVoice(agent));
   guards.set(agent, new Guard(policy, options));
   return agent;
+}
+
+function checkVoice(voice: unknown): void {
+  if (!takesTools(voice)) return;
+  throw new SetupError(
+    "A realtime voice calls the agent's tools by itself, where toolrail can't judge them. Give it to another agent, with tools that need no rule.",
+  );
 }
 
 const INTERCEPTORS: Interceptors = {
@@ -53,12 +64,20 @@ const INTERCEPTORS: Interceptors = {
     });
   },
 
-  otherLoop: (label) => (agent, args, proceed) =>
-    guards.has(agent) || enclosingCall(() => true)
-      ? Promise.reject(
-          new SetupError(`toolrail can't see the calls of ${label}. Use a plain Agent's generate() or stream().`),
-        )
-      : proceed(...args),
+  otherLoop: (label) => async (agent, args, proceed) => {
+    // A network gives a member its task as a user's message, on the user's thread.
+    const { requestContext } = Object(args[1]);
+    const members = label === NETWORK ? Object.values(await (agent as Agent).listAgents({ requestContext })) : [];
+    if ([agent, ...members].some((each) => guards.has(each)) || enclosingCall(() => true))
+      throw new SetupError(`toolrail can't see the calls of ${label}. Use a plain Agent's generate() or stream().`);
+    return proceed(...args);
+  },
+
+  async getVoice(agent, args, proceed) {
+    const voice = await proceed(...args);
+    if (guards.has(agent)) checkVoice(voice);
+    return voice;
+  },
 
   async convertTools(agent, [given], proceed) {
     const request = given as ToolRequest;

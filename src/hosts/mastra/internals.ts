@@ -46,18 +46,21 @@ type Around = (agent: object, args: unknown[], proceed: Method) => unknown;
 
 /** The methods that start or resume a run, each with the place of its options. */
 export const ENTRIES = { generate: 1, stream: 1, resumeGenerate: 1, resumeStream: 1, recoverResume: 0 } as const;
+export const NETWORK = "network()";
 /** The ways into loops that toolrail can't see, each with its name for people. */
 const OTHER_LOOPS = {
   generateLegacy: "generateLegacy()",
   streamLegacy: "streamLegacy()",
-  network: "network()",
-  resumeNetwork: "network()",
+  network: NETWORK,
+  resumeNetwork: NETWORK,
   __getModelAndModelList: "a durable agent",
 };
 
 export interface Interceptors {
   readonly entry: (name: keyof typeof ENTRIES) => Around;
   readonly otherLoop: (label: string) => Around;
+  /** Hands the agent's tools to its voice. */
+  readonly getVoice: Around;
   /** Builds a run's tools. */
   readonly convertTools: Around;
   /** Puts the application's hooks round them. */
@@ -115,6 +118,24 @@ export function toolsInWorkflow(part: unknown): [string, object][] {
   const { type, tool, step, steps, stepGraph } = Object(part);
   if (type === "tool") return tool ? [[tool.id, tool]] : [];
   return [stepGraph ?? step ?? (Array.isArray(steps) ? steps : [])].flat().flatMap(toolsInWorkflow);
+}
+
+/** Whether a voice runs tools, as a realtime one does. Any other keeps the base class's `addTools`, which does nothing. */
+export function takesTools(voice: unknown): boolean {
+  if ("realtimeProvider" in Object(voice)) return Object(voice).realtimeProvider !== undefined;
+  let definitions = 0;
+  for (let owner = voice; owner; owner = Object.getPrototypeOf(owner))
+    if (Object.hasOwn(Object(owner), "addTools")) definitions++;
+  return definitions > 1;
+}
+
+/** Mastra throws here if the voice or the instructions depend on the request. `getVoice()` is then the way to it. */
+export function fixedVoice(agent: object): unknown {
+  try {
+    return Object(agent).voice;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether Mastra has yet to build this tool, as when a processor has just added it. */
