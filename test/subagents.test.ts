@@ -128,6 +128,17 @@ describe.each(Object.entries(HOSTS))("a subagent on %s", (_, run) => {
   });
 });
 
+/** Runs an agent to its end, with a yes to every request. Gives how many there were. */
+async function approveAll(agent) {
+  let [result, asked] = [await agent.invoke(say(), thread()), 0];
+  while (readOutcome(result).status === "waiting") {
+    const answers = readOutcome(result).requests.map(({ id }) => ({ id, approved: true }));
+    asked += answers.length;
+    result = await agent.invoke(answerApprovals(result, answers), thread());
+  }
+  return asked;
+}
+
 describe("on LangChain", () => {
   it("holds deepagents' own subagent and its file tools to the policy", async () => {
     const { tools, ran } = shop();
@@ -184,6 +195,16 @@ describe("on LangChain", () => {
     await agent.invoke(answerApprovals(asked, [{ id: readOutcome(asked).requests[0].id, approved: true }]), thread());
     expect(ran).toEqual(["pay a"]);
   });
+
+  it.each([true, false])(
+    "keeps a subagent's evidence while a person is asked (own middleware: %s)",
+    async (hasMiddleware) => {
+      const script = [call("look", a), [call("look", b), call("pay", a)], call("pay", b), "Paid."];
+      const { agent, ran } = team({ ...LOOK_FIRST, ...ASK }, script, { hasMiddleware });
+      await approveAll(agent);
+      expect(ran.filter((each) => each.startsWith("pay"))).toEqual(["pay a", "pay b"]);
+    },
+  );
 
   it("counts a tool that wraps another of its name once, and a second run of that one again", async () => {
     const inner = shop();

@@ -3,6 +3,7 @@ import type { Receipts } from "../engine/effects.ts";
 import { type Opening, viewOf } from "../engine/opening.ts";
 import type { Call, MemoryView, Outcome } from "../rules/call.ts";
 import { type Table, table, withoutTurn } from "../rules/memory.ts";
+import type { ConversationState } from "../state/state.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { judgedContext } from "./judged-context.ts";
 import { setRunning } from "./running.ts";
@@ -56,6 +57,8 @@ export interface StepRecord {
   readonly serials: number;
   readonly entries: readonly Entry[];
   readonly unsettled: boolean;
+  /** What the branch had learnt inside its calls when one was interrupted, which no checkpoint holds. */
+  readonly carried?: ConversationState | undefined;
 }
 
 /** What is left of a named step that has ended. */
@@ -176,12 +179,12 @@ export function withOutcome(
 }
 
 function copyOf(
-  { id, opening, turn, overlap, spent }: StepRecord,
+  { id, opening, turn, overlap, spent, carried }: StepRecord,
   entries: readonly Entry[],
   serials: number,
   unsettled: boolean,
 ): StepRecord {
-  return { id, opening, turn, overlap, spent, serials, entries, unsettled };
+  return { id, opening, turn, overlap, spent, serials, entries, unsettled, carried };
 }
 
 /** Whether any rule cares how a call turned out. */

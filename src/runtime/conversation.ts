@@ -171,6 +171,7 @@ export class Conversation {
       },
       loaded,
     );
+    if (record.carried) this.#runner.backend.adopt?.(record.carried);
     return new Step(this.#runner, this.#settings.thinkTool, record, isOffline, loaded);
   }
 

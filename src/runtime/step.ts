@@ -175,6 +175,14 @@ export class Step {
       )) ?? this.#record;
   }
 
+  /** @internal For a host that saves nothing of an interrupted call: keeps what its subagents have done for the resume. */
+  async carryChanges(): Promise<void> {
+    const { backend } = this.#runner;
+    if (backend.clock <= this.#record.opening.clock) return;
+    const carried = backend.changes();
+    await this.#change((_, record) => ({ ...record, carried }));
+  }
+
   /** Begins, executes and finishes one call, if it is allowed. It answers the think tool itself. */
   async run(position: number, execute: Execute, actual?: ToolCall): Promise<CallResult> {
     const started = await startCall(this, position, { actual });

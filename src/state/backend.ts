@@ -22,6 +22,8 @@ export interface Backend {
   offline<Result>(work: Work<Result>): Result;
   snapshot(): ConversationState;
   changes(): ConversationState;
+  /** Takes in what `changes` gave in an interrupted run. */
+  adopt?(changes: ConversationState): void;
 }
 
 /** Keeps a conversation in this object. */
@@ -111,6 +113,10 @@ export class StoreBackend implements Backend {
 
   changes(): ConversationState {
     return this.requireBranch().changes();
+  }
+
+  adopt(changes: ConversationState): void {
+    this.branch?.adopt(changes);
   }
 
   private async commit<Result>(work: Work<Result>, onOutage?: (error: unknown) => Result): Promise<Result> {

@@ -39,6 +39,13 @@ export class Branch {
     if (cell[2] === undefined) this.deletions++;
   }
 
+  /** Takes in the changes of a run that started from the same state, and was interrupted. */
+  adopt({ cells, turn, turnCells }: ConversationState): void {
+    if (turn !== this.turn) return;
+    for (const [name, cell] of Object.entries(cells)) this.put("conversation", name, cell);
+    for (const [name, cell] of Object.entries(turnCells)) this.put("turn", name, cell);
+  }
+
   advance(clock: number, turn: number): void {
     if (clock > this.clock && this.deletions > MAX_DELETIONS) this.compact();
     this.clock = clock;

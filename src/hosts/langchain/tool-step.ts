@@ -1,5 +1,5 @@
 import { type AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
-import { isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
+import { isGraphBubbleUp, isGraphInterrupt, isParentCommand } from "@langchain/langgraph";
 import { SetupError } from "../../errors.ts";
 import { type LangChainAgent, type Opened, saveChanges } from "./agent.ts";
 import { Batch } from "./batch.ts";
@@ -77,6 +77,7 @@ export async function toolStep(
     };
     result = withResult(await batch.track(position, gateCall(gated, invoke)), call);
   } catch (error) {
+    if (isGraphInterrupt(error) && !opened.isStored) await batch.step.carryChanges();
     if (isParentCommand(error)) result = error.command;
     else if (isGraphBubbleUp(error) || error instanceof SetupError || config.signal?.aborted) throw error;
     else {
