@@ -1,6 +1,7 @@
 import { tool } from "@langchain/core/tools";
 import { MemorySaver } from "@langchain/langgraph";
 import { Agent, tool as agentsTool, webSearchTool } from "@openai/agents";
+import { functionCall } from "@openai/agents/testing";
 import { tool as aiTool, generateText, isStepCount } from "ai";
 import { createDeepAgent } from "deepagents";
 import { createAgent } from "langchain";
@@ -252,6 +253,18 @@ describe("on the Agents SDK", () => {
       await chat.run(supervisor, restored);
       expect(ran).toEqual(expected);
     }
+  });
+
+  it("uses a yes once, though a later subagent repeats the call and its id", async () => {
+    const { tools, ran } = agentsWorker([]);
+    const pay = () => [functionCall("pay", a, { callId: "call_0" })];
+    const worker = new Agent({ name: "Worker", model: agents.scripted([pay(), "Paid.", pay(), "No."]).model, tools });
+    const supervisor = agentsSupervisor([delegate, delegate], worker);
+    const chat = guardAgents(policyOf({ rules: ASK }), { runner: agents.runner });
+    const { state, interruptions } = await chat.run(supervisor, "Go.");
+    state.approve(interruptions[0]);
+    await chat.run(supervisor, state);
+    expect(ran).toEqual(["pay a"]);
   });
 
   it("does not start a subagent that has a hosted tool under a rule", async () => {

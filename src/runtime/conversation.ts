@@ -15,6 +15,7 @@ import { runningSteps } from "../ledger/running.ts";
 import { datedStepId } from "../ledger/step-ids.ts";
 import { readRecord, type StepRecord } from "../ledger/step-record.ts";
 import { listThoughts, type Thought } from "../ledger/thoughts.ts";
+import { useApproval } from "../ledger/used-approvals.ts";
 import { loadedFields } from "../observe/events.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import { LoadedValues } from "../rules/loaded-values.ts";
@@ -183,6 +184,14 @@ export class Conversation {
   /** @internal A name for the next step. A store forgets such a step in time, and then refuses its replay. */
   newStepId(): string {
     return datedStepId(this.#runner.backend.clock);
+  }
+
+  /** @internal False if the person's yes to this call has been used in this turn. */
+  async useApproval(call: ToolCall): Promise<boolean> {
+    return this.#runner.run(
+      (transaction) => useApproval(transaction, freeze(call)),
+      () => false,
+    );
   }
 
   /** The last step, if it has not ended: to go on after an approval that came in another request or process. */

@@ -54,8 +54,12 @@ export class NestedSteps {
     const ref = id === undefined || step.started.has(id) ? crypto.randomUUID() : id;
     step.started.add(ref);
     const batch = await this.judge(response, ref, call);
-    if (batch.verdict(ref).verdict === "ask")
-      await (approved ? batch.answer(new Map([[ref, { approved }]])) : batch.decline(ref, nobodyToAsk(call.tool)));
+    if (batch.verdict(ref).verdict === "ask") {
+      const isCleared = approved && (await this.enclosing.home.conversation.useApproval({ ...call, ref }));
+      await (isCleared
+        ? batch.answer(new Map([[ref, { approved: true }]]))
+        : batch.decline(ref, nobodyToAsk(call.tool)));
+    }
     const started = await batch.start(ref, { actual: call, signal });
     if (typeof started === "string") step.running--;
     else started.onEnd = () => void step.running--;
