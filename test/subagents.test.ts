@@ -267,6 +267,34 @@ describe("on the Agents SDK", () => {
     expect(ran).toEqual(["pay a"]);
   });
 
+  it("runs the calls of subagents that one tool starts side by side, up to the limit", async () => {
+    const workers = [..."abcd"].map((id) => agentsWorker([call("look", { id }), call("pay", { id })]));
+    const execute = async () =>
+      (await Promise.all(workers.map(({ worker }) => agents.runner.run(worker, "Go.")))).length;
+    const all = agentsTool({ name: "delegate", description: "Delegates", parameters: z.object({}), execute });
+    const supervisor = new Agent({
+      name: "Lead",
+      model: agents.scripted(asAgentsScript([delegate])).model,
+      tools: [all],
+    });
+    const policy = policyOf({ rules: { ...LOOK_FIRST, few: { tools: "pay", limit: 3 } } });
+    await guardAgents(policy, { runner: agents.runner, otherTools: ["look", "pay"] }).run(supervisor, "Go.");
+    expect(workers.map(({ ran }) => ran.length).sort()).toEqual([1, 2, 2, 2]);
+  });
+
+  it("gives back the quota of a subagent's call that a guardrail rejects", async () => {
+    const { worker, ran } = agentsWorker([call("pay", a), call("pay", b)]);
+    const run = async ({ toolCall }) => ({
+      behavior: toolCall.arguments.includes('"a"') ? { type: "rejectContent", message: "No." } : { type: "allow" },
+    });
+    worker.tools[1].inputGuardrails = [{ type: "tool_input", name: "not-a", run }];
+    await guardAgents(policyOf({ rules: PAY_ONCE }), { runner: agents.runner }).run(
+      agentsSupervisor([delegate], worker),
+      "Go.",
+    );
+    expect(ran).toEqual(["pay b"]);
+  });
+
   it("does not start a subagent that has a hosted tool under a rule", async () => {
     const { worker, model } = agentsWorker([], [webSearchTool()]);
     const policy = policyOf({ rules: { shut: { tools: "web_search", allow: false } } });

@@ -9,6 +9,8 @@ interface NestedStep {
   readonly calls: ToolCall[];
   readonly batches: Map<string, Promise<Batch>>;
   readonly started: Set<string>;
+  /** The calls that are admitted, or being judged, and have yet to start. */
+  readonly expected: Set<string>;
   running: number;
 }
 
@@ -23,7 +25,10 @@ export class NestedSteps {
 
   private constructor(enclosing: EnclosingCall) {
     this.enclosing = enclosing;
-    enclosing.onReturn(() => this.endIdle());
+    enclosing.onReturn(() => {
+      for (const { expected } of this.steps.values()) expected.clear();
+      return this.endIdle();
+    });
   }
 
   static of(enclosing: EnclosingCall): NestedSteps {
@@ -33,11 +38,19 @@ export class NestedSteps {
   }
 
   /** `response` is the same object for the calls of one model response, so that none of them unlocks another. */
-  judge(response: object, id: string, call: Call): Promise<Batch> {
+  async judge(response: object, id: string, call: Call): Promise<Batch> {
     const step = this.stepOf(response);
-    const batch = step.batches.get(id) ?? this.join(response, step, { ...call, ref: id });
-    step.batches.set(id, batch);
+    step.expected.add(id);
+    const joined = step.batches.get(id) ?? this.join(response, step, { ...call, ref: id });
+    step.batches.set(id, joined);
+    const batch = await joined;
+    if (batch.verdict(id).verdict !== "allow") step.expected.delete(id);
     return batch;
+  }
+
+  /** Says that a judged call may never start, as when a guardrail has rejected it. */
+  stopExpecting(response: object, id: string): void {
+    this.steps.get(response)?.expected.delete(id);
   }
 
   /** Gives the call to run, or the refusal. `approved`: the host has a person's yes to this very call. */
@@ -54,6 +67,7 @@ export class NestedSteps {
     const ref = id === undefined || step.started.has(id) ? crypto.randomUUID() : id;
     step.started.add(ref);
     const batch = await this.judge(response, ref, call);
+    step.expected.delete(ref);
     if (batch.verdict(ref).verdict === "ask") {
       const isCleared = approved && (await this.enclosing.home.conversation.useApproval({ ...call, ref }));
       await (isCleared
@@ -66,9 +80,11 @@ export class NestedSteps {
     return started;
   }
 
-  /** A new response shows that the earlier ones have had their results. */
+  /** A new response shows that the earlier ones have had their results, unless they are another subagent's. */
   endIdle(current?: object): Promise<void> {
-    const idle = [...this.steps].filter(([response, step]) => response !== current && step.running === 0);
+    const idle = [...this.steps].filter(
+      ([response, { running, expected }]) => response !== current && running + expected.size === 0,
+    );
     for (const [response] of idle) {
       this.steps.delete(response);
       this.over.add(response);
@@ -86,6 +102,7 @@ export class NestedSteps {
       calls: [],
       batches: new Map(),
       started: new Set(),
+      expected: new Set(),
       running: 0,
     };
     this.steps.set(response, step);

@@ -75,15 +75,28 @@ export async function invokeInside(invocation: Invocation, response: object = in
 
 function gateInside(tool: FunctionTool, response: object): FunctionTool {
   const name = toolName(tool);
+  const steps = (): NestedSteps | undefined => {
+    const judge = enclosingCall(({ boundPolicy }) => boundPolicy.covers(name));
+    return judge && NestedSteps.of(judge);
+  };
   return {
     ...tool,
+    inputGuardrails: tool.inputGuardrails?.map((guardrail) => ({
+      ...guardrail,
+      async run(data) {
+        const output = await guardrail.run(data);
+        if (output.behavior && output.behavior.type !== "allow") steps()?.stopExpecting(response, data.toolCall.callId);
+        return output;
+      },
+    })),
     needsApproval: async (context, written, id = "") => {
       const { args, problem } = parseArgs(tool, JSON.stringify(written));
       if (problem !== undefined) return false;
-      const judge = enclosingCall(({ boundPolicy }) => boundPolicy.covers(name));
-      const batch = judge && (await NestedSteps.of(judge).judge(response, id, { tool: name, args }));
-      const verdict = batch?.verdict(id).verdict;
-      return verdict === "ask" || (verdict !== "refuse" && tool.needsApproval(context, args as never, id));
+      const verdict = (await steps()?.judge(response, id, { tool: name, args }))?.verdict(id).verdict;
+      const asks =
+        verdict === "ask" || (verdict !== "refuse" && (await tool.needsApproval(context, args as never, id)));
+      if (asks) steps()?.stopExpecting(response, id);
+      return asks;
     },
     invoke: (context, input, details) =>
       invokeInside({ tool, context, input, details, parsed: parseArgs(tool, input) }, response),
