@@ -1,6 +1,6 @@
 import { tool } from "@langchain/core/tools";
 import { MemorySaver } from "@langchain/langgraph";
-import { Agent, tool as agentsTool, webSearchTool } from "@openai/agents";
+import { Agent, tool as agentsTool, toolSearchTool, webSearchTool } from "@openai/agents";
 import { functionCall } from "@openai/agents/testing";
 import { tool as aiTool, generateText, isStepCount } from "ai";
 import { createDeepAgent } from "deepagents";
@@ -293,6 +293,17 @@ describe("on the Agents SDK", () => {
       "Go.",
     );
     expect(ran).toEqual(["pay b"]);
+  });
+
+  it("does not start a subagent whose tool search would add tools with no gate", async () => {
+    const search = toolSearchTool({ execution: "client", execute: () => [] });
+    const { worker, model } = agentsWorker([], [search]);
+    const supervisor = agentsSupervisor([delegate], worker);
+    const { history } = await guardAgents(policyOf({ rules: PAY_ONCE }), { runner: agents.runner }).run(
+      supervisor,
+      "Go.",
+    );
+    expect([model.calls, JSON.stringify(history)]).toEqual([[], expect.stringContaining("client-side tool search")]);
   });
 
   it("does not start a subagent that has a hosted tool under a rule", async () => {

@@ -1,4 +1,11 @@
-import { Agent, type FunctionTool, getHandoff, type RunContext, type Tool } from "@openai/agents-core";
+import {
+  Agent,
+  type FunctionTool,
+  getClientToolSearchExecutor,
+  getHandoff,
+  type RunContext,
+  type Tool,
+} from "@openai/agents-core";
 import { SetupError } from "../../errors.ts";
 import { enclosingCall, innermostCall, nextJudge, tooLateToJudge } from "../../runtime/enclosing-call.ts";
 import { NestedSteps } from "../../runtime/nested-steps.ts";
@@ -111,6 +118,13 @@ function isApprovedOnce({ tool, context, details }: Invocation): boolean {
 
 /** The SDK has no way to refuse these, so the subagent does not start. */
 function checkReach(agent: AnyAgent, tools: readonly Tool[]): void {
+  if (
+    tools.some((tool) => getClientToolSearchExecutor(tool)) &&
+    enclosingCall(({ boundPolicy }) => !boundPolicy.isTrial)
+  )
+    throw new SetupError(
+      `The subagent "${agent.name}" has a client-side tool search, which adds tools that toolrail can't gate. Use an Agent that lists its tools.`,
+    );
   const handoffs = agent.handoffs.map((target) => getHandoff(target).toolName);
   for (const name of [...tools.flatMap((tool) => (tool.type === "function" ? [] : tool.name)), ...handoffs]) {
     if (enclosingCall(({ boundPolicy }) => boundPolicy.needsGateOn(name)))
