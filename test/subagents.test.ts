@@ -8,7 +8,7 @@ import { createAgent } from "langchain";
 import { guardConversation as guardAi, guardTools } from "toolrail/ai-sdk";
 import { answerApprovals, readOutcome, toolrailMiddleware } from "toolrail/langchain";
 import { guardConversation as guardAgents } from "toolrail/openai-agents";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { scriptedModel } from "../examples/ai-sdk/scripted-model.ts";
 import { ScriptedModel } from "../examples/shared/scripted-model.ts";
@@ -299,11 +299,10 @@ describe("on the Agents SDK", () => {
     const search = toolSearchTool({ execution: "client", execute: () => [] });
     const { worker, model } = agentsWorker([], [search]);
     const supervisor = agentsSupervisor([delegate], worker);
-    const { history } = await guardAgents(policyOf({ rules: PAY_ONCE }), { runner: agents.runner }).run(
-      supervisor,
-      "Go.",
-    );
-    expect([model.calls, JSON.stringify(history)]).toEqual([[], expect.stringContaining("client-side tool search")]);
+    const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+    await guardAgents(policyOf({ rules: PAY_ONCE }), { runner: agents.runner }).run(supervisor, "Go.");
+    expect([model.calls, warn.mock.calls.join()]).toEqual([[], expect.stringContaining("client-side tool search")]);
+    warn.mockRestore();
   });
 
   it("does not start a subagent that has a hosted tool under a rule", async () => {

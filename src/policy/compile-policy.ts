@@ -48,11 +48,27 @@ export function compilePolicy(input: unknown, { tools, locate = NOWHERE }: Compi
   trimFacts(sections.facts, mentions);
   const policy = publish(
     { name: sections.name, prompt: writePrompt(sections), thinkTool: sections.thinkTool },
-    { ...sections, mentions, parts: listParts(sections, mentions), locate },
+    {
+      ...sections,
+      mentions,
+      parts: listParts(sections, mentions),
+      locate,
+      text: checker.problems.length > 0 ? undefined : textOf(written),
+    },
   );
   if (tools !== undefined) checker.problems.push(...findUnknownNames(policy, describeTools(tools)));
   if (checker.problems.length > 0) throw new InputError(checker.problems);
   return policy;
+}
+
+function textOf(written: object): string | undefined {
+  let isPlain = true;
+  const text = JSON.stringify(written, (_, value: unknown) => {
+    if (typeof value !== "function" && typeof value !== "bigint" && !(value instanceof RegExp)) return value;
+    isPlain = false;
+    return undefined;
+  });
+  return isPlain ? text : undefined;
 }
 
 function compileSections(

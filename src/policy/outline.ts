@@ -4,7 +4,7 @@ import { mentionsOfCalls } from "./compile-calls.ts";
 import type { CompiledPolicy, Part } from "./policy.ts";
 
 /** What a policy says, before the lists that are drawn from it. */
-export type Sections = Omit<CompiledPolicy, "mentions" | "parts" | "locate">;
+export type Sections = Omit<CompiledPolicy, "text" | "mentions" | "parts" | "locate">;
 
 export function listMentions(sections: Sections): Mention[] {
   const { readOnly, calls, facts, rules, failure, success, priority, select, finish } = sections;

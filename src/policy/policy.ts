@@ -77,6 +77,8 @@ export interface CompiledPolicy {
   /** Every place that names a tool or an argument, by its whole path. */
   readonly mentions: readonly Mention[];
   readonly locate: Locate;
+  /** The policy as JSON, unless it holds a function. */
+  readonly text: string | undefined;
 }
 
 const COMPILED = Symbol.for("toolrail.compiled");
@@ -93,6 +95,12 @@ export function compiled(policy: Policy): CompiledPolicy {
   const inner: CompiledPolicy | undefined = Object(policy)[COMPILED];
   if (inner) return inner;
   throw new UsageError("Expected a policy from definePolicy(object), parsePolicy(text) or loadPolicy(path).");
+}
+
+/** One policy may have been loaded twice. */
+export function isSamePolicy(one: Policy, other: Policy): boolean {
+  const { text } = compiled(one);
+  return one === other || (text !== undefined && text === compiled(other).text);
 }
 
 /** Whether any part of the policy names the tool, or matches it with a glob. */

@@ -186,6 +186,11 @@ export class Conversation {
     return datedStepId(this.#runner.backend.clock);
   }
 
+  /** @internal Whether a person has approved the call with this idempotency key, since the conversation was opened. */
+  isApproved(key: string): boolean {
+    return this.#runner.approved?.has(key) === true;
+  }
+
   /** @internal False if the person's yes to this call has been used in this turn. */
   async useApproval(call: ToolCall): Promise<boolean> {
     return this.#runner.run(

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Ending } from "../engine/ending.ts";
 import { errorMessage } from "../json.ts";
-import type { Policy } from "../policy/policy.ts";
+import { isSamePolicy, type Policy } from "../policy/policy.ts";
 import type { Store } from "../state/store.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
@@ -19,6 +19,9 @@ export interface Invocation {
   readonly name: string;
   readonly id: string | undefined;
 }
+
+/** The stores of subagents that leave some of the counting to their caller. */
+export const dependentStores = new WeakSet<Store>();
 
 const storage = new AsyncLocalStorage<EnclosingCall>();
 
@@ -123,14 +126,30 @@ export function nextJudge(tool: object, invocation: Invocation): EnclosingCall |
   let returned: EnclosingCall | undefined;
   for (; call; call = call.outer) {
     const { home } = call;
-    if (own.some((judged) => isSameConversation(judged.home, home)) || !home.boundPolicy.covers(invocation.name))
-      continue;
+    if (own.some((judged) => hasJudgedFor(judged.home, home)) || !home.boundPolicy.covers(invocation.name)) continue;
     if (!call.hasReturned) return call;
     // A queue or a server that a tool once started hands its context on to agents that have a gate of their own.
-    if (!own.some((judged) => judged.home.boundPolicy.policyKey === home.boundPolicy.policyKey)) returned ??= call;
+    const standsAlone = ({ home: { boundPolicy, store } }: EnclosingCall): boolean =>
+      boundPolicy.policyKey === home.boundPolicy.policyKey && !(store && dependentStores.has(store));
+    if (!own.some(standsAlone)) returned ??= call;
   }
   if (!returned) for (const judged of own) judged.noteRunBy(tool);
   return returned;
+}
+
+/** Whether a person has just approved this invocation for a subagent that has the judge's policy. */
+export function isApprovedInside(judge: EnclosingCall, tool: string): boolean {
+  for (let call = storage.getStore(); call !== judge && call?.invocation?.name === tool; call = call.outer) {
+    const { boundPolicy, conversation } = call.home;
+    if (conversation.isApproved(call.key) && isSamePolicy(boundPolicy.policy, judge.home.boundPolicy.policy))
+      return true;
+  }
+  return false;
+}
+
+/** A caller in `warn` mode would only spend a second time what a subagent with the same counts has spent. */
+function hasJudgedFor(own: CallHome, caller: CallHome): boolean {
+  return own.conversation === caller.conversation || (caller.boundPolicy.isTrial && isSameConversation(own, caller));
 }
 
 export function tooLateToJudge(tool: string): string {

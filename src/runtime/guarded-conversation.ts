@@ -9,9 +9,11 @@ import { AgentRun } from "./agent-run.ts";
 import { BoundPolicy } from "./bound-policy.ts";
 import type { ApprovalRequest } from "./calls.ts";
 import type { Conversation } from "./conversation.ts";
+import { enclosingCall } from "./enclosing-call.ts";
 import { checkHasId } from "./open-conversation.ts";
 import type { GuardOptions } from "./options.ts";
 import { checkVisibility } from "./steering.ts";
+import { scratchStore, storeForSubagent } from "./subagent-store.ts";
 import { warnOnce } from "./warn-once.ts";
 
 /** Only `final` has a report. `unfinished`: the run is under way, or something other than the policy stopped it. */
@@ -79,7 +81,12 @@ export abstract class GuardedConversation {
     hasHistory,
     context,
   }: RunSetup): AgentRun {
-    const [policy, options] = [this.#policy, this.#options];
+    const [policy, { id }] = [this.#policy, this.#conversation];
+    // A run inside one of this object's own tools is a subagent's, and must not take its caller's place.
+    const isInsideItself = enclosingCall(({ conversation }) => conversation === this.#conversation) !== undefined;
+    const given = this.#options.store;
+    const store = isInsideItself ? scratchStore() : given && storeForSubagent(policy, given, id);
+    const options = { ...this.#options, store };
     const otherTools = [...found, ...describeTools(options.otherTools ?? [])];
     const boundPolicy = new BoundPolicy(policy, {
       ...options,
@@ -90,10 +97,11 @@ export abstract class GuardedConversation {
       hostSelects: true,
       addsThinkTool: true,
     });
+    if (isInsideItself) return new AgentRun(boundPolicy, boundPolicy.open({ id }), options, message, context);
     if (hasHistory && options.mode !== "warn") this.#checkRemembered(boundPolicy, message === undefined);
     const isInStore = options.store !== undefined && options.state === undefined;
     const state = isInStore ? undefined : this.snapshot();
-    this.#conversation = boundPolicy.open({ id: this.#conversation.id, state });
+    this.#conversation = boundPolicy.open({ id, state });
     if (spoken && message !== undefined) this.#conversation.placeOfNextTurn = placeOfTurn(spoken);
     // The earlier run holds a copy of the state, from which it could spend the same quota again.
     this.#run?.supersede();

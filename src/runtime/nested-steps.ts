@@ -1,6 +1,6 @@
 import { Batch, type Call } from "./batch.ts";
 import { nobodyToAsk, type ToolCall } from "./calls.ts";
-import type { EnclosingCall } from "./enclosing-call.ts";
+import { type EnclosingCall, isApprovedInside } from "./enclosing-call.ts";
 import type { StartedCall } from "./run-call.ts";
 
 /** The calls that one response of a subagent's model has made so far. */
@@ -69,7 +69,9 @@ export class NestedSteps {
     const batch = await this.judge(response, ref, call);
     step.expected.delete(ref);
     if (batch.verdict(ref).verdict === "ask") {
-      const isCleared = approved && (await this.enclosing.home.conversation.useApproval({ ...call, ref }));
+      const isCleared =
+        isApprovedInside(this.enclosing, call.tool) ||
+        (approved && (await this.enclosing.home.conversation.useApproval({ ...call, ref })));
       await (isCleared
         ? batch.answer(new Map([[ref, { approved: true }]]))
         : batch.decline(ref, nobodyToAsk(call.tool)));

@@ -93,6 +93,7 @@ export class Step {
   /** Judges each answered call again. Anything but `{ id, approved }` with a waiting call's id approves nothing. */
   async approve(answers: ApprovalAnswer | readonly ApprovalAnswer[]): Promise<void> {
     const byId = readAnswers(answers);
+    const asked = this.waiting;
     // A person may have taken hours.
     if (this.#runner.ruleIndex.loads) this.#loaded = new LoadedValues([], true);
     await this.#change((transaction, found) =>
@@ -102,6 +103,8 @@ export class Step {
         return answer ? judgeEntry(transaction, record, position, entry, answer) : record;
       }, found),
     );
+    for (const { id, position } of asked)
+      if (byId.get(id)?.approved) this.#runner.approved = (this.#runner.approved ?? new Set()).add(this.#key(position));
   }
 
   /** Refuses a call that has had no effect, and gives back what it claimed. One begun elsewhere is left alone. */

@@ -24,6 +24,8 @@ export interface Transaction {
 
 /** One open conversation's connection to its memory, its clock and its listener. */
 export class TransactionRunner {
+  /** The idempotency keys of the calls that a person has approved through this object. */
+  approved: Set<string> | undefined;
   readonly id: string;
   readonly ruleIndex: RuleIndex;
   readonly backend: Backend;

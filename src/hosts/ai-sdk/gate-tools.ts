@@ -1,8 +1,15 @@
 import { jsonSchema, type Tool, type ToolSet } from "ai";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { asArgs } from "../../runtime/batch.ts";
-import { type CallHome, EnclosingCall } from "../../runtime/enclosing-call.ts";
+import {
+  type CallHome,
+  EnclosingCall,
+  innermostCall,
+  nextJudge,
+  tooLateToJudge,
+} from "../../runtime/enclosing-call.ts";
 import { giveIdempotencyKey } from "../../runtime/idempotency-key.ts";
+import { NestedSteps } from "../../runtime/nested-steps.ts";
 import type { StartedCall } from "../../runtime/run-call.ts";
 import { isToolSearch } from "./internals.ts";
 import { gateToolSearch } from "./tool-search.ts";
@@ -14,7 +21,7 @@ type Execute = (
 ) => unknown;
 
 /** Starts a call, or gives its refusal. With nothing, the tool runs as it is. `next` runs in the tool's place. */
-export type Admit = (
+type Admit = (
   ...args: Parameters<Execute>
 ) => Promise<{ started: StartedCall | string; home: CallHome; next?: Tool } | undefined>;
 
@@ -36,12 +43,27 @@ export function gateTools(run: AgentRun, own: ToolSet): ToolSet {
 function gateTool(run: AgentRun, name: string, tool: Tool): Tool {
   if (isToolSearch(tool)) return gateToolSearch(run, tool);
   return withGate(name, tool, async (input, { toolCallId, abortSignal: signal }) => ({
+    next: innermostCall() && withCallersGates(name, tool),
     started: await run.start(toolCallId, { actual: { tool: name, args: asArgs(input) }, signal }),
     home: run.home,
   }));
 }
 
-export function withGate(name: string, tool: Tool, admit: Admit): Tool {
+/** The tool, behind the gate of each conversation that it is called inside and that has yet to judge the call. */
+export function withCallersGates(name: string, tool: Tool, check?: () => void): Tool {
+  const gated = withGate(name, tool, async (input, { toolCallId: id, messages, abortSignal: signal }) => {
+    check?.();
+    const judge = nextJudge(tool, { name, id });
+    if (!judge) return undefined;
+    if (judge.hasReturned) throw new Error(tooLateToJudge(name));
+    // The calls of one step are given the same list of messages.
+    const started = await NestedSteps.of(judge).start(messages ?? {}, id, { tool: name, args: asArgs(input) }, signal);
+    return { started, home: judge.home, next: gated };
+  });
+  return gated;
+}
+
+function withGate(name: string, tool: Tool, admit: Admit): Tool {
   if (!tool.execute) return tool;
   const start = async (...[input, options]: Parameters<Execute>) => {
     const { started, home, next = tool } = (await admit(input, options)) ?? {};

@@ -7,6 +7,7 @@ import { enclosingCall } from "../../runtime/enclosing-call.ts";
 import type { ModelTurn } from "../../runtime/model-turn.ts";
 import { modelSelector } from "../../runtime/selector.ts";
 import { checkVisibility } from "../../runtime/steering.ts";
+import { storeForSubagent } from "../../runtime/subagent-store.ts";
 import type { Store } from "../../state/store.ts";
 import { askPlainly } from "./ask-model.ts";
 import { checkMemory } from "./check-memory.ts";
@@ -63,7 +64,7 @@ export class LangChainAgent {
       selector: typeof selector === "object" ? modelSelector((prompt) => askPlainly(selector, prompt)) : selector,
     };
     // What can be checked without the agent fails now, not on the first request.
-    const { thinkTool, policyKey } = this.bindPolicy(options.tools, fallbackStore(undefined));
+    const { thinkTool, policyKey } = this.bindPolicy(options.tools, options.store ?? fallbackStore(undefined));
     this.thinkTool = thinkTool && toLangChainTool(thinkTool);
     this.policyKey = policyKey;
     watchTools();
@@ -74,12 +75,14 @@ export class LangChainAgent {
     const { config, scope } = place;
     const thread = threadOf(config);
     const checkpointer = checkpointerOf(config);
-    const store = this.options.store ?? this.storeBeside(checkpointer);
-    const boundPolicy = this.boundPolicyFor(tools, store, saved.note?.annotations);
-    checkMemory(boundPolicy, place, this.options.store !== undefined, !saved.conversation);
     const id = thread !== undefined && scope !== undefined ? `${thread}/${scope}` : thread;
+    const given = this.options.store ?? this.storeBeside(checkpointer);
+    const store = storeForSubagent(this.policy, given, id);
+    const boundPolicy = this.boundPolicyFor(tools, store, saved.note?.annotations);
+    // A caller with the same policy remembers for it.
+    if (store === given) checkMemory(boundPolicy, place, this.options.store !== undefined, !saved.conversation);
     // A subagent inherits the thread. Its turns and evidence stay in its own state, or they would replace its caller's.
-    const caller = enclosingCall((home) => home.store === store && home.conversation.id === id);
+    const caller = enclosingCall((home) => home.store === given && home.conversation.id === id);
     const isStored = id !== undefined && !checkpointer && this.options.store !== undefined && !caller;
     const conversation = boundPolicy.open({
       id,
@@ -127,9 +130,10 @@ export class LangChainAgent {
     return boundPolicy;
   }
 
-  private bindPolicy(tools: ToolrailOptions["tools"], fallbackStore: Store): BoundPolicy {
+  private bindPolicy(tools: ToolrailOptions["tools"], store: Store): BoundPolicy {
     const options = { ...this.options, selector: undefined, hasSubagents: true, addsThinkTool: true };
-    return new BoundPolicy(this.policy, { ...options, tools, hostSelects: true, host: this.host, fallbackStore });
+    const stores = { store: options.store && store, fallbackStore: store };
+    return new BoundPolicy(this.policy, { ...options, ...stores, tools, hostSelects: true, host: this.host });
   }
 }
 

@@ -2,7 +2,7 @@ import { ensureConfig, type RunnableConfig } from "@langchain/core/runnables";
 import { SetupError, UsageError } from "../../errors.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
-import { type CallHome, enclosingCallOf } from "../../runtime/enclosing-call.ts";
+import { type CallHome, enclosingCall, enclosingCallOf } from "../../runtime/enclosing-call.ts";
 import type { EnforceOptions } from "../../runtime/options.ts";
 import { noteTeamTools } from "../../runtime/team-tools.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";
@@ -69,7 +69,7 @@ class ToolGuard {
     if (enclosing) {
       if (
         this.options.store &&
-        enclosing.home.store !== this.store &&
+        !enclosingCall((home) => home.store === this.store && home.boundPolicy.policy === this.policy) &&
         enclosing.isRunBy(tool, { ...call, id: call.id })
       ) {
         throw new SetupError(

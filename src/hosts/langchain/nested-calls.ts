@@ -38,10 +38,19 @@ export class NestedCalls {
     return this.unended.size === 0;
   }
 
-  async invoke(home: CallHome, tool: Tool, input: unknown, config: RunnableConfig): Promise<unknown> {
+  /** `isApproved`: a person has said yes to this very call already. */
+  async invoke(
+    home: CallHome,
+    tool: Tool,
+    input: unknown,
+    config: RunnableConfig,
+    isApproved = false,
+  ): Promise<unknown> {
     const call = callOf(tool, input);
     const batch = await this.batchOf(home, tool, call, config);
     const position = Math.max(0, batch.positionOf(call));
+    const request = isApproved && batch.step.waiting.find((each) => each.position === position);
+    if (request) await batch.step.approve({ id: request.id, approved: true });
     const gated = {
       home: { ...home, conversation: batch.conversation },
       batch,

@@ -1,6 +1,6 @@
 import { ensureConfig, type RunnableConfig, RunnableToolLike } from "@langchain/core/runnables";
 import { StructuredTool } from "@langchain/core/tools";
-import { innermostCall, nextJudge, tooLateToJudge } from "../../runtime/enclosing-call.ts";
+import { innermostCall, isApprovedInside, nextJudge, tooLateToJudge } from "../../runtime/enclosing-call.ts";
 import { refusalOf, swappedIn } from "./gate-call.ts";
 import { NestedCalls } from "./nested-calls.ts";
 import { callOf } from "./tool-args.ts";
@@ -50,5 +50,11 @@ export async function invokeInside(
   const judge = nextJudge(tool, { name: call.name, id: call.id });
   if (!judge) return run(input, config);
   if (judge.hasReturned) return refusalOf(call, tooLateToJudge(call.name));
-  return NestedCalls.of(judge).invoke(judge.home, onward(), input, ensureConfig(config));
+  return NestedCalls.of(judge).invoke(
+    judge.home,
+    onward(),
+    input,
+    ensureConfig(config),
+    isApprovedInside(judge, call.name),
+  );
 }

@@ -42,5 +42,11 @@ async function invokeGated(team: BoundTeam, invocation: Invocation): Promise<unk
     });
     return "interrupted";
   };
-  return runAdmitted(invocation, started, run.home, () => invokeInside(invocation), "on" in tool ? defer : undefined);
+  return runAdmitted(
+    invocation,
+    started,
+    run.home,
+    () => invokeInside(invocation, batch),
+    "on" in tool ? defer : undefined,
+  );
 }

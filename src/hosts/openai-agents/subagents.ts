@@ -9,6 +9,7 @@ import {
 import { SetupError } from "../../errors.ts";
 import { enclosingCall, innermostCall, nextJudge, tooLateToJudge } from "../../runtime/enclosing-call.ts";
 import { NestedSteps } from "../../runtime/nested-steps.ts";
+import { warnOnce } from "../../runtime/warn-once.ts";
 import type { AnyAgent } from "./binding.ts";
 import { watchServers } from "./read-result.ts";
 import { type Invocation, runAdmitted } from "./run-admitted.ts";
@@ -32,10 +33,11 @@ Object.assign(Agent.prototype, {
 
   /** The SDK calls it once before each request, so the calls of these tools are those of one response. */
   async getAllTools(this: AnyAgent, ...args: Parameters<AnyAgent["getAllTools"]>): Promise<Tool[]> {
-    if (!innermostCall() || standIns.has(this)) return getAllTools.apply(this, args);
+    if (!innermostCall()) return getAllTools.apply(this, args);
     watchServers(this.mcpServers);
     const own = await getAllTools.apply(this, args);
     checkReach(this, own);
+    if (standIns.has(this)) return own;
     const caller = enclosingCall(() => true);
     if (caller) await NestedSteps.of(caller).endIdle();
     const boundPolicy = caller?.home.boundPolicy;
@@ -67,13 +69,13 @@ export function subagentsOf(agents: Iterable<AnyAgent>): AnyAgent[] {
 }
 
 /** Runs a call through the gate of each conversation that it is made in, and has not been judged in. */
-export async function invokeInside(invocation: Invocation, response: object = invocation): Promise<unknown> {
+export async function invokeInside(invocation: Invocation, response: object): Promise<unknown> {
   const { tool, context, input, details, parsed } = invocation;
   const [name, id] = [toolName(tool), details?.toolCall?.callId];
   const judge = nextJudge(tool, { name, id });
   if (!judge) return tool.invoke(context, input, details);
   const call = { tool: name, args: parsed.args };
-  const approved = response !== invocation && isApprovedOnce(invocation);
+  const approved = isApprovedOnce(invocation);
   const started = judge.hasReturned
     ? tooLateToJudge(name)
     : await NestedSteps.of(judge).start(response, id, call, details?.signal, approved);
@@ -116,19 +118,24 @@ function isApprovedOnce({ tool, context, details }: Invocation): boolean {
   return isApproved(details?.toolCall?.callId) && !isApproved(crypto.randomUUID());
 }
 
-/** The SDK has no way to refuse these, so the subagent does not start. */
+/** The SDK has no way to refuse these, so the subagent does not start. A stand-in's handoffs have a gate. */
 function checkReach(agent: AnyAgent, tools: readonly Tool[]): void {
+  const stop = (message: string): never => {
+    // The SDK shows nobody an error that comes out of a tool.
+    warnOnce(message);
+    throw new SetupError(message);
+  };
   if (
     tools.some((tool) => getClientToolSearchExecutor(tool)) &&
     enclosingCall(({ boundPolicy }) => !boundPolicy.isTrial)
   )
-    throw new SetupError(
+    stop(
       `The subagent "${agent.name}" has a client-side tool search, which adds tools that toolrail can't gate. Use an Agent that lists its tools.`,
     );
-  const handoffs = agent.handoffs.map((target) => getHandoff(target).toolName);
+  const handoffs = standIns.has(agent) ? [] : agent.handoffs.map((target) => getHandoff(target).toolName);
   for (const name of [...tools.flatMap((tool) => (tool.type === "function" ? [] : tool.name)), ...handoffs]) {
     if (enclosingCall(({ boundPolicy }) => boundPolicy.needsGateOn(name)))
-      throw new SetupError(
+      stop(
         `A rule covers ${name}, which toolrail can't gate in the subagent "${agent.name}". Leave it out of the rule.`,
       );
   }
