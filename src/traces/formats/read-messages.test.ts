@@ -202,6 +202,8 @@ test.each([
   [[{ role: "assistant", tool_calls: [{ id: "x" }] }], "[0]: a tool call has no name"],
   [[{ role: "assistant", tool_calls: "pay" }], '"tool_calls" should be a list of objects'],
   [[{ role: "assistant", content: [{ type: "toolCall", name: "pay" }] }], 'unknown kind of content "toolCall"'],
+  [[{ role: "assistant", content: [{ type: "action", name: "pay", input: {} }] }], 'unknown kind of content "action"'],
+  [[{ role: "assistant", content: [{ toolCall: { name: "pay", args: {} } }] }], 'unknown kind of content "toolCall"'],
   [[{ role: "assistant", function_calls: [{ name: "pay" }] }], 'unknown form of tool calls, under "function_calls"'],
   [[{ role: "assistant" }, { role: "tool", content: "paid" }], "has tool results but no tool calls"],
 ])("calls that can't be read are an error, not a clean conversation: %j", async (messages, message) => {

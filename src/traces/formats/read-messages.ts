@@ -9,7 +9,7 @@ import { readAnthropicPart } from "./anthropic.ts";
 import { readBedrockPart } from "./bedrock.ts";
 import { readGeminiPart } from "./gemini.ts";
 import { fromLangChain, isLangChainMessage, toolrailKindOf } from "./langchain.ts";
-import { type Fields, type PartReader, textOfPart } from "./message-format.ts";
+import { type Fields, fieldsOf, type PartReader, textOfPart } from "./message-format.ts";
 import { readChatCalls, readChatResult } from "./openai-chat.ts";
 import { isResponsesItem, readResponsesItem } from "./openai-responses.ts";
 import { readOtelPart } from "./otel-messages.ts";
@@ -142,11 +142,21 @@ function readToolParts(parts: readonly unknown[], into: Transcript): boolean {
 function readToolPart(part: Fields, into: Transcript): boolean {
   if (PART_READERS.some((read) => read(part, into))) return true;
   // Skipping a call in a form not known here would pass its conversation as clean.
-  if (
-    typeof part.type === "string" &&
-    /^(?:tool|function)[-_]?(?:call|use|invocation|request|result|response)/i.test(part.type)
-  ) {
-    throw new UnreadableError(`unknown kind of content ${JSON.stringify(part.type)}`);
+  if (looksLikeCall(part)) {
+    throw new UnreadableError(`unknown kind of content ${JSON.stringify(part.type ?? Object.keys(part)[0])}`);
   }
   return false;
+}
+
+/** By its type, or by its shape: a name with arguments, in the part or under a key such as `toolCall`. */
+function looksLikeCall(part: Fields): boolean {
+  const type = typeof part.type === "string" ? part.type : "";
+  if (/^(?:tool|function)[-_]?(?:call|use|invocation|request|result|response)/i.test(type)) return true;
+  // These never ran, or ran at the provider.
+  if (/^invalid_|^server_|approval/.test(type)) return false;
+  const inner = Object.keys(part).flatMap((key) => (CALLS_KEY.test(key) ? [fieldsOf(part[key])] : []));
+  return [part, ...inner].some(
+    (call) =>
+      typeof (call.name ?? call.toolName) === "string" && (call.input ?? call.arguments ?? call.args) !== undefined,
+  );
 }
