@@ -1,7 +1,20 @@
 import { type Contenders, race } from "./harness/race.ts";
 import { describeMachine, formatTable, formatTime, type Row } from "./harness/table.ts";
 
-const MEASURES = ["decide", "growth", "facts", "agent", "state", "audit", "claims", "hook", "package"];
+const MEASURES = [
+  "decide",
+  "growth",
+  "facts",
+  "agent",
+  "agent-in-turn",
+  "sdks",
+  "state",
+  "audit",
+  "claims",
+  "load",
+  "hook",
+  "package",
+];
 
 interface Measure {
   measure(): Promise<Row[]>;

@@ -10,6 +10,8 @@ interface Modules {
   "index.js": typeof import("../../src/index.ts");
   "audit/index.js": typeof import("../../src/audit/index.ts");
   "hosts/langchain/index.js": typeof import("../../src/hosts/langchain/index.ts");
+  "hosts/ai-sdk/index.js": typeof import("../../src/hosts/ai-sdk/index.ts");
+  "hosts/openai-agents/index.js": typeof import("../../src/hosts/openai-agents/index.ts");
   "stores/sqlite.js": typeof import("../../src/stores/sqlite.ts");
   "stores/postgres.js": typeof import("../../src/stores/postgres.ts");
 }
