@@ -21,6 +21,7 @@ import {
   type StepRecord,
   spentPositions,
   viewFor,
+  withEntries,
   withEntry,
   withStatus,
   writeRecord,
@@ -37,6 +38,8 @@ export interface StepOptions {
   readonly mending?: boolean | undefined;
   /** @internal The calls come from inside another call. */
   readonly nested?: boolean | undefined;
+  /** @internal The caller runs each admitted call at once and as it is, so the claim begins them, unless one waits. */
+  readonly begins?: boolean | undefined;
 }
 
 export type ProposedCall = FrozenCall & { readonly ref?: string };
@@ -88,9 +91,18 @@ export function claimStep(
       record = reviseEntry(transaction, record, position, call, true);
     thoughts = countThought(ruleIndex, thoughts, call.tool, record.entries[position]?.run !== undefined);
   }
+  if (options.begins && !found) record = withAllBegun(record);
   if (record !== found) record = writeRecord(transaction, record);
   if (!record.overlap) noteOpenStep(transaction, record);
   return record;
+}
+
+function withAllBegun(record: StepRecord): StepRecord {
+  const { entries } = record;
+  if (entries.some(({ status }) => status === "waiting")) return record;
+  const begun = (entry: Entry): Entry =>
+    entry.status === "admitted" ? withStatus(entry, "running", entry.decision, entry.run) : entry;
+  return withEntries(record, entries.map(begun));
 }
 
 function refuseAll(transaction: Transaction, record: StepRecord, calls: readonly ProposedCall[]): StepRecord {

@@ -2,6 +2,7 @@ import { closeStep } from "../engine/close-step.ts";
 import type { Opening } from "../engine/opening.ts";
 import { readTurn, type TurnEnd } from "../engine/turn.ts";
 import type { CallReport } from "../engine/turn-calls.ts";
+import type { EndedCall } from "../rules/call.ts";
 import { type Table, table } from "../rules/memory.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { runningSteps, setRunning } from "./running.ts";
@@ -42,17 +43,24 @@ export function endOpenStep(transaction: Transaction, except?: string): void {
   if (id !== undefined && id !== except) endStep(transaction, id);
 }
 
+/** A call that has come back in the transaction that ends its step, so its result need not be stored. */
+export interface LastCall {
+  readonly position: number;
+  readonly ended: EndedCall;
+}
+
 /** Settles a step's calls and grants what they permit. One that never began is withdrawn; one still out is unknown. */
-export function endStep(transaction: Transaction, id: string): TurnEnd | undefined {
+export function endStep(transaction: Transaction, id: string, last?: LastCall): TurnEnd | undefined {
   const { ruleIndex, memory } = transaction;
   const record = readRecord(transaction, id);
   const noted = memory.get(openSteps, "");
   const open = noted?.id === id ? noted : undefined;
   const step = record ?? (open && { ...open, turn: memory.turn, overlap: false });
   if (!step) return readTurn(memory).ended;
-  const reports = record ? settleRecord(transaction, record) : recallReports(transaction, open as OpenStep);
-  for (const position of reports.keys())
-    if (readResult(transaction, step, position)) writeResult(transaction, step, position, undefined);
+  const reports = record ? settleRecord(transaction, record, last) : recallReports(transaction, open as OpenStep);
+  for (let position = 0; position < reports.length; position++)
+    if (position !== last?.position && readResult(transaction, step, position))
+      writeResult(transaction, step, position, undefined);
   if (open) memory.set(openSteps, "", undefined);
   if (reports.length === 0) return undefined;
 
@@ -65,10 +73,13 @@ export function endStep(transaction: Transaction, id: string): TurnEnd | undefin
   return ended;
 }
 
-function settleRecord(transaction: Transaction, record: StepRecord): CallReport[] {
+function settleRecord(transaction: Transaction, record: StepRecord, last: LastCall | undefined): CallReport[] {
   const spent = record.spent && new Set(record.spent);
   const reports = record.entries.map(({ tool, args, ref, status, decision, run, attempt }, position): CallReport => {
-    const ended = run && endOfRun(transaction, record, position, run, status === "admitted" ? "withdrawn" : "unknown");
+    const ended =
+      position === last?.position
+        ? last.ended
+        : run && endOfRun(transaction, record, position, run, status === "admitted" ? "withdrawn" : "unknown");
     if (run) releaseRun(transaction, record, position, run, "unknown", ended);
     const ran = ended !== undefined && ended.outcome !== "withdrawn";
     if (ran || attempt > 0) spent?.add(position);

@@ -1,9 +1,11 @@
 import type { Decision } from "../engine/decision.ts";
 import { faultsOf } from "../engine/effects.ts";
 import { classify, type Ending } from "../engine/ending.ts";
+import type { TurnEnd } from "../engine/turn.ts";
 import type { EndedCall } from "../rules/call.ts";
 import type { Transaction } from "../state/transactions.ts";
 import { isGuarded, isSameCall, refuseReplay, reportDecision, reviseEntry } from "./admission.ts";
+import { endStep } from "./end-step.ts";
 import { releaseRun, settleLate, writeResult } from "./settlement.ts";
 import {
   type Admission,
@@ -94,7 +96,15 @@ export function suspendCall(
 export interface Finish {
   readonly record: StepRecord;
   readonly ended: EndedCall;
+  /** Set if the step ended with it. */
+  readonly stepEnd?: { readonly turn: TurnEnd | undefined };
 }
+
+/**
+ * `offline`: the store is down. `joined`: more calls may join the step.
+ * `last`: no other call of the step is out, and nobody will begin one.
+ */
+export type FinishMode = "offline" | "online" | "joined" | "last";
 
 /** Records how a run ended. Its step goes on judging as if it had not, until all its calls have. */
 export function finishCall(
@@ -103,9 +113,9 @@ export function finishCall(
   position: number,
   run: Admission,
   ending: Ending,
-  isOnline: boolean,
-  mayGrow = false,
+  mode: FinishMode,
 ): Finish {
+  const isOnline = mode !== "offline";
   const { ruleIndex, now } = transaction;
   const ended = classify(ruleIndex, callOf(transaction, known.opening.clock, run), ending, now.getTime());
   const { outcome, error } = ended;
@@ -134,6 +144,8 @@ export function finishCall(
   }
   // Its end was reported twice. A second report must not turn a payment into a failure.
   if (record && entry?.run?.outcome && entry.run.outcome !== "unknown") return { record, ended };
+  if (mode === "last" && entry?.status === "running")
+    return { record: known, ended, stepEnd: { turn: endStep(transaction, known.id, { position, ended }) } };
   const toolRules = ruleIndex.forTool(tool);
   const isRead =
     toolRules.permissions.length > 0 ||
@@ -162,7 +174,7 @@ export function finishCall(
     position,
     withStatus(entry, "finished", entry.decision, isOver ? { ...finished, isOver } : finished),
   );
-  return { record: writeRecord(transaction, mayGrow ? record : refundFailures(transaction, record)), ended };
+  return { record: writeRecord(transaction, mode === "joined" ? record : refundFailures(transaction, record)), ended };
 }
 
 /** A shared limit must get its share back even if this conversation never takes another step. */

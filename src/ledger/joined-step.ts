@@ -75,7 +75,7 @@ export function finishJoinedCall(
   const position = record?.entries.findIndex((entry) => entry.ref === ref && entry.status === "running") ?? -1;
   const run = record?.entries[position]?.run;
   // More calls may join, and for them this one must still count as unfinished.
-  if (record && run) finishCall(transaction, record, position, run, read(JSON.parse(run.args)), true, true);
+  if (record && run) finishCall(transaction, record, position, run, read(JSON.parse(run.args)), "joined");
 }
 
 function joinedRecord(transaction: Transaction, agent: string | null): StepRecord | undefined {

@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
-import { definePolicy, memoryStore, openConversation } from "../index.ts";
+import { definePolicy, listUnknownCalls, memoryStore, openConversation } from "../index.ts";
 
 const tools = ["check", "pay", "edit"];
 const open = (sections, options = {}) =>
@@ -119,4 +119,28 @@ it("does not revive a declined call when its arguments are reworded", async () =
   const step = await open(once).step([{ tool: "pay", args: { to: " A " } }]);
   await step.decline(0);
   expect((await step.begin(0, { tool: "pay", args: { to: "A" } })).rules).toEqual(["call.declined"]);
+});
+
+describe("runStep", () => {
+  function counted() {
+    const inner = memoryStore();
+    const transact = vi.fn((work) => inner.transact(work));
+    return { transact, inner, conversation: open(once, { store: { transact }, id: "c" }) };
+  }
+
+  it("commits once before its calls and once for each, and a call is on record as begun when it runs", async () => {
+    const { transact, inner, conversation } = counted();
+    const { results } = await conversation.runStep([{ tool: "pay" }, { tool: "pay" }], () => listUnknownCalls(inner));
+    expect(results).toMatchObject([{ output: [{ tool: "pay" }] }, { status: "refused" }]);
+    expect(transact).toHaveBeenCalledTimes(2);
+    expect([await listUnknownCalls(inner), await conversation.currentStep()]).toEqual([[], undefined]);
+  });
+
+  it("begins no call while another waits for a person", async () => {
+    const store = memoryStore();
+    const conversation = open({ rules: { ...once.rules, ask: { tools: "edit", approve: true } } }, { store, id: "c" });
+    const approve = async () => (await listUnknownCalls(store)).length === 0;
+    const { results } = await conversation.runStep([{ tool: "pay" }, { tool: "edit" }], () => "ok", { approve });
+    expect(results.map(({ status }) => status)).toEqual(["succeeded", "succeeded"]);
+  });
 });

@@ -160,6 +160,10 @@ export function withEntry(record: StepRecord, position: number, entry: Entry, se
   return copyOf(record, entries, serials, record.unsettled);
 }
 
+export function withEntries(record: StepRecord, entries: readonly Entry[]): StepRecord {
+  return copyOf(record, entries, record.serials, record.unsettled);
+}
+
 export function withStatus(
   draft: Draft,
   status: Entry["status"],

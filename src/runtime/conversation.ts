@@ -215,7 +215,7 @@ export class Conversation {
     execute: Execute,
     { truncated, approve }: RunStepOptions = {},
   ): Promise<StepResult> {
-    const step = await this.step(calls, { truncated });
+    const step = await this.step(calls, { truncated, begins: true });
     for (const request of step.waiting) {
       if (approve) {
         const answer = await approve(request);
@@ -223,10 +223,8 @@ export class Conversation {
         await step.approve({ id: request.id, approved: approved === true, reason });
       } else await step.decline(request.position, nobodyToAsk(request.tool));
     }
-    const results =
-      calls.length === 1
-        ? [await step.run(0, execute)]
-        : await Promise.all(calls.map((_, position) => step.run(position, execute)));
+    const running = step.runAll(execute);
+    const results = running.length === 1 ? [await (running[0] as Promise<CallResult>)] : await Promise.all(running);
     const ended = await step.end();
     if (!this.#runner.ruleIndex.mends) return { results, ended };
     const mended = await this.mend(step, (lookups, position) => lookups.run(position, execute));

@@ -6,7 +6,14 @@ import type { Args } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
 import { approvalId, declined, declineEntry, judgeEntry } from "../ledger/admission.ts";
 import { endStep } from "../ledger/end-step.ts";
-import { beginCall, finishCall, isRunningElsewhere, type Start, suspendCall } from "../ledger/execution.ts";
+import {
+  beginCall,
+  type Finish,
+  finishCall,
+  isRunningElsewhere,
+  type Start,
+  suspendCall,
+} from "../ledger/execution.ts";
 import { refuseOffline } from "../ledger/outage.ts";
 import { type Admission, type Entry, readRecord, type StepRecord, writeRecord } from "../ledger/step-record.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
@@ -23,7 +30,7 @@ import {
 } from "./calls.ts";
 import { runJudging } from "./loading.ts";
 import { type Begun, StartedCall, startCall } from "./run-call.ts";
-import { standIns } from "./stand-in.ts";
+import { type StandIn, standIns } from "./stand-in.ts";
 
 /** One model response with calls, judged. Run its calls in any order, or at once. */
 export class Step {
@@ -36,6 +43,10 @@ export class Step {
   readonly #begun: (Admission | null | undefined)[] = [];
   /** Declines that the store could not be told of. The calls' claims are withdrawn when the step ends. */
   #unsaved: Map<number, Decision> | undefined;
+
+  /** How many of the calls that its claim began are still out. The last to finish ends the step, in one transaction. */
+  #out = 0;
+  #end: Finish["stepEnd"];
 
   /** What was loaded to judge its calls, for one that is changed or run again. */
   #loaded: LoadedValues | undefined;
@@ -131,9 +142,8 @@ export class Step {
   /** @internal For a host, which runs the tool or what stands in for it. */
   async start(position: number, actual?: ToolCall): Promise<Begun> {
     const { decision } = await this.#start(position, actual);
-    const { tool, args } = this.#entry(position);
-    const find = decision.verdict === "allow" && tool !== this.#thinkTool?.name ? standIns() : undefined;
-    return { ...decision, idempotencyKey: this.#key(position), standIn: find?.({ tool, args: JSON.parse(args) }) };
+    const standIn = decision.verdict === "allow" ? this.#standIn(position) : undefined;
+    return { ...decision, idempotencyKey: this.#key(position), standIn };
   }
 
   /** Records how a call that was begun came back. */
@@ -150,20 +160,21 @@ export class Step {
       throw new UsageError(`The call at position ${position} (${tool}) has not begun, or has finished already.`);
     const finished = run ?? { tool, args, attempt, serial: -1, at: 0, receipts: [] };
     this.#begun[position] = null;
-    const { record, ended } = await this.#runner.run(
-      (transaction) => finishCall(transaction, this.#record, position, finished, ending, true),
-      (transaction) => finishCall(transaction, this.#record, position, finished, ending, false),
+    const mode = this.#out > 0 && --this.#out === 0 ? "last" : "online";
+    const { record, ended, stepEnd } = await this.#runner.run(
+      (transaction) => finishCall(transaction, this.#record, position, finished, ending, mode),
+      (transaction) => finishCall(transaction, this.#record, position, finished, ending, "offline"),
     );
     this.#record = record;
-    const value = "thrown" in ending ? { error: ending.thrown } : { output: ending.output };
-    const text = ended.prior?.text ?? "";
-    return {
-      status: ended.outcome as CallResult["status"],
-      text,
-      isError: ended.error === "flagged",
-      ...value,
-      decision,
-    };
+    this.#end ??= stepEnd;
+    const [outcome, text, isError] = [
+      ended.outcome as CallResult["status"],
+      ended.prior?.text ?? "",
+      ended.error === "flagged",
+    ];
+    return "thrown" in ending
+      ? { status: outcome, text, isError, error: ending.thrown, decision }
+      : { status: outcome, text, isError, output: ending.output, decision };
   }
 
   /** Says that a begun call was interrupted before its side effect. It may begin again under the same claim. */
@@ -188,7 +199,38 @@ export class Step {
 
   /** Begins, executes and finishes one call, if it is allowed. It answers the think tool itself. */
   async run(position: number, execute: Execute, actual?: ToolCall): Promise<CallResult> {
-    const started = await startCall(this, position, { actual });
+    return this.#execute(await startCall(this, position, { actual }), position, execute, actual);
+  }
+
+  /** @internal Runs every call of a step that was claimed with `begins`. */
+  runAll(execute: Execute): Promise<CallResult>[] {
+    const { entries } = this.#record;
+    for (const { status } of entries) if (status === "running") this.#out++;
+    return entries.map(({ status, decision, run }, position) => {
+      if (status === "refused") return this.#execute(decision, position, execute, undefined);
+      if (status !== "running") return this.run(position, execute);
+      this.#begun[position] = run;
+      const started = new StartedCall(this, position, this.#key(position), undefined, this.#standIn(position));
+      return this.#execute(started, position, execute, undefined);
+    });
+  }
+
+  /** Ends the step, and says if that ended the turn. The conversation's next plan, step, answer or turn does so too. */
+  async end(): Promise<TurnEnd | undefined> {
+    if (this.#end) return this.#end.turn;
+    const offline = ({ memory }: Transaction): TurnEnd | undefined => readTurn(memory).ended;
+
+    return this.#isOffline
+      ? this.#runner.backend.offline((memory) => readTurn(memory).ended)
+      : this.#runner.run((transaction) => endStep(transaction, this.id), offline);
+  }
+
+  async #execute(
+    started: StartedCall | Decision,
+    position: number,
+    execute: Execute,
+    actual: ToolCall | undefined,
+  ): Promise<CallResult> {
     if (!(started instanceof StartedCall)) {
       const status = started.verdict === "ask" ? "waiting" : "refused";
       return { status, text: started.message, isError: true, decision: started };
@@ -206,13 +248,9 @@ export class Step {
     return started.result as CallResult;
   }
 
-  /** Ends the step, and says if that ended the turn. The conversation's next plan, step, answer or turn does so too. */
-  async end(): Promise<TurnEnd | undefined> {
-    const offline = ({ memory }: Transaction): TurnEnd | undefined => readTurn(memory).ended;
-
-    return this.#isOffline
-      ? this.#runner.backend.offline((memory) => readTurn(memory).ended)
-      : this.#runner.run((transaction) => endStep(transaction, this.id), offline);
+  #standIn(position: number): StandIn | undefined {
+    const { tool, args } = this.#entry(position);
+    return tool === this.#thinkTool?.name ? undefined : standIns()?.({ tool, args: JSON.parse(args) });
   }
 
   async #start(position: number, actual: ToolCall | undefined): Promise<Start> {
