@@ -54,11 +54,13 @@ function test(conditions: OutcomeConditions, call: Call, prior: FinishedCall): b
 }
 
 /** Finds the few outputs that are worth parsing. A key may be spelt with escapes. */
-const MAY_HOLD_ERROR = /error|"(?:ok|success)"|\\u00[4-7]/i;
+function mayHoldError(json: string): boolean {
+  return json.includes("rror") || json.includes('ok"') || json.includes('uccess"') || json.includes("\\u00");
+}
 
 function looksLikeError(prior: FinishedCall): boolean {
   if (/^\s*Error:/.test(prior.text)) return true;
-  const result = MAY_HOLD_ERROR.test(prior.structured ?? prior.text) ? prior.result : undefined;
+  const result = mayHoldError(prior.structured ?? prior.text) ? prior.result : undefined;
   if (typeof result === "string") return /^\s*Error:/.test(result);
   if (!isRecord(result)) return false;
   const { error, isError, ok, success, status } = result;

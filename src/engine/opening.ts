@@ -30,7 +30,15 @@ export function viewOf(
   running?: ReadonlySet<number>,
   loaded?: LoadedValues,
 ): MemoryView {
-  return { memory, tools: ruleIndex.tools, toolArgs: ruleIndex.toolArgs, fresh, running, loaded };
+  return {
+    memory,
+    tools: ruleIndex.tools,
+    toolArgs: ruleIndex.toolArgs,
+    fresh,
+    running,
+    loaded,
+    isUnsaved: ruleIndex.isUnsaved,
+  };
 }
 
 export function openStep(

@@ -45,8 +45,23 @@ export function readMcpResult({ content, structuredContent, isError }: Fields): 
 
 /** Marks an output that has been read, as by a recording, so that `readOutput` takes it as it is. */
 export function asOutput({ text, structured, isError }: Output): Output {
-  const output = { text, structured: structured === text ? undefined : structured, isError };
-  return Object.defineProperty(output, READ, { value: true });
+  return new ReadOutput(text, structured === text ? undefined : structured, isError);
+}
+
+class ReadOutput implements Output {
+  readonly text: string;
+  readonly structured: string | undefined;
+  readonly isError: boolean;
+
+  constructor(text: string, structured: string | undefined, isError: boolean) {
+    this.text = text;
+    this.structured = structured;
+    this.isError = isError;
+  }
+
+  get [READ](): true {
+    return true;
+  }
 }
 
 /** An application's own object may have a `content` list too. Its other fields give it away. */

@@ -31,6 +31,8 @@ export interface RuleIndexOptions {
   readonly trial?: boolean | undefined;
   /** The host can't tell one turn from the next. */
   readonly turnless?: boolean | undefined;
+  /** What rules remember is never saved, as in an audit, so they need not trim it. */
+  readonly isUnsaved?: boolean | undefined;
 }
 
 /** All that bears on one tool. */
@@ -72,6 +74,7 @@ export class RuleIndex {
   readonly defaults: boolean;
   readonly trial: boolean;
   readonly turnless: boolean;
+  readonly isUnsaved: boolean;
   /** toolrail makes lookups for refused calls. */
   readonly mends: boolean;
   readonly requiredArgs: ReadonlyMap<string, readonly string[]>;
@@ -101,6 +104,7 @@ export class RuleIndex {
     this.trial = trial;
     this.annotations = options.annotations;
     this.turnless = turnless;
+    this.isUnsaved = options.isUnsaved ?? false;
     this.mends = this.policy.readOnly !== undefined && !trial;
     this.requiredArgs = options.requiredArgs ?? new Map();
     this.thinkTool = think?.tool;

@@ -36,6 +36,8 @@ export class AfterTerms implements EvidenceTerms {
   private keepsText = false;
   /** The evidence last read. Agents act on what they have just looked up, so this saves most parsing. */
   private recent: { readonly evidence: Evidence; readonly prior: FinishedCall } | undefined;
+  /** A success is read when it is settled, revises and grants, one after the other. */
+  private latest: { readonly call: Call; readonly prior: FinishedCall; readonly reading: Reading } | undefined;
 
   constructor({ tool, lookups, same, where, scope, until, maxAge, earlierTurn, orFailed }: AfterSpec) {
     this.tool = tool;
@@ -78,16 +80,24 @@ export class AfterTerms implements EvidenceTerms {
   }
 
   read(call: Call, prior: FinishedCall): Reading {
+    if (this.latest?.prior === prior && this.latest.call === call) return this.latest.reading;
     const keys = this.same.priorKeys(call, prior);
     let kept: Kept | undefined;
-    return {
+    const reading: Reading = {
       keys: marked(keys) ?? [],
-      keptFor: () => (kept ??= this.keep(prior)),
+      keptFor: (_, mayKeepWhole) => {
+        if (mayKeepWhole) return { whole: prior };
+        kept ??= this.keep(prior);
+        return kept;
+      },
       error: keys instanceof Fault && this.same.prior.expression ? keys.message : undefined,
     };
+    this.latest = { call, prior, reading };
+    return reading;
   }
 
   priorOf(evidence: Evidence): FinishedCall {
+    if (evidence.whole) return evidence.whole;
     if (this.recent?.evidence !== evidence) {
       const { tool, args = "{}", text = "", structured } = evidence;
       this.recent = { evidence, prior: new FinishedCall(tool, JSON.parse(args), { text, structured }, evidence) };

@@ -1,4 +1,4 @@
-import { digest } from "../digest.ts";
+import { digest, quickHash } from "../digest.ts";
 import type { Annotations, Args, Context, Prior } from "../expressions/expression.ts";
 import type { FactSource, Lack } from "../expressions/names.ts";
 import { canonicalJson } from "../json.ts";
@@ -42,6 +42,8 @@ export interface MemoryView {
   /** The arguments of each tool whose schema lists them all. */
   readonly toolArgs?: ReadonlyMap<string, readonly string[]> | undefined;
   readonly loaded?: LoadedValues | undefined;
+  /** The memory is never saved, so it may hold values that are not JSON. */
+  readonly isUnsaved?: boolean;
   /** Whether a thought was fresh when the step began. */
   readonly fresh: boolean;
   /** Earlier steps whose calls are still running, on a host where steps overlap. */
@@ -91,4 +93,12 @@ export interface FactRead {
 /** Equal for calls with the same tool and arguments, whatever the order of their keys. */
 export function identity({ tool, args }: Pick<Call, "tool" | "args">): string {
   return digest(canonicalJson([tool, args]));
+}
+
+let latest: { readonly call: Call; readonly fingerprint: string } | undefined;
+
+/** Like `identity`, and far quicker. It is no cryptographic hash, so two calls that share one must only ever refuse more. */
+export function fingerprint(call: Call): string {
+  if (latest?.call !== call) latest = { call, fingerprint: quickHash(call.tool + canonicalJson(call.args)) };
+  return latest.fingerprint;
 }

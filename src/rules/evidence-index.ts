@@ -49,12 +49,17 @@ export class EvidenceIndex {
   add(memory: Memory, added: readonly Listed[], isExpired: (key: string) => boolean): string[] {
     const cell = this.read(memory);
     const fresh = new Set(added.map(([key]) => key));
-    const all = [...(cell.keys ?? []).filter(([key]) => !fresh.has(key)), ...added];
+    const all = cell.keys?.filter((entry) => !fresh.has(entry[0])) ?? [];
+    for (const entry of added) all.push(entry);
     const horizon = all.at(-MAX_KEYS)?.[1] ?? 0;
     const count = all.findIndex(([key, step]) => fresh.has(key) || (step >= horizon && !isExpired(key)));
     const dropped = all.splice(0, count);
     const floor = dropped.reduce((latest, [, step]) => Math.max(latest, step), cell.floor ?? 0);
-    memory.set(this.table, "", { ...cell, keys: all, ...(floor > 0 && { floor }) });
+    memory.set(
+      this.table,
+      "",
+      floor > 0 || cell.for !== undefined ? { ...cell, keys: all, floor } : { keys: all, misses: cell.misses },
+    );
     return dropped.map(([key]) => key);
   }
 

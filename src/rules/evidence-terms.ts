@@ -9,6 +9,8 @@ export interface Kept {
   readonly args?: string | undefined;
   readonly text?: string | undefined;
   readonly structured?: string | undefined;
+  /** The success itself, in a memory that is never saved. */
+  readonly whole?: FinishedCall | undefined;
 }
 
 /** What a success says. */
@@ -16,7 +18,7 @@ export interface Reading {
   /** The keys that it is about. */
   readonly keys: readonly string[];
   /** Nothing for a key of which it gives no evidence. */
-  keptFor(key: string): Kept | undefined;
+  keptFor(key: string, mayKeepWhole?: boolean): Kept | undefined;
   /** What went wrong in an expression. */
   readonly error?: string | undefined;
 }

@@ -1,6 +1,6 @@
 import { digest } from "../digest.ts";
 import type { ToolSet } from "../expressions/tool-set.ts";
-import { type Call, type EndedCall, identity, type MemoryView } from "./call.ts";
+import { type Call, type EndedCall, fingerprint, type MemoryView } from "./call.ts";
 import { isDiscarded } from "./discarded.ts";
 import { EvidenceIndex, type Listed, type Miss } from "./evidence-index.ts";
 import type { Evidence, EvidenceTerms, Reader } from "./evidence-terms.ts";
@@ -79,7 +79,7 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     const output = earlierTurn ? digest(prior.text + (prior.structured ?? "")) : undefined;
     const added: Listed[] = [];
     for (const key of reading.keys) {
-      const [kept, last] = [reading.keptFor(key), memory.get(this.evidence, key)];
+      const [kept, last] = [reading.keptFor(key, view.isUnsaved), memory.get(this.evidence, key)];
       if (!kept || (last && last.step > call.step) || isOverruled?.(key)) continue;
       const goesOn =
         last?.waiting &&
@@ -96,6 +96,7 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
         args: kept.args,
         text: kept.text,
         structured: kept.structured,
+        whole: kept.whole,
         waiting: output === undefined ? undefined : goesOn ? last.waiting : [memory.turn, output],
       });
       added.push(by === undefined ? [key, call.step] : [key, call.step, by]);
@@ -117,15 +118,20 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
     if (!isLookup && !reading) return;
     const by = this.nameOf(call);
     const keys = reading?.keys.length ? reading.keys : terms.expectedKeys(call);
-    const listed = terms.isKeyed && by !== undefined ? (index.read(memory).keys ?? []) : [];
-    const spokenOf = [...keys, ...listed.filter((entry) => entry[2] === by).map(([key]) => key)];
-    const voided = spokenOf.filter((key) => {
-      const last = isLookup ? memory.get(this.evidence, key) : undefined;
-      return last && last.step < call.step && last.tool === call.tool && (last.by ?? by) === by;
-    });
+    const isOutdated = (key: string): boolean => {
+      const last = memory.get(this.evidence, key);
+      return last !== undefined && last.step < call.step && last.tool === call.tool && (last.by ?? by) === by;
+    };
+    const { keys: listed, misses } = index.read(memory);
+    const voided = isLookup ? keys.filter(isOutdated) : [];
+    if (isLookup && listed && terms.isKeyed && by !== undefined)
+      for (const [key, , its] of listed) if (its === by && isOutdated(key)) voided.push(key);
     if (voided.length > 0) this.forget(voided, view);
 
-    const given = new Set(reading?.keys.filter((key) => reading.keptFor(key)));
+    const kept = reading?.keys.filter((key) => reading.keptFor(key, true)) ?? [];
+    const gaveAll = reading && reading.error === undefined && voided.length === 0 && kept.length === keys.length;
+    if (gaveAll && !misses?.length) return;
+    const given = new Set(kept);
     const missed = [...new Set([...keys, ...voided])].filter((key) => !given.has(key));
     const isMiss = reading?.error !== undefined || (isLookup && (missed.length > 0 || !reading));
     const why =
@@ -171,7 +177,7 @@ export class EvidenceTable<Terms extends EvidenceTerms = EvidenceTerms> implemen
   private nameOf(call: Call): string | undefined {
     if (this.terms.isKeyed && !this.terms.keysVary) return undefined;
     // Red tests must void green ones, though the model describes each run in other words.
-    return (this.terms.isKeyed ? undefined : this.tools.nameFor(call)) ?? identity(call).slice(0, 16);
+    return (this.terms.isKeyed ? undefined : this.tools.nameFor(call)) ?? fingerprint(call);
   }
 
   private forget(keys: Marked, { memory }: MemoryView): void {

@@ -20,10 +20,10 @@ export class KeptPaths {
   /** The JSON of those parts, or nothing if JSON would change one, as it does a number past its range. */
   textOf(value: unknown): string | undefined {
     try {
-      return JSON.stringify(pick(value, this.tree), (_, item: unknown) => {
-        if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError();
-        return item;
-      });
+      const picked = pick(value, this.tree);
+      const text = JSON.stringify(picked);
+      // Such a number becomes null. Checking each value is several times slower than writing it.
+      return text?.includes("null") ? JSON.stringify(picked, refuseInfinite) : text;
     } catch {
       return undefined;
     }
@@ -49,7 +49,12 @@ function withPath(tree: Tree, [name, ...rest]: Path): Tree {
 
 function pick(value: unknown, tree: Tree): unknown {
   if (tree === true || !isRecord(value)) return value;
-  return Object.fromEntries(
-    [...tree].filter(([name]) => Object.hasOwn(value, name)).map(([name, below]) => [name, pick(value[name], below)]),
-  );
+  const fields: [string, unknown][] = [];
+  for (const [name, below] of tree) if (Object.hasOwn(value, name)) fields.push([name, pick(value[name], below)]);
+  return Object.fromEntries(fields);
+}
+
+function refuseInfinite(_: string, item: unknown): unknown {
+  if (typeof item === "number" && !Number.isFinite(item)) throw new RangeError();
+  return item;
 }

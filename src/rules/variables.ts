@@ -11,6 +11,9 @@ export function variablesFor(
   call: Call,
   { output, prior }: { readonly output?: FinishedCall; readonly prior?: FinishedCall },
 ): Variables {
-  if (prior) return { ...call, prior: prior.seenBy(expression) };
-  return { ...call, text: output?.text, result: expression.readsResult ? output?.result : undefined };
+  // Written out, since a spread here is a twentieth of an audit.
+  const { tool, args, context, now, annotations, facts } = call;
+  if (prior) return { tool, args, context, now, annotations, facts, prior: prior.seenBy(expression) };
+  const result = expression.readsResult ? output?.result : undefined;
+  return { tool, args, context, now, annotations, facts, text: output?.text, result };
 }

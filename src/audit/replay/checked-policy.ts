@@ -49,7 +49,7 @@ function createCheckedPolicy(
 ): Omit<CheckedPolicy, "context" | "now"> {
   const skipped = new Map([...unlogged, ...blindSpots(compiled(policy), gaps)]);
   // The built-in defaults applied to a live run, so its replay needs them.
-  const options = { skip: [...skipped.keys()], defaults: log !== undefined, turnless: log?.turnless };
+  const options = { skip: [...skipped.keys()], defaults: log !== undefined, turnless: log?.turnless, isUnsaved: true };
   const enforcing = new RuleIndex(policy, options);
   const ruleIndex = log?.trial ? new RuleIndex(policy, { ...options, trial: true }) : enforcing;
   const judgesAnswers = compiled(policy).parts.some(({ needs }) => needs.includes("answers"));
