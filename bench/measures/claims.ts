@@ -1,5 +1,6 @@
 import { strictEqual } from "node:assert/strict";
 import { join } from "node:path";
+import pg from "pg";
 import type { Conversation, Store } from "../../src/index.ts";
 import type { DurableStore } from "../../src/stores/durable-store.ts";
 import { importBuilt } from "../harness/built.ts";
@@ -12,6 +13,7 @@ const { definePolicy, openConversation } = await importBuilt("index.js");
 const POSTGRES_URL = process.env.TOOLRAIL_TEST_POSTGRES_URL;
 const CALLS_A_BATCH = 5;
 const MAX = 1e9;
+const SHARE_OF_BARE = 0.5;
 
 const LOADS = {
   serial: { label: "one call at a time", conversations: 1, scope: "conversation" },
@@ -30,6 +32,23 @@ async function sqlite(load: Load): Promise<Contender> {
 async function postgres(load: Load): Promise<Contender> {
   const { postgresStore } = await importBuilt("stores/postgres.js");
   return claiming(() => postgresStore(POSTGRES_URL ?? ""), load);
+}
+
+/** What the server can do: each of 16 connections commits an update of a row of its own, in one round trip. */
+async function bareRows(): Promise<Contender> {
+  const count = LOADS.apart.conversations;
+  const pool = new pg.Pool({ connectionString: POSTGRES_URL, max: count });
+  const table = `bench_${crypto.randomUUID().replaceAll("-", "")}`;
+  await pool.query(`CREATE TABLE ${table} (id integer PRIMARY KEY, total bigint NOT NULL);
+    INSERT INTO ${table} SELECT id, 0 FROM generate_series(0, ${count - 1}) AS id`);
+  const add = async (_: unknown, id: number): Promise<void> => {
+    for (let call = 0; call < CALLS_A_BATCH; call++)
+      strictEqual((await pool.query(`UPDATE ${table} SET total = total + 1 WHERE id = $1`, [id])).rowCount, 1);
+  };
+  return {
+    run: () => Promise.all(Array.from({ length: count }, add)).then(() => count * CALLS_A_BATCH),
+    close: () => pool.query(`DROP TABLE ${table}`).then(() => pool.end()),
+  };
 }
 
 function claiming(connect: () => DurableStore, { conversations: count, scope }: Load): Contender {
@@ -73,22 +92,31 @@ const STORES = [
   ...(POSTGRES_URL ? [["postgres", "PostgreSQL", postgres] as const] : []),
 ];
 
-const CASES = STORES.flatMap(([store, title, start]) =>
-  Object.entries(LOADS).map(([name, load]) => ({
-    name: `${store}-${name}`,
-    measure: `Claims a second on ${title}: ${load.label}`,
-    start: () => start(load),
-  })),
-);
+const BARE = { name: "postgres-bare", measure: "Bare one-row transactions a second, 16 at once", start: bareRows };
+
+const CASES = [
+  ...STORES.flatMap(([store, title, start]) =>
+    Object.entries(LOADS).map(([name, load]) => ({
+      name: `${store}-${name}`,
+      measure: `Claims a second on ${title}: ${load.label}`,
+      start: () => start(load),
+    })),
+  ),
+  ...(POSTGRES_URL ? [BARE] : []),
+];
 
 export const contenders = Object.fromEntries(CASES.map(({ name, start }) => [name, start]));
 
 export async function measure(): Promise<Row[]> {
   // The time goes in waiting for the disk and the server, which CPU time would leave out.
   const times = await race(import.meta.url, contenders, { clock: "wall", roundMs: 400, rounds: 9 });
-  const rows = CASES.map(({ name, measure }) => {
+  const rows = CASES.map(({ name, measure }): Row => {
     const { median, spread } = times[name] as (typeof times)[string];
-    return { measure, figure: `${formatNumber(1e6 / median)} ${formatSpread(spread)}` };
+    const figure = `${formatNumber(1e6 / median)} ${formatSpread(spread)}`;
+    if (name !== "postgres-apart" && name !== "postgres-shared") return { measure, figure };
+    const share = (times[BARE.name]?.median ?? Number.NaN) / median;
+    const target = { text: `${SHARE_OF_BARE}× or more`, met: share >= SHARE_OF_BARE };
+    return { measure, figure, ratio: `${share.toFixed(2)}× bare`, target };
   });
   if (POSTGRES_URL) return rows;
   console.error("To measure PostgreSQL too, run: scripts/with-postgres.sh npm run bench");

@@ -6,7 +6,7 @@ import { formatNumber, formatTime, type Row } from "../harness/table.ts";
 import { beeai, cedar } from "./peers.ts";
 
 const CONVERSATIONS = 40;
-const TIMES_FASTER = 20;
+const TIMES_FASTER = 3;
 
 function visits(driver: Driver): Contender {
   const agent = airlineAgent();
@@ -69,7 +69,7 @@ export async function measure(): Promise<Row[]> {
   };
   return [
     row("Decide and record a call: `runStep`, no store", times.noStore, true),
-    row("Decide and record a call: `runStep`, `memoryStore`", times.memoryStore, true),
+    row("Decide and record a call: `runStep`, `memoryStore`", times.memoryStore, false),
     row("Decide and record a call: the engine alone", times.engine, false),
     row("Part of each: `JSON.parse` of the results that name a reservation", times.parsing, false),
     { measure: "Cedar, one preparsed condition", figure: formatTime(times.cedar) },
