@@ -126,7 +126,7 @@ describe("what noPii matches", () => {
     await fc.assert(property, { seed: 1, numRuns: 80 });
   });
 
-  it("does not take a masked claim for a change", async () => {
+  test("does not take a masked claim for a change", async () => {
     const policy = policyOf({ clean }, { finish: { claims: { pay: "charged \\d+" } } });
     const { path, text } = await logged(policy, [["look", {}]], { answer: `I charged ${VISA}.` });
     expect(text).toContain("finish.claims");
