@@ -115,7 +115,8 @@ describe.skipIf(noClaudeCode)(`the real Claude Code ${NEEDS}`, { timeout: 400_00
       "--format=json",
       join(place.cwd, "log.jsonl"),
     );
-    expect(JSON.parse(audit.stdout)).toMatchObject({ calls: 17, violations: [], changes: [] });
+    const calls = Object.values(codingJob(place)).flat().filter(Array.isArray).flat().length;
+    expect(JSON.parse(audit.stdout)).toMatchObject({ calls, violations: [], changes: [] });
   });
 
   it("keeps to it in the Agent SDK too, where a call that the user denies voids nothing", async () => {
