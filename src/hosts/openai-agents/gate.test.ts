@@ -30,6 +30,8 @@ const ONCE = policyOf({ once: { tools: "pay", limit: 1 } });
 const ONE_SUCCESS = policyOf({ once: { tools: "pay", limit: { max: 1, count: "successes" } } });
 const SIGNED = policyOf({}, { finish: { signal: { marker: "VERDICT:", values: ["YES", "NO"] }, retries: 1 } });
 const throwing = (error: Error) => () => Promise.reject(error);
+const afterTimeout = (_args, _context, { signal }) =>
+  new Promise((done) => signal.addEventListener("abort", () => done("found")));
 
 describe.each([false, true])("stream: %s", (stream) => {
   const go = (policy, agent, options = {}) =>
@@ -46,7 +48,7 @@ describe.each([false, true])("stream: %s", (stream) => {
   it.each([
     ["the default errorFunction", { execute: throwing(new Error("down")) }],
     ["an errorFunction of its own", { execute: throwing(new Error("down")), errorFunction: () => "found" }],
-    ["a timeout", { execute: () => new Promise((done) => setTimeout(done, 30, "found")), timeoutMs: 1 }],
+    ["a timeout", { execute: afterTimeout, timeoutMs: 1 }],
     [
       "a run of its own",
       {
