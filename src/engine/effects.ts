@@ -9,8 +9,7 @@ export type Receipts = readonly (readonly [id: string, receipt: unknown])[];
 /** Counts a call against all that follow it. */
 export function admit(ruleIndex: RuleIndex, judged: Call, view: MemoryView): Receipts {
   const toolRules = ruleIndex.forTool(judged.tool);
-  const readsFacts = toolRules.prohibitions.length > 0 && toolRules.rules.length > 0;
-  const call = readsFacts ? withFacts(judged, ruleIndex.policy.facts, view) : judged;
+  const call = toolRules.prohibitions.length > 0 ? withFacts(judged, ruleIndex.policy.facts, view) : judged;
   const receipts: [string, unknown][] = [];
   for (const prohibition of toolRules.prohibitions) {
     if (prohibition.tools.covers(call) === false || prohibition.coveredBy?.when?.test(call) === false) continue;

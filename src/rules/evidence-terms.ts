@@ -43,6 +43,8 @@ export interface EvidenceTerms {
   ownKeys(call: Call): Marked;
   /** The keys of a call of `tool`, as far as its arguments tell. */
   expectedKeys(call: Call): readonly string[];
+  /** The keys that a call of `tool` unsettles, where those are not the expected ones. */
+  writtenKeys?(call: Call): Marked;
   read(call: Call, prior: FinishedCall): Reading;
 }
 

@@ -31,7 +31,8 @@ function entriesOf(fact, call) {
 
 function isAbout(fact, call, key) {
   const told = succeeded(call) ? entriesOf(fact, call).map(([one]) => one) : [];
-  return (told.length > 0 ? told : (keysByArgs(fact, call) ?? [])).includes(key);
+  const isWrite = !fact.each && call.tool !== list(fact.from)[0];
+  return (told.length > 0 ? told : keysByArgs(fact, call))?.includes(key) ?? isWrite;
 }
 
 function isVoid(chat, fact, key, source, now) {

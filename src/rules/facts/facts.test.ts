@@ -126,6 +126,24 @@ describe("an entry", () => {
     expect((await refund(chat)).reasons).toMatchObject([{ error, fix: [getOrder("A")] }]);
   });
 
+  it.each([
+    ["is in the same batch", { order_id: "A", open: false }, true, "refuse"],
+    ["ends in an error", new Error("timed out"), false, "refuse"],
+    ["succeeds without one", "ok", false, "refuse"],
+    ["turns out to be about another", { order_id: "B", open: false }, false, "allow"],
+  ])("with a write that names no key and %s", async (_, output, isBatched, verdict) => {
+    const chat = open({ allow: "order[args.order_id].open" });
+    await lookUp(chat, { open: true });
+    const calls = [
+      { tool: "update_order", args: { id: "A" } },
+      { tool: "refund", args: { order_id: "A" } },
+    ];
+    const { results } = await chat.runStep(calls.slice(0, isBatched ? 2 : 1), () => output);
+    expect((results[1]?.decision ?? (await refund(chat))).verdict).toBe(verdict);
+    await lookUp(chat, { open: true });
+    expect((await refund(chat)).verdict).toBe("allow");
+  });
+
   it("counts a call by the value that the call itself voids", async () => {
     const order = { from: ["get_order", "refund"], key: "order_id" };
     const chat = open({ limit: { max: 1, per: { value: "order[args.order_id].user" } } }, { facts: { order } });

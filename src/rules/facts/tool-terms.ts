@@ -58,6 +58,13 @@ export class ToolTerms implements EvidenceTerms {
     return this.sourceOf(call)?.keysFromArgs(call) ?? [];
   }
 
+  /** A write whose arguments tell no key may be about any. */
+  writtenKeys(call: Call): Marked {
+    const source = this.sourceOf(call);
+    if (!source || this.isLookup(call)) return this.expectedKeys(call);
+    return source.keysFromArgs(call) ?? this.ownKeys(call);
+  }
+
   read(call: Call, prior: FinishedCall): Reading {
     const { values, error } = this.entriesOf(call, prior);
     return {
