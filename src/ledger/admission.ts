@@ -158,6 +158,7 @@ export function judgeEntry(
     context,
     now,
     annotations: ruleIndex.annotationsOf(tool),
+    takes: ruleIndex.toolArgs?.get(tool),
     step: record.opening.clock,
     serial,
   };

@@ -221,6 +221,7 @@ export function callOf(
     context: judgedContext(transaction, step, serial, run.context),
     now: at === transaction.now.getTime() ? transaction.now : new Date(at),
     annotations: transaction.ruleIndex.annotationsOf(tool),
+    takes: transaction.ruleIndex.toolArgs?.get(tool),
     step,
     serial,
   };

@@ -13,6 +13,8 @@ export interface Call {
   readonly context: Context;
   readonly now: Date;
   readonly annotations: Annotations;
+  /** The arguments that its tool takes, where the schema lists them all. */
+  readonly takes?: readonly string[] | undefined;
   /** The clock at its step. */
   readonly step: number;
   /** Unique in its step: a retry of a call has a number of its own. */

@@ -144,6 +144,13 @@ describe("an entry", () => {
     expect((await refund(chat)).verdict).toBe("allow");
   });
 
+  it("is not filed under an argument that its tool ignores", async () => {
+    const described = [{ name: "get_order", args: ["id"] }, "get_user", "update_order", "refund"];
+    const chat = open({ allow: "order[args.order_id].open" }, {}, { tools: described });
+    await run(chat, "get_order", { id: "B", order_id: "A" }, { order_id: "B", open: true });
+    expect([(await refund(chat)).verdict, (await refund(chat, { order_id: "B" })).verdict]).toEqual(["refuse", "allow"]);
+  });
+
   it("counts a call by the value that the call itself voids", async () => {
     const order = { from: ["get_order", "refund"], key: "order_id" };
     const chat = open({ limit: { max: 1, per: { value: "order[args.order_id].user" } } }, { facts: { order } });

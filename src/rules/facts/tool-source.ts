@@ -51,7 +51,7 @@ export class ToolSource {
   /** The keys that a call's arguments give, or null. */
   keysFromArgs(call: Call): readonly string[] | null {
     if (this.expression?.source !== undefined && readsOutput(this.expression)) return null;
-    const keys = this.keysOf(call, [call.args]);
+    const keys = this.keysOf(call, [takenArgs(call)]);
     return keys instanceof Fault ? null : keys;
   }
 
@@ -62,11 +62,12 @@ export class ToolSource {
     const items = each ? each.evaluate(seen) : [undefined];
     if (!Array.isArray(items))
       return { values, error: `each: ${items instanceof Fault ? items.message : "expected a list"}` };
+    const args = takenArgs(call);
     let error: string | undefined;
     for (const item of items) {
       const variables = each ? { ...seen, item } : seen;
       const counts = when?.test(variables) ?? true;
-      const keys = this.keysOf(variables, [item, call.args, output.result]);
+      const keys = this.keysOf(variables, [item, args, output.result]);
       const found =
         counts === true ? asJson(value ? value.evaluate(variables) : each ? item : output.result) : undefined;
       for (const key of keys instanceof Fault ? [] : keys) values.set(key, found instanceof Fault ? undefined : found);
@@ -110,6 +111,11 @@ export class ToolSource {
     if (keys.every((key) => key !== undefined) && keys.length > 0) return keys;
     return new Fault(`${names?.join(", ") ?? "it"} is missing, or is not a string, number or boolean`);
   }
+}
+
+/** A tool ignores any other argument, so the model could file the result under a key of its choice. */
+function takenArgs({ args, takes }: Call): Call["args"] {
+  return takes ? Object.fromEntries(Object.entries(args).filter(([name]) => takes.includes(name))) : args;
 }
 
 function readsOutput(expression: Expression): boolean {
