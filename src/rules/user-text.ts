@@ -15,7 +15,9 @@ const WORD = /[\p{L}\p{N}\p{M}_]/u;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]/u;
 /** What joins the parts of an address, an id, a path or a number, so that each is no value of its own. */
 const JOINED_BEFORE = /[\p{L}\p{N}_](?:[-._@+/\\~%&?'’:]*[-._@+/\\~%&?'’])$|\p{N}[,:]$/u;
-const JOINED_AFTER = /^[-._@+/\\~%&?][-._@+/\\~%&?:]*[\p{L}\p{N}]|^:\/\//u;
+const JOINED_AFTER = /^[-._@+/\\~%&?][-._@+/\\~%&?:]*[\p{L}\p{N}]|^:\/\/|^[/\\]\*/u;
+/** What makes another path or number of a value that it stands before, though no word does: `./build`, `.env`, `-5`. */
+const PREFIXED = /^(?:[/\\~].|\.[\p{L}\p{N}./\\]|-\p{N})/u;
 const REACH = 8;
 
 export function keepUserText(text: string, memory: Memory): void {
@@ -41,7 +43,10 @@ function holdsWhole(message: string, value: string): boolean {
   for (let at = message.indexOf(value); at >= 0; at = message.indexOf(value, at + 1)) {
     const end = at + value.length;
     const [before, after] = [message.slice(Math.max(0, at - REACH), at), message.slice(end, end + REACH)];
-    const isJoinedBefore = touches([...before].at(-1)) || (JOINED_BEFORE.test(before) && !isListed(before, value));
+    const isJoinedBefore =
+      touches([...before].at(-1)) ||
+      (at > 0 && PREFIXED.test(message.slice(at - 1, at + 1))) ||
+      (JOINED_BEFORE.test(before) && !isListed(before, value));
     const isJoinedAfter =
       touches([...after][0]) ||
       JOINED_AFTER.test(after) ||
