@@ -25,7 +25,8 @@ export class EvidenceVoiders {
       this.prohibitions.push({
         id: `writes.${id}`,
         tools: terms.tool,
-        admit: (call, view) => mark(writes, terms.writtenKeys ? terms.writtenKeys(call) : terms.expectedKeys(call), call, view),
+        admit: (call, view) =>
+          mark(writes, terms.writtenKeys ? terms.writtenKeys(call) : terms.expectedKeys(call), call, view),
         settle: (expected, { call, outcome, prior }, view) => {
           const told = outcome === "succeeded" && prior && terms.keysVary ? terms.read(call, prior).keys : [];
           if (told.length > 0 && (told.length > 1 || expected?.length !== 1 || told[0] !== expected[0]))

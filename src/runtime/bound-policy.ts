@@ -73,9 +73,16 @@ export class BoundPolicy {
     return JSON.stringify([this.policy.name, this.ruleIndex.policy.rules.map(({ id }) => id)]);
   }
 
-  /** Some rule looks for earlier calls. */
+  /** Those of `outlivesTurn`, and the rules on a fact that would start anew without the earlier turns. */
+  get needsEarlierTurns(): string[] {
+    const isWeakened = ({ outlivesTurn, facts, mode }: Rule): boolean =>
+      mode === "enforce" && (outlivesTurn || facts.some((fact) => fact.needsEarlierTurns));
+    return this.isTrial ? [] : this.ruleIndex.rules.filter(isWeakened).map((rule) => rule.id);
+  }
+
+  /** Some rule looks for earlier calls, or for the user's earlier words. */
   get needsEvidence(): boolean {
-    return this.ruleIndex.rules.some((rule) => rule.prerequisites.length > 0);
+    return this.ruleIndex.rules.some((rule) => rule.prerequisites.length > 0 || rule.hear);
   }
 
   /** Whether a call made inside another concerns the policy. */

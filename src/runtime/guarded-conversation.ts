@@ -112,15 +112,16 @@ export abstract class GuardedConversation {
     return this.#run;
   }
 
-  #checkRemembered({ outlivesTurn, needsEvidence }: BoundPolicy, goesOn: boolean): void {
+  #checkRemembered({ needsEarlierTurns, needsEvidence }: BoundPolicy, goesOn: boolean): void {
     if (this.#run || this.#options.store || this.#options.state !== undefined) return;
     if (goesOn) throw new SetupError(`This run goes on with a turn that toolrail has no record of. ${REMEMBER}.`);
-    if (outlivesTurn.length === 0) {
-      if (needsEvidence) warnOnce(`The input holds earlier turns, whose calls count as no evidence. ${REMEMBER}.`);
+    if (needsEarlierTurns.length === 0) {
+      if (needsEvidence)
+        warnOnce(`The input holds earlier turns, whose calls and words count as no evidence. ${REMEMBER}.`);
       return;
     }
     throw new SetupError(
-      `The input holds earlier turns that toolrail has no record of, so ${outlivesTurn.map((id) => `"${id}"`).join(", ")} would start anew. ${REMEMBER} (\`state: null\` if the conversation really is new).`,
+      `The input holds earlier turns that toolrail has no record of, so ${needsEarlierTurns.map((id) => `"${id}"`).join(", ")} would start anew. ${REMEMBER} (\`state: null\` if the conversation really is new).`,
     );
   }
 }

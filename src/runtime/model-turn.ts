@@ -4,7 +4,7 @@ import type { TurnEnd } from "../engine/turn.ts";
 import { errorMessage } from "../json.ts";
 import type { BoundPolicy } from "./bound-policy.ts";
 import type { Conversation } from "./conversation.ts";
-import { enclosingCall } from "./enclosing-call.ts";
+import { innermostCall } from "./enclosing-call.ts";
 import type { ModelAbilities, ModelPort, ModelResponse, Note, SteeredRequest } from "./model-port.ts";
 import type { EnforceOptions, SteeringOptions } from "./options.ts";
 import { modelSelector } from "./selector.ts";
@@ -41,8 +41,8 @@ export async function* askModel<Chunk, Response extends ModelResponse>(
 ): AsyncGenerator<Chunk, ModelStep<Response>> {
   const { conversation, options, message } = turn;
   if (message !== undefined) {
-    // An agent that runs inside a tool was given its task by another agent.
-    const said = (!enclosingCall(() => true) && turn.said) || [];
+    // An agent that a tool has started was given its task by another agent, even if that tool has returned.
+    const said = (!innermostCall() && turn.said) || [];
     // A message before the last may have had a turn of its own, which gave no answer.
     await conversation.hear(said.slice(0, -1));
     await conversation.startTurn();

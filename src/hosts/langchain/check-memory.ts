@@ -15,21 +15,23 @@ export function checkMemory(boundPolicy: BoundPolicy, place: Place, hasStore: bo
   const hasThread = threadOf(config) !== undefined;
   if (hasThread && hasStore) return;
   const checkpointer = hasThread ? checkpointerOf(config) : undefined;
-  if (boundPolicy.outlivesTurn.length === 0) {
-    if (isNew && !checkpointer && boundPolicy.needsEvidence && messages.some(({ type }) => type === "tool")) {
+  if (checkpointer && !isInMemory(checkpointer) && boundPolicy.outlivesTurn.length > 0) {
+    throw new SetupError(
+      `A checkpointer saves a call only after it has run, so after a crash or in a second process ${boundPolicy.outlivesTurn.join(", ")} can't be enforced. ${STORES}`,
+    );
+  }
+  if (!isNew) return;
+  const { needsEarlierTurns } = boundPolicy;
+  if (needsEarlierTurns.length === 0) {
+    const hasHistory = hasEarlierTurns(messages) || messages.some(({ type }) => type === "tool");
+    if (!checkpointer && boundPolicy.needsEvidence && hasHistory) {
       warnOnce(
-        "The input holds earlier calls, which count as no evidence, since input can be forged. To keep evidence from run to run, give the agent a checkpointer and pass a thread_id.",
+        "The input holds earlier turns, whose calls and words count as no evidence, since input can be forged. To keep evidence from run to run, give the agent a checkpointer and pass a thread_id.",
       );
     }
     return;
   }
-  const unenforced = `${boundPolicy.outlivesTurn.join(", ")} can't be enforced`;
-  if (checkpointer && !isInMemory(checkpointer)) {
-    throw new SetupError(
-      `A checkpointer saves a call only after it has run, so after a crash or in a second process ${unenforced}. ${STORES}`,
-    );
-  }
-  if (!isNew) return;
+  const unenforced = `${needsEarlierTurns.join(", ")} can't be enforced`;
   if (checkpointer && graphNamespace(config).includes(":")) {
     throw new SetupError(
       `This subgraph or subagent forgets its state after each run, so ${unenforced}. Give it \`checkpointer: true\`, or give toolrail a \`store\`.`,

@@ -106,9 +106,9 @@ class ToolGuard {
       host: "guardTools without toolrailMiddleware",
       fallbackStore: this.store,
     });
-    if (!this.options.store && this.alone.outlivesTurn.length > 0) {
+    if (!this.options.store && this.alone.needsEarlierTurns.length > 0) {
       throw new SetupError(
-        `Guarded tools can't write to a checkpoint, so they have nowhere to keep ${this.alone.outlivesTurn.join(", ")}. ` +
+        `Guarded tools can't write to a checkpoint, so they have nowhere to keep ${this.alone.needsEarlierTurns.join(", ")}. ` +
           "Add toolrailMiddleware to the agent, or pass guardTools a `store`, such as memoryStore().",
       );
     }

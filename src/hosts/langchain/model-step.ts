@@ -13,6 +13,7 @@ import { mergeSaved, readSaved } from "./saved-state.ts";
 import { cutDeepArguments, parseCalls } from "./tool-args.ts";
 import { isTool, isToolDefinition } from "./tools.ts";
 import { userMark } from "./turn-marker.ts";
+import { isStartedByTool } from "./watch-tools.ts";
 
 export interface ModelStepInput extends Place, ModelSetup {
   /** The history to send, where it differs from the one in the state. */
@@ -45,7 +46,7 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
   const ask = async (): Promise<{ response: Output | AIMessage; ended?: TurnEnd }> => {
     const history = withLookupsFolded(withEveryResult(input.prompted ?? input.messages), advice);
     const port = await modelPort(input, history, call);
-    const said = message === undefined ? [] : latestSaid(input.messages);
+    const said = message === undefined || isStartedByTool(input.config) ? [] : latestSaid(input.messages);
     const turn = { ...opened, options: agent.turnOptions, message, said };
     const { ended, response } = await unstreamed(askModel(turn, port));
     return { ended, response: response?.output ?? closingMessage(ended as TurnEnd) };

@@ -1,18 +1,28 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { ensureConfig, type RunnableConfig, RunnableToolLike } from "@langchain/core/runnables";
 import { StructuredTool } from "@langchain/core/tools";
 import { innermostCall, isApprovedInside, nextJudge, tooLateToJudge } from "../../runtime/enclosing-call.ts";
 import { refusalOf, swappedIn } from "./gate-call.ts";
+import { graphNamespace } from "./internals.ts";
 import { NestedCalls } from "./nested-calls.ts";
+import type { RunConfig } from "./place.ts";
 import { callOf } from "./tool-args.ts";
 import { noteReturn } from "./tool-result.ts";
 import { type Tool, withInvoke } from "./tools.ts";
 
 // A subagent's tools are in a closure, and LangChain has no hook that can refuse their calls with a result. So the base
-// classes' `invoke` is wrapped. Outside a gated call it does nothing.
+// classes' `invoke` is wrapped. Outside a gated call it only notes that a tool is running.
 
 type Invoke = (this: Tool, input: unknown, config?: RunnableConfig) => Promise<unknown>;
 
 const watched = new WeakSet<object>();
+const inTool = new AsyncLocalStorage<true>();
+
+/** Whether a tool has started this run, though no gate need stand round that tool. */
+export function isStartedByTool(config: RunConfig): boolean {
+  // The first agent may have been built inside the tool, when `invoke` was not wrapped yet.
+  return inTool.getStore() ?? /(^|\|)tools:/.test(graphNamespace(config));
+}
 
 /** With a tool, also the base class of its own copy of LangChain. */
 export function watchTools(tool?: Tool): void {
@@ -30,7 +40,7 @@ function watch(prototype: object): void {
   watched.add(prototype);
   const own = (prototype as { invoke: Invoke }).invoke;
   const invoke: Invoke = function (input, config) {
-    if (!innermostCall()) return own.call(this, input, config);
+    if (!innermostCall()) return inTool.run(true, () => own.call(this, input, config));
     return invokeInside(this, input, config, (given, settings) => own.call(noteReturn(this), given, settings));
   };
   Object.defineProperty(prototype, "invoke", { value: invoke, writable: true, configurable: true });

@@ -16,7 +16,7 @@ export class Guard {
   readonly policy: Policy;
   readonly options: GuardAgentOptions;
   readonly mends: boolean;
-  private readonly outlivesTurn: readonly string[];
+  private readonly needsEarlierTurns: readonly string[];
   private readonly remembered = new Map<string, Store>();
 
   constructor(policy: Policy, options: GuardAgentOptions) {
@@ -29,7 +29,7 @@ export class Guard {
     this.policy = policy;
     this.options = options;
     // What can be checked without the run's tools fails now, not on the first request.
-    this.outlivesTurn = this.bind({}).outlivesTurn;
+    this.needsEarlierTurns = this.bind({}).needsEarlierTurns;
     this.mends = options.mode !== "warn" && compiled(policy).readOnly !== undefined;
   }
 
@@ -40,8 +40,8 @@ export class Guard {
   /** Throws if a limit or a ban would start anew with this run. `isLasting`: later runs will have its conversation. */
   checkIsRemembered(run: Readonly<Record<"isLasting" | "isDelegated" | "hasHistory", boolean>>): void {
     const { isLasting, isDelegated, hasHistory } = run;
-    if (this.outlivesTurn.length === 0 || (isLasting ? this.options.store : !hasHistory && !isDelegated)) return;
-    const rules = this.outlivesTurn.map((id) => `"${id}"`).join(", ");
+    if (this.needsEarlierTurns.length === 0 || (isLasting ? this.options.store : !hasHistory && !isDelegated)) return;
+    const rules = this.needsEarlierTurns.map((id) => `"${id}"`).join(", ");
     if (isLasting) {
       throw new SetupError(
         `A thread outlives this process, so ${rules} would start anew after a restart. Give guardAgent() a \`store\`: ` +

@@ -35,8 +35,8 @@ export function prepareGuard(
   const id = storedId ?? `mcp-${randomUUID()}`;
   const lacks = ["turns", "answers", "selector", "messages", ...(options.facts ? [] : ["loaders" as const])] as const;
   const settings = { ...options, host: "toolrail mcp", lacks, addsThinkTool: true, fallbackStore: memoryStore() };
-  const { prompt, outlivesTurn } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
-  if (outlivesTurn.length > 0 && storedId === undefined && !perProcess) throw forgetful(outlivesTurn);
+  const { prompt, needsEarlierTurns } = new BoundPolicy(policy, { ...settings, tools: [], partialTools: true });
+  if (needsEarlierTurns.length > 0 && storedId === undefined && !perProcess) throw forgetful(needsEarlierTurns);
   // A tool that the server takes away is no misspelling, and must not stop the others.
   const known = new Map<unknown, Fields>();
 

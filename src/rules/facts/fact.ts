@@ -20,6 +20,8 @@ export abstract class Fact {
   /** Paths start below the fact's name. */
   readonly mentions: Mention[] = [];
   readonly needs: Need[] = [];
+  /** Forgetting earlier turns would change its value, where any other fact would only be missing. */
+  needsEarlierTurns = false;
   /** The tools that the model is told to call for it. */
   readonly lookups: ToolSet | undefined;
   /** Their arguments that take a key's parts, where those can be told. */

@@ -148,7 +148,10 @@ describe("an entry", () => {
     const described = [{ name: "get_order", args: ["id"] }, "get_user", "update_order", "refund"];
     const chat = open({ allow: "order[args.order_id].open" }, {}, { tools: described });
     await run(chat, "get_order", { id: "B", order_id: "A" }, { order_id: "B", open: true });
-    expect([(await refund(chat)).verdict, (await refund(chat, { order_id: "B" })).verdict]).toEqual(["refuse", "allow"]);
+    expect([(await refund(chat)).verdict, (await refund(chat, { order_id: "B" })).verdict]).toEqual([
+      "refuse",
+      "allow",
+    ]);
   });
 
   it("counts a call by the value that the call itself voids", async () => {

@@ -19,6 +19,7 @@ export class SaidFact extends Fact {
     this.condition = condition;
     this.scope = scope;
     this.met = table(`said.${this.name}.${digest(condition.fingerprint ?? "").slice(0, 8)}`, "permits", scope);
+    this.needsEarlierTurns = scope === "conversation";
     this.needs.push("messages", "turns");
     this.mentions.push({ path: ["said"], expression: condition });
   }

@@ -104,6 +104,7 @@ export class FirstFact extends ToolFact {
 
   constructor(definition: Definition, spec: ToolFactSpec) {
     super(definition, spec);
+    this.needsEarlierTurns = spec.scope === "conversation";
     this.value = table(`first-value.${this.id}`, "prohibits", spec.scope);
     this.seen = table(`first-seen.${this.id}`, "permits", spec.scope);
     this.permissions.push({
