@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { UsageError } from "../errors.ts";
 import { installHooks, uninstallHooks } from "../hosts/claude/settings.ts";
+import { importLoaders } from "../node/import-loaders.ts";
 import { importPolicy } from "../node/import-policy.ts";
 import { printable } from "../printable.ts";
 import { openGuard, runHook } from "./hook-run.ts";
@@ -12,7 +13,7 @@ import { saveSnapshot } from "./save-snapshot.ts";
 
 export async function runHookCommand(flags: HookFlags): Promise<void> {
   const main = realpathSync(process.argv[1] as string);
-  const sources = { program: dirname(dirname(main)), importPolicy, openStore };
+  const sources = { program: dirname(dirname(main)), importPolicy, importLoaders, openStore };
   const settings = flags.settings ?? join(".claude", "settings.json");
   if (flags.uninstall) {
     const message = uninstallHooks(settings) ? "Took toolrail's hooks out of" : "There are no hooks of toolrail's in";
@@ -37,7 +38,7 @@ export async function runHookCommand(flags: HookFlags): Promise<void> {
 
 /** The command for a shell in any folder. A project's settings name its own files so that they work in any clone. */
 function commandLine(flags: HookFlags, main: string, settings: string): string {
-  const { policy, context, store, log, mode, unenforced, otherTools, protect } = flags;
+  const { policy, context, facts, store, log, mode, unenforced, otherTools, protect } = flags;
   if (context?.trimStart().startsWith("{"))
     throw new UsageError("With --install, give --context a file: Claude Code shows a hook's command to the model.");
   if (store?.includes("://") && /:[^/@]*@|password=/i.test(store.replace("://", "")))
@@ -61,6 +62,7 @@ function commandLine(flags: HookFlags, main: string, settings: string): string {
   const values = {
     policy: path(policy),
     context: context && path(context),
+    facts: facts && path(facts),
     store: store && (store.includes("://") ? quote(store) : path(store)),
     log: log && path(log),
     mode,

@@ -8,6 +8,7 @@ import { errorMessage } from "../json.ts";
 import { decisionLog } from "../observe/decision-log.ts";
 import type { Policy } from "../policy/policy.ts";
 import { printable } from "../printable.ts";
+import type { FactLoaders } from "../rules/loaded-values.ts";
 import type { DurableStore } from "../stores/durable-store.ts";
 import type { HookFlags } from "./host-flags.ts";
 import { readContext } from "./read-context.ts";
@@ -17,6 +18,7 @@ export interface HookSources {
   /** The folder of toolrail's own code. */
   readonly program: string;
   importPolicy(file: string): Promise<Policy>;
+  importLoaders?(file: string): Promise<FactLoaders>;
   openStore?(location: string): Promise<DurableStore>;
 }
 
@@ -61,21 +63,25 @@ export async function runHook(flags: HookFlags, sources: HookSources): Promise<E
 
 export async function openGuard(
   flags: HookFlags,
-  { program, importPolicy, openStore }: HookSources,
+  { program, importPolicy, importLoaders, openStore }: HookSources,
 ): Promise<{ guard: HookGuard; close(): Promise<void> }> {
   const { mode, unenforced, otherTools, protect } = flags;
   const policy = await importPolicy(flags.policy);
   const context = flags.context === undefined ? undefined : readContext(flags.context);
+  const facts = flags.facts === undefined ? undefined : await importLoaders?.(flags.facts);
   const onDecision = flags.log === undefined ? undefined : decisionLog(flags.log);
   const store = flags.store === undefined ? undefined : await openStore?.(flags.store);
   const files = [flags.context, flags.log, flags.store, flags.store && `${flags.store}-journal`];
   const guard = new HookGuard(
     policy,
-    { context, onDecision, store, mode, unenforced, otherTools, protect },
+    { context, facts, onDecision, store, mode, unenforced, otherTools, protect },
     {
       label: digest(resolve(flags.policy)).slice(0, 8),
       projectOf: ({ cwd }) => process.env.CLAUDE_PROJECT_DIR || cwd,
-      paths: { readable: [flags.policy, program], hidden: files.flatMap((file) => file ?? []) },
+      paths: {
+        readable: [flags.policy, flags.facts ?? [], program].flat(),
+        hidden: files.flatMap((file) => file ?? []),
+      },
     },
   );
   return { guard, close: async () => store?.close() };

@@ -44,6 +44,24 @@ describe("an event", () => {
     expect(statSync(inApp("home/.local/state/toolrail")).mode & 0o777).toBe(0o700);
   });
 
+  it("asks the loaders of --facts, and keeps the agent from changing them", () => {
+    app.write(
+      "policy.yaml",
+      "version: 1\nfacts: { may: { load: true, key: command } }\nrules:\n  r: { tools: Bash, allow: 'may[args.command]' }\n",
+    );
+    // The timer stands for a connection that stays open.
+    app.write(
+      "loaders.mjs",
+      "setInterval(() => {}, 1000);\nexport const facts = { may: async (line) => line === 'ls' };",
+    );
+    const edit = { tool_name: "Write", tool_input: { file_path: inApp("loaders.mjs") }, tool_use_id: "3" };
+    const judge = (fields) => verdict(hook(event("PreToolUse", fields), "--facts", "loaders.mjs"));
+    expect([call(), call("2", "pwd"), edit].map(judge)).toEqual(["silent", "deny", "deny"]);
+    expect(verdict(hook(event("PreToolUse", call())))).toMatch(/exit 2: .*"r".*--facts/);
+    expect(hook("", "--install", "--facts", "loaders.mjs").status).toBe(0);
+    expect(readFileSync(inApp(SETTINGS), "utf8")).toMatch(/--facts \S+loaders\.mjs/);
+  });
+
   it("is judged alike with a snapshot and without, and never by one that is outdated or damaged", () => {
     const snapshots = "home/.local/state/toolrail/snapshots";
     const prompt = () => {

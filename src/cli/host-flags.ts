@@ -4,6 +4,7 @@ import { type Command, Option } from "commander";
 export interface HostFlags {
   readonly policy: string;
   readonly context?: string;
+  readonly facts?: string;
   readonly store?: string;
   readonly log?: string;
   readonly mode?: "enforce" | "warn";
@@ -41,6 +42,7 @@ function addNames(list: string, earlier: string[] = []): string[] {
 export function addHostFlags(command: Command, defaultStore: string): Command {
   return command
     .option(...CONTEXT_FLAG)
+    .option("--facts <module>", "a module that exports `facts`: a function for each fact with `load: true`")
     .option("--store <place>", `a folder/, a SQLite file or a postgres:// URL (default: ${defaultStore})`)
     .option("--log <file>", "append every decision to this JSONL file")
     .addOption(

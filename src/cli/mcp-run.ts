@@ -1,6 +1,7 @@
 import { Console } from "node:console";
 import { UsageError } from "../errors.ts";
 import { runMcpProxy } from "../hosts/mcp/run-mcp-proxy.ts";
+import { importLoaders } from "../node/import-loaders.ts";
 import { importPolicy } from "../node/import-policy.ts";
 import { decisionLog } from "../observe/decision-log.ts";
 import type { DecisionEvent } from "../observe/events.ts";
@@ -17,6 +18,7 @@ export async function runMcpCommand(command: string[], flags: McpFlags): Promise
   Object.assign(console, new Console(process.stderr));
   const policy = await importPolicy(flags.policy);
   const context = flags.context === undefined ? undefined : readContext(flags.context);
+  const facts = flags.facts === undefined ? undefined : await importLoaders(flags.facts);
   const log = flags.log === undefined ? undefined : decisionLog(flags.log);
   const onDecision = (event: DecisionEvent): void => {
     log?.(event);
@@ -26,7 +28,7 @@ export async function runMcpCommand(command: string[], flags: McpFlags): Promise
   const stop = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => stop.abort());
   try {
-    const options = { context, store, id, perProcess, mode, unenforced, otherTools, onDecision };
+    const options = { context, facts, store, id, perProcess, mode, unenforced, otherTools, onDecision };
     await runMcpProxy(policy, { ...options, command, url, headers, signal: stop.signal });
   } finally {
     await store?.close();

@@ -41,6 +41,21 @@ async function finished(child) {
   return { stdout, stderr, code };
 }
 
+it("asks the loaders of --facts", async () => {
+  const policy = {
+    version: 1,
+    facts: { may: { load: true, key: "message" } },
+    rules: { r: { tools: "echo", allow: "may[args.message]" } },
+  };
+  const flags = [
+    ...["--policy", fileWith("policy.json", JSON.stringify(policy))],
+    ...["--facts", fileWith("loaders.cjs", "exports.facts = { may: async (message) => message === 'yes' };")],
+  ];
+  const { call } = await connect("SDK 1", [...CLI, ...flags, "--", node, ...EVERYTHING]);
+  expect((await call("echo", { message: "yes" })).text).toBe("Echo: yes");
+  expect((await call("echo", { message: "no" })).text).toContain("echo was not run");
+});
+
 describe.each(["SDK 1", "SDK 2, negotiating"])("toolrail mcp with %s", (kind) => {
   it("guards the filesystem server, with a context, an approval and a log", async () => {
     const path = fileWith("notes.txt", "old");

@@ -9,7 +9,7 @@ const TIME_LIMIT_MS = 15_000;
 
 /** Makes the snapshot that hook.sh looks for. A module or a store's driver can't go into one. */
 export function saveSnapshot(file: string, flags: HookFlags, program: string): void {
-  if (isModule(flags.policy) || flags.store !== undefined) return;
+  if (isModule(flags.policy) || flags.facts !== undefined || flags.store !== undefined) return;
   const [folder, draft] = [dirname(file), `${file}.${process.pid}`];
   const job = JSON.stringify({ args: process.argv.slice(3), flags, program });
   try {

@@ -11,6 +11,7 @@ export interface ModuleExports {
   readonly default?: unknown;
   readonly policy?: unknown;
   readonly tools?: unknown;
+  readonly facts?: unknown;
 }
 
 const TYPESCRIPT = /\.[cm]?tsx?$/i;
@@ -32,7 +33,7 @@ export async function importModule(file: string): Promise<ModuleExports> {
     const loaded: ModuleExports = await import(pathToFileURL(file).href);
     // CommonJS puts all its exports under `default`.
     const inner = loaded.default;
-    return isRecord(inner) && ["default", "policy", "tools"].some((name) => name in inner) ? inner : loaded;
+    return isRecord(inner) && ["default", "policy", "tools", "facts"].some((name) => name in inner) ? inner : loaded;
   } catch (error) {
     if (lacksLoader && (NEEDS_LOADER.includes(Object(error).code) || error instanceof SyntaxError)) {
       throw refuse(`Node can't load this TypeScript alone. Install tsx: npm install -D tsx\n${errorMessage(error)}`);

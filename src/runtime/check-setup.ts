@@ -18,7 +18,7 @@ const MISSING: Record<Need, string> = {
   approval: "a person to ask",
   selector: "a selector",
   messages: "to see the user's messages",
-  loaders: "a function in `facts` (only code can pass one)",
+  loaders: "a function in `facts`, which a command takes from the module in --facts",
   annotations: "the tools' annotations",
   thoughts: "a think tool (name an MCP server's in `think.tool`)",
 };
