@@ -75,6 +75,10 @@ it("names the argument and the sources, and gives no fix", async () => {
   expect((await send(chat, "x@example.net")).status).toBe("succeeded");
 });
 
+it("takes no path for an argument's name", () => {
+  expect(() => policyOf({ args: ["to", "message.cc"] })).toThrow(/"message.cc" is a path/);
+});
+
 it("asks a person about any other value, once", async () => {
   const chat = open(policyOf({ else: "ask" }));
   await chat.startTurn("Write to ann.");

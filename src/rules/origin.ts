@@ -32,6 +32,9 @@ export class OriginRule extends Rule {
   constructor(head: RuleHead, written: z.output<typeof schema>, builder: RuleBuilder) {
     super(head);
     this.names = written.args;
+    // Such a name would be absent from every call, and so pass.
+    const path = written.args.find((name) => /[.[]/.test(name));
+    if (path) builder.report(["args"], `"${path}" is a path, and \`origin\` reads only top-level arguments.`);
     this.fromUser = written.from.includes(USER);
     this.sources = written.from.flatMap((name, index) => sourceNamed(name, builder, ["from", index]) ?? []);
     this.demands = written.else === "ask" ? { approval: true } : {};
