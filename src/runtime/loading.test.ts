@@ -106,6 +106,26 @@ it("gives up on a loader that hangs, which holds no lock meanwhile", async () =>
   ]);
 });
 
+it.each([
+  [true, /Call pay again now/],
+  [false, /pay still can't run/],
+])("mends a call whose lookup gives the key to load (answer: %s)", async (answer, advice) => {
+  const policy = definePolicy({
+    version: 1,
+    readOnly: "look",
+    facts: { may: { load: true, key: "id" }, order: { from: "look", key: "id" } },
+    rules: {
+      entitled: { tools: "pay", allow: "may[order[args.id].owner]" },
+      visible: { tools: "look", allow: "may[args.id]" },
+    },
+  });
+  const chat = open((id) => id === "a1" || answer, { tools: ["look", "pay"] }, policy);
+  const { results } = await chat.runStep([{ tool: "pay", args: { id: "a1" } }], () => ({ owner: "ann" }));
+  expect(results).toMatchObject([
+    { status: "refused", lookups: [{ tool: "look" }], text: expect.stringMatching(advice) },
+  ]);
+});
+
 it("checks the loaders at set-up", () => {
   expect(() => open(undefined)).toThrow(/loads the fact "may"\. Pass its function/);
   expect(() => open(undefined, { facts: { mayy: () => true } })).toThrow(/has "mayy".*Did you mean "may"/);

@@ -44,6 +44,20 @@ describe.skipIf(chromiumPath === undefined)("the page, in Chromium", () => {
     (await page.locator("nav a:visible span").allInnerTexts()).map((title) => Number(title.split(" ")[1]));
   const ban = definePolicy({ version: 1, rules: { never: { tools: "*", allow: "false" } } });
 
+  test("shows the facts that a rule read, as text", async () => {
+    const policy = definePolicy({
+      version: 1,
+      facts: { order: { from: "look", key: "id" } },
+      rules: { open: { tools: "pay", allow: "order[args.id].status == 'open'" } },
+    });
+    const messages = ["look", "pay"].flatMap((name) => [
+      { role: "assistant", tool_calls: [{ id: name, function: { name, arguments: '{"id":"A"}' } }] },
+      { role: "tool", tool_call_id: name, content: '{"status":"<b>shut</b>","note":"not read"}' },
+    ]);
+    const page = await open(policy, { name: "run", data: { messages } });
+    expect(await page.locator(".facts:visible pre").innerText()).toBe('order["A"] = {"status":"<b>shut</b>"}');
+  });
+
   test("charts violations by rule, and names what was not checked", async () => {
     const page = await example();
     expect(await page.locator("#chart .count").allInnerTexts()).toEqual(["4", "2", "1", "1", "1"]);
