@@ -182,7 +182,7 @@ describe.each(CLIENTS)("the proxy with %s", (kind) => {
 
   it("does not hide a server's own tool behind the think tool", async () => {
     const { client } = await connect({ plan: { tools: "pay", think: true } }, { tools: ["pay", "think"] });
-    await expect(client.listTools()).rejects.toThrow("think: { tool: NAME }");
+    await expect(client.listTools()).rejects.toThrow("otherwise with `think.tool`");
   });
 
   it("in warn mode runs what it would refuse, asks nobody, and reports it", async () => {
