@@ -45,6 +45,7 @@ if (unknown !== undefined) stop(`There is no measure named ${unknown}. The measu
 
 // A tracer that the environment switches on would be timed, and would upload every run.
 for (const name of Object.keys(process.env)) if (/^(LANGCHAIN|LANGSMITH)_/.test(name)) delete process.env[name];
+Object.assign(process.env, { MASTRA_TELEMETRY_DISABLED: "1", MASTRA_OFFLINE: "true" });
 
 const rows: Row[] = [];
 for (const request of requests) {

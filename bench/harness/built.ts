@@ -12,6 +12,7 @@ interface Modules {
   "hosts/langchain/index.js": typeof import("../../src/hosts/langchain/index.ts");
   "hosts/ai-sdk/index.js": typeof import("../../src/hosts/ai-sdk/index.ts");
   "hosts/openai-agents/index.js": typeof import("../../src/hosts/openai-agents/index.ts");
+  "hosts/mastra/index.js": typeof import("../../src/hosts/mastra/index.ts");
   "stores/sqlite.js": typeof import("../../src/stores/sqlite.ts");
   "stores/postgres.js": typeof import("../../src/stores/postgres.ts");
 }

@@ -7,7 +7,7 @@ import type { ScriptedAgent } from "../shop/script.ts";
 import { WORKLOADS, type Workload, withForbiddenCall } from "../shop/workloads.ts";
 
 const TIMES_BARE = 1.25;
-const SDKS = { "ai-sdk": "AI SDK", "openai-agents": "OpenAI Agents" };
+const SDKS = { "ai-sdk": "AI SDK", "openai-agents": "OpenAI Agents", mastra: "Mastra" };
 const KINDS = ["bare", "toolrail"] as const;
 
 async function runs(sdk: string, workload: Workload, isGuarded: boolean): Promise<Contender> {
