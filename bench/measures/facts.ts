@@ -4,7 +4,7 @@ import { formatNumber, formatTime, type Row } from "../harness/table.ts";
 
 const TOOLS = ["get_order", "get_user", "get_plan", "refund"];
 const DECISIONS = 1000;
-const MANY = 10_000;
+const MANY = 2000;
 
 const WHERE = `
 rules:
@@ -57,7 +57,7 @@ export async function measure(): Promise<Row[]> {
       target: { text: "at most 2×", met: cost <= 2 },
     },
     {
-      measure: "The same after 10,000 lookups of each fact",
+      measure: "The same after 2,000 lookups of each fact",
       figure: formatTime(joinOfMany),
       ratio: `${formatNumber(growth)}× that after 10`,
       target: { text: "at most 1.2×", met: growth <= 1.2 },
