@@ -1,5 +1,6 @@
 import { Agent, tool as agentsTool } from "@openai/agents";
-import { tool as aiTool, isStepCount } from "ai";
+import { aisdk } from "@openai/agents-extensions/ai-sdk";
+import { tool as aiTool, isStepCount, wrapLanguageModel } from "ai";
 import { createMiddleware, ToolMessage } from "langchain";
 import { definePolicy, openConversation } from "toolrail";
 import { guardConversation as guardAi } from "toolrail/ai-sdk";
@@ -8,9 +9,11 @@ import { guardConversation as guardAgents } from "toolrail/openai-agents";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { scriptedModel } from "../examples/ai-sdk/scripted-model.ts";
+import { ScriptedModel } from "../examples/shared/scripted-model.ts";
 import { readMendedText } from "../src/engine/mended-text.ts";
 import * as agents from "./support/agents-setup.ts";
 import { agentWith, call, LOOK_FIRST, say, thread } from "./support/langchain-agent.ts";
+import { agentWith as mastraWith } from "./support/mastra-agent.ts";
 
 const MENDS = { readOnly: "look", rules: LOOK_FIRST };
 const policy = definePolicy({ version: 1, ...MENDS });
@@ -111,11 +114,27 @@ describe("createAgent", () => {
     ["a tool hook before toolrail", "before", toolHook],
     ["a tool hook after toolrail", "after", toolHook],
     ["a model hook before toolrail", "before", modelHook],
+    ["a model hook after toolrail", "after", modelHook],
   ])("sends the lookup through %s", async (_, side, hook) => {
     const middleware = [createMiddleware({ name: "redact", ...hook })];
     const { agent, model } = agentWith(MENDS, [call("pay", { id: "a" }), "No."], { [side]: middleware, tools: secret });
     await agent.invoke(say(), thread());
     expect(model.requests[1].messages.at(-1).text).toBe(mended("redacted"));
+  });
+
+  it("sends the lookup as a step of its own to a model that later middleware chose", async () => {
+    const other = new ScriptedModel([call("pay", { id: "a" }), "No."]);
+    const wrapModelCall = (request, handler) => modelHook.wrapModelCall({ ...request, model: other }, handler);
+    const after = [createMiddleware({ name: "route", wrapModelCall })];
+    await agentWith(MENDS, [], { after, tools: secret }).agent.invoke(say(), thread());
+    expect(other.requests[1].messages.at(-1)).toMatchObject({ name: "look", content: "redacted" });
+  });
+
+  it("folds the lookup for a model with a config of its own", async () => {
+    const model = new ScriptedModel([call("pay", { id: "a" }), "No."]);
+    const { agent } = agentWith(MENDS, [], { model: model.withConfig({ tags: ["mine"] }), tools: secret });
+    await agent.invoke(say(), thread());
+    expect(model.requests[1].messages.at(-1).text).toBe(mended("secret"));
   });
 
   it("sends no message that the model did not write, in later turns too, and keeps images", async () => {
@@ -158,6 +177,52 @@ describe("the AI SDK", () => {
     const { ran, told } = await run({ needsApproval: () => true }, isStepCount(2));
     expect([ran, told.value]).toEqual([[], expect.stringContaining("Make this call yourself")]);
   });
+});
+
+describe("middleware round a model", () => {
+  const redact = (part) =>
+    part.type === "tool-result" && part.toolName === "look"
+      ? { ...part, output: { type: "text", value: "redacted" } }
+      : part;
+  const transformParams = async ({ params }) => ({
+    ...params,
+    prompt: params.prompt.map((each) => (each.role === "tool" ? { ...each, content: each.content.map(redact) } : each)),
+  });
+  const parameters = z.object({ id: z.string() });
+  const execute = async () => "secret";
+  const mastra = (config) => mastraWith(MENDS, [], { ...config, tools: { look: { run: execute } } }).agent;
+  const hosts = {
+    "the AI SDK": (model) => {
+      const each = aiTool({ inputSchema: parameters, execute });
+      const settings = { model, tools: { look: each, pay: each }, prompt: "Pay.", stopWhen: isStepCount(3) };
+      return guardAi(policy).generateText(settings);
+    },
+    "the Agents SDK": (model) => {
+      const tools = ["look", "pay"].map((name) => agentsTool({ name, description: name, parameters, execute }));
+      const agent = new Agent({ name: "Payer", model: aisdk(model), tools });
+      return guardAgents(policy, { runner: agents.runner }).run(agent, "Pay.");
+    },
+    Mastra: (model) => mastra({ model }).generate("Pay."),
+    "Mastra, from a function": (model) => mastra({ model: () => model }).generate("Pay."),
+    "Mastra, from a processor": (model) =>
+      mastra({ inputProcessors: [{ id: "route", processInputStep: () => ({ model }) }] }).generate("Pay."),
+  };
+
+  it.each(Object.keys(hosts))(
+    "finds the result under the lookup's name, in the model's own step, on %s",
+    async (host) => {
+      const model = scriptedModel([[pay], "No."]);
+      await hosts[host](wrapLanguageModel({ model, middleware: { transformParams } }));
+      const sent = model.requests[1].prompt.filter(({ role }) => role !== "system").slice(1);
+      const [calls, ...results] = sent.map(({ content }) => content);
+      expect(calls.map(({ toolName }) => toolName)).toEqual(["pay", "look"]);
+      expect(results.flat().map(({ output }) => output.value)).toEqual([
+        expect.stringContaining("Call pay again"),
+        "redacted",
+      ]);
+      expect(JSON.stringify(sent)).not.toContain("secret");
+    },
+  );
 });
 
 describe("the Agents SDK", () => {

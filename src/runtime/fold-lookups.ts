@@ -41,12 +41,18 @@ export interface Folded<Call, Media> {
   readonly leftOut: ReadonlySet<string>;
   /** The new result of each mended refusal. */
   readonly mended: ReadonlyMap<Call, { readonly text: string; readonly media: readonly Media[] }>;
+  /** With `keepsNames`, the lookups to put back straight after each refused call, as if they had been made with it. */
+  readonly beside: ReadonlyMap<Call, readonly Call[]>;
 }
 
-/** `advice` is for the latest step's refusals. Once the model has responded to them, they show only the results. */
+/**
+ * `advice` is for the latest step's refusals. Once the model has responded to them, they show only the results.
+ * `keepsNames`: the application may still edit the request, and must find each result under its tool's name to redact it.
+ */
 export function foldLookups<Call extends AnsweredCall<unknown>>(
   calls: readonly Call[],
   advice: readonly Advice[],
+  keepsNames = false,
 ): Folded<Call, Call["media"][number]> {
   const lookupsOf = new Map<Call, Call[]>();
   for (const [index, call] of calls.entries()) {
@@ -66,10 +72,11 @@ export function foldLookups<Call extends AnsweredCall<unknown>>(
     // What counts as evidence is shown, even if the application's mapping has made it longer.
     const isShown = ({ tool, text }: Call): boolean =>
       text.length <= MENDING_LIMITS.characters || (latest !== undefined && !latest.oversized.includes(tool));
-    const lookups = lookupsOf.get(refusal) ?? [];
+    const lookups = keepsNames ? [] : (lookupsOf.get(refusal) ?? []);
     const shown = lookups.map((call) => ({ ...call, text: isShown(call) ? call.text : undefined }));
     const media = lookups.filter(isShown).flatMap((call) => call.media);
     return [refusal, { text: mendedText(refusal.tool, shown, latest?.text), media }] as const;
   });
-  return { leftOut: new Set([...lookupsOf.values()].flat().map(({ id }) => id)), mended: new Map(mended) };
+  const leftOut = new Set([...lookupsOf.values()].flat().map(({ id }) => id));
+  return { leftOut, mended: new Map(mended), beside: keepsNames ? lookupsOf : new Map() };
 }

@@ -3,6 +3,7 @@ import { SetupError, UsageError } from "../../errors.ts";
 import { describeTools } from "../../policy/describe-tools.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import type { RunSetup } from "../../runtime/guarded-conversation.ts";
+import { mayHaveMiddleware } from "../language-model/lookups.ts";
 import { gateApproval, takeAnswers } from "./approvals.ts";
 import { gateRepair, gateTools } from "./gate-tools.ts";
 import * as internal from "./internals.ts";
@@ -47,7 +48,8 @@ export function guardSettings(run: AgentRun, own: Settings): { settings: Setting
     // Steering is done below the SDK, which would throw at an ignored choice and not explain a hidden tool.
     const model = internal.resolveLanguageModel(prepared?.model ?? step.model);
     const activeTools = withThinkTool(run, prepared?.activeTools ?? own.activeTools);
-    return { ...prepared, activeTools, model: wrapLanguageModel({ model, middleware: modelMiddleware(run, own) }) };
+    const middleware = modelMiddleware(run, own, mayHaveMiddleware(model));
+    return { ...prepared, activeTools, model: wrapLanguageModel({ model, middleware }) };
   };
   const settings: Settings = {
     ...own,

@@ -6,7 +6,7 @@ import type { StepTools } from "../language-model/types.ts";
 import type { Settings } from "./types.ts";
 
 /** Stands between the SDK and the model for one step. */
-export function modelMiddleware(run: AgentRun, settings: Settings): LanguageModelMiddleware {
+export function modelMiddleware(run: AgentRun, settings: Settings, hasMiddleware: boolean): LanguageModelMiddleware {
   const tools: StepTools = {
     parse: (name, written) => parsed(name, written, settings),
     canLookUp: ({ tool: name, args }) => {
@@ -16,6 +16,7 @@ export function modelMiddleware(run: AgentRun, settings: Settings): LanguageMode
       );
     },
     repairs: Boolean(settings.repairToolCall ?? settings.experimental_repairToolCall),
+    hasMiddleware,
   };
   return {
     wrapGenerate: ({ model, params }) => generateStep(run, tools, model, params),

@@ -25,7 +25,7 @@ export interface ModelRequest {
   readonly settings: Record<string, unknown> | undefined;
 }
 
-export type CallModel<Output extends ModelOutput> = (request: ModelRequest) => Promise<Output>;
+type CallModel<Output extends ModelOutput> = (request: ModelRequest) => Promise<Output>;
 
 /** What the host would have sent with no policy. */
 export interface ModelSetup {

@@ -3,6 +3,7 @@ import { isRecord } from "../../json.ts";
 import { acceptsArguments } from "../../policy/tool-schema.ts";
 import { foldLookups, isLookupId, withLookupId } from "../../runtime/fold-lookups.ts";
 import type { Advice, CanLookUp, Lookup } from "../../runtime/mender.ts";
+import type { Fold } from "./fold-at-model.ts";
 import { textOf } from "./messages.ts";
 import type { Tool } from "./tools.ts";
 
@@ -21,10 +22,13 @@ export function lookupMessage(lookups: readonly Lookup[]): AIMessage {
   return new AIMessage({ id: crypto.randomUUID(), content: "", tool_calls });
 }
 
-/** The history with toolrail's lookups inside the refusals that they mend. */
-export function withLookupsFolded(history: readonly BaseMessage[], advice: readonly Advice[]): readonly BaseMessage[] {
-  if (advice.length === 0 && !history.some((message) => callsOf(message).some(({ id }) => isLookupId(id))))
-    return history;
+/** What puts toolrail's lookups inside the refusals that they mend. Nothing if this history has none. */
+export function foldFor(history: readonly BaseMessage[], advice: readonly Advice[]): Fold | undefined {
+  const isNeeded = advice.length > 0 || history.some((message) => callsOf(message).some(({ id }) => isLookupId(id)));
+  return isNeeded ? (messages) => withLookupsFolded(messages, advice) : undefined;
+}
+
+function withLookupsFolded(history: readonly BaseMessage[], advice: readonly Advice[]): BaseMessage[] {
   let open: readonly ToolCall[] = [];
   const answered = history.flatMap((message) => {
     if (message.type === "ai") open = callsOf(message);

@@ -6,6 +6,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { checkPeer } from "../../runtime/peers.ts";
 import { LangChainAgent } from "./agent.ts";
 import type { ModelOutput } from "./ask-model.ts";
+import { foldingModel } from "./fold-at-model.ts";
 import { writeChannels } from "./internals.ts";
 import { modelStep } from "./model-step.ts";
 import type { ToolrailOptions } from "./options.ts";
@@ -61,9 +62,10 @@ export function toolrailMiddleware(
           settings: modelSettings,
           structured: responseFormat !== undefined,
         },
-        async ({ messages, prompt, tools, toolChoice, settings }) => {
+        async ({ messages, prompt, tools, toolChoice, settings }, fold) => {
           const systemMessage = withPrompt(request.systemMessage, prompt);
           const steered = { ...request, messages, systemMessage, tools, toolChoice, modelSettings: settings };
+          if (fold) steered.model = foldingModel(model, fold);
           last = await handler(steered as typeof request);
           return last;
         },

@@ -3,8 +3,9 @@ import { NO_MENDING } from "../../runtime/mender.ts";
 import { askModel, unstreamed } from "../../runtime/model-turn.ts";
 import { abandonedWrites } from "./abandoned.ts";
 import { type LangChainAgent, saveChanges } from "./agent.ts";
-import { type CallModel, type ModelOutput, type ModelSetup, modelPort } from "./ask-model.ts";
-import { canLookUp, lookupMessage, withLookupsFolded } from "./lookups.ts";
+import { type ModelOutput, type ModelRequest, type ModelSetup, modelPort } from "./ask-model.ts";
+import type { Fold } from "./fold-at-model.ts";
+import { canLookUp, foldFor, lookupMessage } from "./lookups.ts";
 import { isTruncated, latestSaid, renameIfTaken, withEveryResult } from "./messages.ts";
 import { release } from "./node-config.ts";
 import { type Summary, summarize, type TurnEnd } from "./outcome.ts";
@@ -32,7 +33,7 @@ export interface ModelStepResult<Response> {
 export async function modelStep<Output extends ModelOutput = AIMessage>(
   agent: LangChainAgent,
   input: ModelStepInput,
-  call: CallModel<Output>,
+  call: (request: ModelRequest, fold: Fold | undefined) => Promise<Output>,
 ): Promise<ModelStepResult<Output>> {
   const { opening: message, step: lastStep } = readSaved(input.saved).note ?? {};
   const mayBeLost = message !== undefined && lastStep !== undefined;
@@ -44,8 +45,9 @@ export async function modelStep<Output extends ModelOutput = AIMessage>(
   const { lookups, advice } =
     message === undefined ? await opened.conversation.mender.goOn(canLookUp(tools.filter(isTool))) : NO_MENDING;
   const ask = async (): Promise<{ response: Output | AIMessage; ended?: TurnEnd }> => {
-    const history = withLookupsFolded(withEveryResult(input.prompted ?? input.messages), advice);
-    const port = await modelPort(input, history, call);
+    const history = withEveryResult(input.prompted ?? input.messages);
+    const fold = foldFor(history, advice);
+    const port = await modelPort(input, history, (request) => call(request, fold));
     const said = message === undefined || isStartedByTool(input.config) ? [] : latestSaid(input.messages);
     const turn = { ...opened, options: agent.turnOptions, message, said };
     const { ended, response } = await unstreamed(askModel(turn, port));

@@ -83,7 +83,10 @@ export class GraphAgent {
     const { response, saved, summary } = await modelStep(
       this.agent,
       { ...place, prompted: withHandovers(place.messages), model, tools: this.tools },
-      (request) => invokeModel(model, request, { system: systemText(request.prompt), parallel }),
+      (request, fold) => {
+        const messages = fold?.(request.messages) ?? request.messages;
+        return invokeModel(model, { ...request, messages }, { system: systemText(request.prompt), parallel });
+      },
     );
     return { messages: [response], ...writePart(name, { saved, summary: summary ?? {} }) };
   }

@@ -18,32 +18,43 @@ export function lookupPart({ id, tool, args }: LookupCall): RawCall {
   return { type: "tool-call", toolCallId: id, toolName: tool, input: JSON.stringify(args) };
 }
 
-/** The prompt with toolrail's lookups inside the refusals that they mend. */
-export function withLookupsFolded(prompt: Prompt, advice: readonly Advice[]): Prompt {
+/** A provider's model is an instance of its class. `wrapLanguageModel` makes a plain object, and a function may too. */
+export function mayHaveMiddleware(model: unknown): boolean {
+  return [Object, Function, Array].includes(Object(model).constructor);
+}
+
+/** The prompt with toolrail's lookups inside the refusals that they mend, or beside them. */
+export function withLookupsFolded(prompt: Prompt, advice: readonly Advice[], keepsNames: boolean): Prompt {
   const parts = prompt.flatMap(({ content }): Part[] => (typeof content === "string" ? [] : content));
   if (advice.length === 0 && !parts.some((part) => part.type === "tool-call" && isLookupId(part.toolCallId)))
     return prompt;
-  const inputs = new Map<string, unknown>();
+  const calls = new Map<string, Extract<Part, { type: "tool-call" }>>();
   const answered = parts.flatMap((part) => {
-    if (part.type === "tool-call") inputs.set(part.toolCallId, part.input);
+    if (part.type === "tool-call") calls.set(part.toolCallId, part);
     if (part.type !== "tool-result") return [];
     const { toolCallId: id, toolName: tool, output } = part;
-    return [{ id, tool, args: asArgs(inputs.get(id)), ...readResult(output), part }];
+    const call = calls.get(id);
+    return call ? [{ id, tool, args: asArgs(call.input), ...readResult(output), call, part }] : [];
   });
-  const { leftOut, mended } = foldLookups(answered, advice);
-  const results = new Map<Part, Part>();
-  for (const [{ part }, { text, media }] of mended) {
+  const { leftOut, mended, beside } = foldLookups(answered, advice, keepsNames);
+  const replaced = new Map<Part, Part[]>();
+  for (const [refusal, { text, media }] of mended) {
     const output: Result["output"] =
       media.length > 0
         ? { type: "content", value: [{ type: "text", text }, ...media] }
         : { type: "error-text", value: text };
-    results.set(part, { ...part, output });
+    const lookups = beside.get(refusal) ?? [];
+    replaced.set(
+      refusal.call,
+      [refusal, ...lookups].map(({ call }) => call),
+    );
+    replaced.set(refusal.part, [{ ...refusal.part, output }, ...lookups.map(({ part }) => part)]);
   }
   return prompt.flatMap((message) => {
     if (typeof message.content === "string" || message.content.length === 0) return message;
     const content = message.content
       .filter((part) => !("toolCallId" in part && leftOut.has(part.toolCallId)))
-      .map((part) => results.get(part) ?? part);
+      .flatMap((part) => replaced.get(part) ?? part);
     return content.length === 0 ? [] : ({ ...message, content } as Prompt[number]);
   });
 }

@@ -14,7 +14,10 @@ const CALLS: Finish = { unified: "tool-calls", raw: undefined };
 /** Either toolrail's own lookups, which take the model's place for this step, or the request to go on with. */
 async function mend(run: AgentRun, tools: StepTools, request: Request): Promise<[RawCall[], Request]> {
   const { lookups, advice } = await run.mend(canLookUp(tools, request));
-  return [lookups.map(lookupPart), { ...request, prompt: withLookupsFolded(request.prompt, advice) }];
+  return [
+    lookups.map(lookupPart),
+    { ...request, prompt: withLookupsFolded(request.prompt, advice, tools.hasMiddleware) },
+  ];
 }
 
 /** One step of the model: steers the request, judges calls, and retries answers. */

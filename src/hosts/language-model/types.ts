@@ -18,4 +18,6 @@ export interface StepTools {
   readonly canLookUp: CanLookUp;
   /** The application repairs calls that don't parse. */
   readonly repairs: boolean;
+  /** The application's own middleware may stand between toolrail and the provider. */
+  readonly hasMiddleware: boolean;
 }

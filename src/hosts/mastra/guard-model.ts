@@ -12,7 +12,7 @@ import type { MastraRun } from "./run.ts";
 type Method = "doGenerate" | "doStream";
 
 /** Stands between Mastra and the model for one step. Mastra's models give a stream from both methods. */
-export function guardModel(run: MastraRun, model: Model, tools: CoreTools): Model {
+export function guardModel(run: MastraRun, model: Model, tools: CoreTools, hasMiddleware: boolean): Model {
   const stepTools: StepTools = {
     parse: async (name, written) => parseInput(Object.hasOwn(tools, name) ? tools[name] : undefined, written).args,
     canLookUp: ({ tool: name, args }) => {
@@ -20,6 +20,7 @@ export function guardModel(run: MastraRun, model: Model, tools: CoreTools): Mode
       return Boolean(execute) && !(requireApproval && !needsApprovalFn) && acceptsArguments(parameters, args);
     },
     repairs: false,
+    hasMiddleware,
   };
   // A proxy, since Mastra knows its own models by their class, and they have private fields.
   return new Proxy(model, {

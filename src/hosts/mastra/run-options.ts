@@ -1,5 +1,6 @@
 import { MENDING_LIMITS } from "../../engine/mending-limits.ts";
 import { isLookupId } from "../../runtime/fold-lookups.ts";
+import { mayHaveMiddleware } from "../language-model/lookups.ts";
 import type { Model } from "../language-model/types.ts";
 import { gateStepTools } from "./gate-tools.ts";
 import { guardModel } from "./guard-model.ts";
@@ -21,6 +22,8 @@ type StopCondition = (run: { steps: readonly Step[] }) => boolean | PromiseLike<
 /** The options of a run that toolrail adds to. */
 interface Options {
   readonly requestContext?: RequestValues;
+  readonly model?: unknown;
+  readonly inputProcessors?: readonly unknown[] | undefined;
   readonly prepareStep?: ((step: StepInput) => unknown) | undefined;
   readonly stopWhen?: StopCondition | readonly StopCondition[] | undefined;
   readonly maxSteps?: number | undefined;
@@ -40,6 +43,7 @@ export async function guardOptions(run: MastraRun, passed: Options): Promise<obj
     stopWhen: given.stopWhen ?? defaults.stopWhen,
     maxSteps: given.maxSteps ?? defaults.maxSteps,
   };
+  const isWrapped = run.guard?.mends === true && (await mayWrapModel(run, { ...defaults, ...given }));
 
   const prepareStep = async (step: StepInput): Promise<object> => {
     const prepared = asChanges(await own.prepareStep?.(step));
@@ -48,7 +52,8 @@ export async function guardOptions(run: MastraRun, passed: Options): Promise<obj
     const model = prepared.model ? await resolvedModel(run.agent, prepared.model, step.requestContext) : step.model;
     const active = prepared.activeTools ?? step.activeTools;
     const think = run.policies.flatMap(({ thinkTool }) => (thinkTool && thinkTool.name in tools ? thinkTool.name : []));
-    return { ...prepared, tools, model: guardModel(run, model, tools), activeTools: active && [...active, ...think] };
+    const guarded = guardModel(run, model, tools, isWrapped || prepared.model !== undefined);
+    return { ...prepared, tools, model: guarded, activeTools: active && [...active, ...think] };
   };
   ownOptions.set(prepareStep, own);
   return {
@@ -61,6 +66,15 @@ export async function guardOptions(run: MastraRun, passed: Options): Promise<obj
     disableBackgroundTasks: true,
     eagerToolExecution: false,
   };
+}
+
+/** Mastra hides the application's model inside one of its own, so this goes by what may have chosen it. */
+async function mayWrapModel(
+  { agent }: MastraRun,
+  { model, inputProcessors, requestContext }: Options,
+): Promise<boolean> {
+  const processors = inputProcessors ?? (await Object(agent).listConfiguredInputProcessors(requestContext));
+  return model !== undefined || processors.length > 0 || mayHaveMiddleware(Object(agent).model);
 }
 
 /** The application's conditions count the model's steps. They don't stop a run before its end has been told. */

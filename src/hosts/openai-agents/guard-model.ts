@@ -32,8 +32,8 @@ export function guardModel(team: BoundTeam, agent: AnyAgent, offered: () => read
     await team.settle();
     const { lookups, advice } = await run.mend(canLookUp(offered(), isKeptByServer));
     if (lookups.length > 0) return lookupItems(lookups, offered());
-    const input = withLookupsFolded(given.input, advice);
-    const [model, request] = await resolveModel(agent, runner, { ...given, input });
+    const [model, resolved] = await resolveModel(agent, runner, given);
+    const request = { ...resolved, input: withLookupsFolded(resolved.input, advice, model) };
     lastModel = model;
     const read: Reader = (output, stop) =>
       readResponse(output, stop, { policy: team.policy, tools: offered(), request });

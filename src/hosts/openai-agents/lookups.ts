@@ -1,4 +1,4 @@
-import type { AgentInputItem, ModelRequest, protocol, Tool } from "@openai/agents-core";
+import type { AgentInputItem, Model, ModelRequest, protocol, Tool } from "@openai/agents-core";
 import { getToolCallDisplayName } from "@openai/agents-core/utils";
 import { parseJsonOrText } from "../../json.ts";
 import { acceptsArguments } from "../../policy/tool-schema.ts";
@@ -34,8 +34,12 @@ export function lookupItems(calls: readonly LookupCall[], tools: readonly Tool[]
   });
 }
 
-/** The input with toolrail's lookups inside the refusals that they mend. */
-export function withLookupsFolded(input: ModelRequest["input"], advice: readonly Advice[]): ModelRequest["input"] {
+/** The input with toolrail's lookups inside the refusals that they mend, or beside them. */
+export function withLookupsFolded(
+  input: ModelRequest["input"],
+  advice: readonly Advice[],
+  model: Model,
+): ModelRequest["input"] {
   if (typeof input === "string") return input;
   if (advice.length === 0 && !input.some((item) => item.type === "function_call" && isLookupId(item.callId)))
     return input;
@@ -45,17 +49,23 @@ export function withLookupsFolded(input: ModelRequest["input"], advice: readonly
     const call = item.type === "function_call_result" && calls.get(item.callId);
     if (!call) return [];
     const [tool, args] = [getToolCallDisplayName(call) ?? call.name, asArgs(parseJsonOrText(call.arguments))];
-    return [{ id: call.callId, tool, args, ...readResult(item.output), isError: false, item }];
+    return [{ id: call.callId, tool, args, ...readResult(item.output), isError: false, call, item }];
   });
-  const { leftOut, mended } = foldLookups(answered, advice);
-  const results = new Map<AgentInputItem, AgentInputItem>();
-  for (const [{ item }, { text, media }] of mended) {
+  // The SDK's `aisdk()` adapter hides its model, which may have middleware.
+  const { leftOut, mended, beside } = foldLookups(answered, advice, model.constructor.name === "AiSdkModel");
+  const replaced = new Map<AgentInputItem, AgentInputItem[]>();
+  for (const [refusal, { text, media }] of mended) {
     const output: Result["output"] =
       media.length > 0 ? [{ type: "input_text", text }, ...media] : { type: "text", text };
-    results.set(item, { ...item, output });
+    const lookups = beside.get(refusal) ?? [];
+    replaced.set(
+      refusal.call,
+      [refusal, ...lookups].map(({ call }) => call),
+    );
+    replaced.set(refusal.item, [{ ...refusal.item, output }, ...lookups.map(({ item }) => item)]);
   }
   return input.flatMap((item) =>
-    "callId" in item && leftOut.has(item.callId ?? "") ? [] : (results.get(item) ?? item),
+    "callId" in item && leftOut.has(item.callId ?? "") ? [] : (replaced.get(item) ?? item),
   );
 }
 
