@@ -56,7 +56,7 @@ export const contenders = {
 };
 
 export async function measure(): Promise<Row[]> {
-  const times = await race(import.meta.url, contenders);
+  const times = await race(import.meta.url, contenders, { warmUpMs: 5000 });
   const [peer, peerTime] = times.cedar.median <= times.beeai.median ? ["Cedar", times.cedar] : ["BeeAI", times.beeai];
   const row = (measure: string, time: Figure, hasTarget: boolean): Row => {
     const speed = peerTime.median / time.median;
