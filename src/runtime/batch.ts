@@ -52,7 +52,7 @@ export class Batch {
 
   constructor(step: Step | undefined, isTrial: boolean, reword = (message: string): string => message) {
     this.step = step;
-    this.ids = step?.calls.map(({ ref }) => ref) ?? [];
+    this.ids = step?.frozenCalls.map(({ ref }) => ref) ?? [];
     this.isTrial = isTrial;
     this.reword = reword;
   }
@@ -66,13 +66,13 @@ export class Batch {
   }
 
   idOf(tool: string): string | undefined {
-    return this.step?.calls.find((call) => call.tool === tool)?.ref;
+    return this.step?.frozenCalls.find((call) => call.tool === tool)?.ref;
   }
 
   /** Whether the call with this id was judged as something else. */
   differs(id: string, call: Call): boolean {
-    const judged = this.step?.calls[this.ids.indexOf(id)];
-    return judged !== undefined && !isSameCall(freeze(judged), freeze(call));
+    const judged = this.step?.frozenCalls[this.ids.indexOf(id)];
+    return judged !== undefined && !isSameCall(judged, freeze(call));
   }
 
   verdict(id: string): Verdict {
@@ -102,7 +102,7 @@ export class Batch {
     if (known.verdict === "refuse") return known.message;
     const position = this.ids.indexOf(id);
     if (!this.step || position < 0) return new StartedCall(NO_CLAIMS, position, id);
-    const tool = options.actual?.tool ?? this.step.calls[position]?.tool;
+    const tool = options.actual?.tool ?? this.step.frozenCalls[position]?.tool;
     const started = await startCall(this.step, position, options);
     if (started instanceof StartedCall) return started;
     if (started.verdict === "refuse") return this.reword(started.message);

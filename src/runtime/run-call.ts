@@ -53,8 +53,9 @@ export async function startCall(
     await ask();
     begun = await step.start(position, actual);
   }
-  const { idempotencyKey, standIn, ...decision } = begun;
-  return decision.verdict === "allow" ? new StartedCall(step, position, idempotencyKey, signal, standIn) : decision;
+  if (begun.verdict === "allow") return new StartedCall(step, position, begun.idempotencyKey, signal, begun.standIn);
+  const { idempotencyKey: _key, standIn: _standIn, ...decision } = begun;
+  return decision;
 }
 
 /** A call whose side effect may now happen, once. */

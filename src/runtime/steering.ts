@@ -103,11 +103,11 @@ export function withRepliesToResults<Message>(
   roleOf: (message: Message) => string | undefined,
   reply: (text: string) => Message,
 ): Message[] {
-  if (PROVIDERS[provider].anyOrder) return [...messages];
+  const followsResult = (message: Message, index: number): boolean =>
+    index > 0 && roleOf(message) === "user" && roleOf(messages[index - 1] as Message) === "tool";
+  if (PROVIDERS[provider].anyOrder || !messages.some(followsResult)) return [...messages];
   return messages.flatMap((message, index) =>
-    index > 0 && roleOf(message) === "user" && roleOf(messages[index - 1] as Message) === "tool"
-      ? [reply(AFTER_RESULTS), message]
-      : [message],
+    followsResult(message, index) ? [reply(AFTER_RESULTS), message] : [message],
   );
 }
 

@@ -4,7 +4,7 @@ import { readTurn, type TurnEnd } from "../engine/turn.ts";
 import { UsageError } from "../errors.ts";
 import type { Args } from "../expressions/expression.ts";
 import { isRecord } from "../json.ts";
-import { approvalId, declined, declineEntry, judgeEntry } from "../ledger/admission.ts";
+import { approvalId, declined, declineEntry, judgeEntry, type ProposedCall } from "../ledger/admission.ts";
 import { endStep } from "../ledger/end-step.ts";
 import {
   beginCall,
@@ -76,6 +76,11 @@ export class Step {
       args: JSON.parse(args),
       ...(ref !== undefined && { ref }),
     }));
+  }
+
+  /** @internal The same, with their arguments as they were judged: as JSON text. */
+  get frozenCalls(): readonly ProposedCall[] {
+    return this.#record.entries;
   }
 
   /** The latest decision on each call. Only `run` and `begin` let one start. */
