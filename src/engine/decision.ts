@@ -67,9 +67,9 @@ export function decide(tool: string, findings: readonly Finding[], trial: boolea
   const refusing = binding.filter(({ objection }) => !objection.asks);
   const deciding = refusing.length > 0 ? refusing : binding;
   const warning = findings.filter((finding) => !binding.includes(finding));
-  const reasons = findings.flatMap((finding) =>
-    warning.includes(finding) || deciding.includes(finding) ? reasonOf(finding, warning.includes(finding)) : [],
-  );
+  const reasons = findings
+    .filter((finding) => warning.includes(finding) || deciding.includes(finding))
+    .map((finding) => reasonOf(finding, warning.includes(finding)));
   const [rules, warnings] = [idsOf(deciding), idsOf(warning)];
   if (refusing.length > 0) {
     const message =
@@ -99,7 +99,12 @@ export function decide(tool: string, findings: readonly Finding[], trial: boolea
 }
 
 export function idsOf(findings: readonly Finding[]): string[] {
-  return [...new Set(findings.map(({ by }) => by.id))];
+  return distinct(findings.map(({ by }) => by.id));
+}
+
+/** For short lists. A set would first hash each text, and so copy one that was joined from pieces. */
+function distinct(texts: readonly string[]): string[] {
+  return texts.filter((text, index) => texts.indexOf(text) === index);
 }
 
 export function reasonOf(finding: Finding, warning: boolean): Reason {
@@ -117,8 +122,9 @@ export function reasonOf(finding: Finding, warning: boolean): Reason {
 }
 
 export function explain(findings: readonly Finding[]): string {
-  const sentences = findings.flatMap((finding) => [...authorsWords(finding), finding.objection.reason]);
-  return [...new Set(sentences)].join(" ");
+  const sentences: string[] = [];
+  for (const finding of findings) sentences.push(...authorsWords(finding), finding.objection.reason);
+  return distinct(sentences).join(" ");
 }
 
 function authorsWords({ by, message = by.message }: Finding): string[] {

@@ -55,7 +55,8 @@ function test(conditions: OutcomeConditions, call: Call, prior: FinishedCall): b
 
 /** Finds the few outputs that are worth parsing. A key may be spelt with escapes. */
 function mayHoldError(json: string): boolean {
-  return json.includes("rror") || json.includes('ok"') || json.includes('uccess"') || json.includes("\\u00");
+  if (json.includes("rror") || json.includes("\\u00")) return true;
+  return json.includes("false") && (json.includes('ok"') || json.includes('uccess"'));
 }
 
 function looksLikeError(prior: FinishedCall): boolean {

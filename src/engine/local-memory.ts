@@ -5,7 +5,7 @@ export type Tables = Map<string, Map<string, unknown>>;
 
 /** A cell's name in its table. Keys are any text, so the part goes first, with a separator that no part holds. */
 export function cellName(key: string, part: string | undefined): string {
-  return part === undefined ? (key.startsWith("#") ? `#:${key}` : key) : `#${part}:${key}`;
+  return part === undefined ? (key[0] === "#" ? `#:${key}` : key) : `#${part}:${key}`;
 }
 
 /** Memory in this object alone. */

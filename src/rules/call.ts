@@ -101,6 +101,6 @@ let latest: { readonly call: Call; readonly fingerprint: string } | undefined;
 
 /** Like `identity`, and far quicker. It is no cryptographic hash, so two calls that share one must only ever refuse more. */
 export function fingerprint(call: Call): string {
-  if (latest?.call !== call) latest = { call, fingerprint: quickHash(call.tool + canonicalJson(call.args)) };
+  if (latest?.call !== call) latest = { call, fingerprint: quickHash([call.tool, call.args]) };
   return latest.fingerprint;
 }

@@ -33,6 +33,13 @@ export interface IndexCell {
 
 const EMPTY: IndexCell = {};
 
+/** Nearly every call has one key, for which a set costs more than the search. */
+function among(keys: readonly string[]): (key: string) => boolean {
+  if (keys.length === 1) return (key) => key === keys[0];
+  const set = new Set(keys);
+  return (key) => set.has(key);
+}
+
 /** The one cell that lists a table's keys and its latest misses, since memory can't be searched. */
 export class EvidenceIndex {
   private readonly table: Table<IndexCell>;
@@ -48,11 +55,11 @@ export class EvidenceIndex {
   /** Lists keys as the newest, and returns the oldest ones, whose evidence must now be dropped. */
   add(memory: Memory, added: readonly Listed[], isExpired: (key: string) => boolean): string[] {
     const cell = this.read(memory);
-    const fresh = new Set(added.map(([key]) => key));
-    const all = cell.keys?.filter((entry) => !fresh.has(entry[0])) ?? [];
+    const isFresh = among(added.map((entry) => entry[0]));
+    const all = cell.keys?.filter((entry) => !isFresh(entry[0])) ?? [];
     for (const entry of added) all.push(entry);
     const horizon = all.at(-MAX_KEYS)?.[1] ?? 0;
-    const count = all.findIndex(([key, step]) => fresh.has(key) || (step >= horizon && !isExpired(key)));
+    const count = all.findIndex(([key, step]) => isFresh(key) || (step >= horizon && !isExpired(key)));
     const dropped = all.splice(0, count);
     const floor = dropped.reduce((latest, [, step]) => Math.max(latest, step), cell.floor ?? 0);
     memory.set(
@@ -65,8 +72,8 @@ export class EvidenceIndex {
 
   remove(memory: Memory, keys: readonly string[]): void {
     const cell = this.read(memory);
-    const gone = new Set(keys);
-    const rest = cell.keys?.filter(([key]) => !gone.has(key));
+    const isGone = among(keys);
+    const rest = cell.keys?.filter((entry) => !isGone(entry[0]));
     if (rest?.length !== cell.keys?.length) memory.set(this.table, "", { ...cell, keys: rest });
   }
 

@@ -43,15 +43,16 @@ export function pathsBelow(paths: readonly Path[], prefix: Path): Path[] {
 }
 
 function withPath(tree: Tree, [name, ...rest]: Path): Tree {
-  if (tree === true || name === undefined) return true;
+  // Assigning that name would not make a field.
+  if (tree === true || name === undefined || name === "__proto__") return true;
   return tree.set(name, withPath(tree.get(name) ?? new Map(), rest));
 }
 
 function pick(value: unknown, tree: Tree): unknown {
   if (tree === true || !isRecord(value)) return value;
-  const fields: [string, unknown][] = [];
-  for (const [name, below] of tree) if (Object.hasOwn(value, name)) fields.push([name, pick(value[name], below)]);
-  return Object.fromEntries(fields);
+  const fields: Record<string, unknown> = {};
+  for (const [name, below] of tree) if (Object.hasOwn(value, name)) fields[name] = pick(value[name], below);
+  return fields;
 }
 
 function refuseInfinite(_: string, item: unknown): unknown {

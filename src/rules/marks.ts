@@ -99,7 +99,8 @@ export class Marks {
     const listed = memory.get(this.keys, "") ?? [];
     if (added.length === 1 && listed.at(-1) === added[0]) return;
     const fresh = new Set(added);
-    const keys = [...listed.filter((key) => !fresh.has(key)), ...fresh];
+    const keys = listed.filter((key) => !fresh.has(key));
+    for (const key of fresh) keys.push(key);
     // A call that failed has left no cell to tell its time by.
     const cells = (from: number): Cell | undefined => memory.get(this.table, keys[from] as string);
     let edge = keys.length - MAX_KEYS;

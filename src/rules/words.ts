@@ -31,7 +31,7 @@ export function counted(count: number | string, noun: string): string {
 }
 
 export function asSentence(text: string): string {
-  return /[\p{Sentence_Terminal}:]["')]?$/u.test(text) ? text : `${text}.`;
+  return /[\p{Sentence_Terminal}:]["')]?$/u.test(text.slice(-3)) ? text : `${text}.`;
 }
 
 export function showCall({ tool, args }: Fix): string {
