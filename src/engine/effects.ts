@@ -9,7 +9,8 @@ export type Receipts = readonly (readonly [id: string, receipt: unknown])[];
 /** Counts a call against all that follow it. */
 export function admit(ruleIndex: RuleIndex, judged: Call, view: MemoryView): Receipts {
   const toolRules = ruleIndex.forTool(judged.tool);
-  const call = toolRules.prohibitions.length > 0 ? withFacts(judged, ruleIndex.policy.facts, view) : judged;
+  const writing = toolRules.mayChangeLoaded ? judged : undefined;
+  const call = toolRules.prohibitions.length > 0 ? withFacts(judged, ruleIndex.policy.facts, view, writing) : judged;
   const receipts: [string, unknown][] = [];
   for (const prohibition of toolRules.prohibitions) {
     if (prohibition.tools.covers(call) === false || prohibition.coveredBy?.when?.test(call) === false) continue;

@@ -38,17 +38,18 @@ export function judge(
   standing: Standing,
   view: MemoryView,
 ): Decision {
-  const call = withFacts(proposed, ruleIndex.policy.facts, view);
+  const toolRules = ruleIndex.forTool(proposed.tool);
+  const call = withFacts(proposed, ruleIndex.policy.facts, view, toolRules.mayChangeLoaded ? proposed : undefined);
+  view.loaded?.startCall();
   // In a trial too: such arguments have been cut, so they are not the ones that the model wrote.
   if (isTooDeep(call.args)) return decide(call.tool, [TOO_DEEP], false);
-  const toolRules = ruleIndex.forTool(call.tool);
   const alone = refusalBeforeRules(ruleIndex, toolRules, call, opening, view);
   if (alone) return decide(call.tool, [alone], ruleIndex.trial);
 
   const findings: Finding[] = [];
   let uncovered: Rule | undefined;
   for (const rule of toolRules.rules) {
-    call.facts?.reset();
+    call.facts?.reset(rule.id);
     const isGiven = standing.given?.has(rule.id);
     const matches = isGiven || rule.tools.covers(call);
     const covers = isGiven || (matches !== false && (rule.when?.test(call) ?? true));

@@ -40,6 +40,7 @@ export interface ToolRules {
   readonly isKnown: boolean;
   readonly isThink: boolean;
   readonly isTerminal: boolean;
+  readonly mayChangeLoaded: boolean;
   readonly rules: readonly Rule[];
   readonly prohibitions: readonly Prohibition[];
   readonly permissions: readonly Permission[];
@@ -161,6 +162,7 @@ export class RuleIndex {
       isKnown: this.known?.has(tool) ?? true,
       isThink,
       isTerminal: this.finish.terminal?.has(tool) ?? false,
+      mayChangeLoaded: this.loads && !isThink && !this.policy.readOnly?.has(tool),
       rules: this.rules.filter((rule) => !hasPrecedence(rule) && rule.tools.has(tool)),
       prohibitions: [...this.prohibitions.values()].filter((watcher) => watcher.tools.has(tool)),
       permissions: this.permissions.filter((watcher) => watcher.tools.has(tool)),

@@ -108,7 +108,7 @@ export class LimitRule extends Rule {
     if (within !== undefined) this.needs.push("clock");
     this.mentions.push(
       { path: ["per"], argumentNames: per.names, expression: per.expression, of: this.tools },
-      { path: ["max"], expression: typeof max === "number" ? undefined : max, of: this.tools },
+      { path: ["max"], expression: typeof max === "number" ? undefined : max, of: this.tools, isCounted: true },
       { path: ["sum"], expression: sum, of: this.tools },
     );
   }

@@ -27,6 +27,11 @@ export interface LoadedValue {
 export class LoadedValues {
   /** Values kept from earlier steps do not count: a person has just been asked. */
   readonly mustBeNew: boolean;
+  /** By fact, the keys that the call being judged may spend. Its admission takes them. */
+  readonly spent: Map<string, Set<string>> = new Map();
+  /** The ids of the entries that it was denied, since another call may be spending them. */
+  readonly inUse: Set<string> = new Set();
+  private readonly steps = new Map<string, number>();
   private readonly values = new Map<string, LoadedValue>();
   private readonly wanted = new Map<string, LoadedValue>();
   private readonly used = new Map<string, LoadedValue>();
@@ -42,6 +47,19 @@ export class LoadedValues {
 
   add(value: LoadedValue): void {
     this.values.set(idOf(value), value);
+  }
+
+  /** Call it before each call is judged. */
+  startCall(): void {
+    this.spent.clear();
+    this.inUse.clear();
+  }
+
+  /** The step in which an entry was first asked for. Others may have begun while its loader ran. */
+  firstStep(id: string, step: number): number {
+    const first = Math.min(step, this.steps.get(id) ?? step);
+    this.steps.set(id, first);
+    return first;
   }
 
   /** The entry for a request. `kept` gives one from an earlier step. */

@@ -15,6 +15,8 @@ export interface Mention {
   readonly priorOf?: ToolSet;
   /** The expression runs once a call has ended, so what it reads of `context` must be kept until then. */
   readonly isLate?: boolean;
+  /** The rule counts the calls of a batch against this value itself. */
+  readonly isCounted?: boolean;
   /** Facts named at this place, outside any expression, and those of them whose whole value is read. */
   readonly facts?: readonly string[];
   readonly wholeFacts?: readonly string[];

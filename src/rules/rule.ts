@@ -86,7 +86,9 @@ export abstract class Rule implements RuleHead {
   dependOn(facts: ReadonlyMap<string, Fact>): void {
     const mentions = [{ expression: this.when }, ...this.mentions];
     for (const fact of facts.values()) {
-      if (!mentions.some((mention) => mayReadFact(mention, fact.name))) continue;
+      const reading = mentions.filter((mention) => mayReadFact(mention, fact.name));
+      if (reading.length === 0) continue;
+      fact.addReader?.(this, reading);
       this.facts.push(fact);
       this.needs.push(...fact.needs);
       this.readsHistory ||= !fact.definition.isSecret;

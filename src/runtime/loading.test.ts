@@ -30,9 +30,76 @@ afterEach(() => vi.useRealTimers());
 it("asks once for a key and step, with the context", async () => {
   const may = vi.fn(async (id, { context }) => id === context.own);
   const chat = open(may, { context: { own: "a" } });
-  expect(statuses(await pay(chat, ["a", "b", "a"]))).toEqual(["succeeded", "refused", "succeeded"]);
+  expect(statuses(await pay(chat, ["a", "b", "b"]))).toEqual(["succeeded", "refused", "refused"]);
   await pay(chat, ["a"]);
   expect(may.mock.calls.map(([id]) => id)).toEqual(["a", "b", "a"]);
+});
+
+describe("calls that could spend the same value", () => {
+  const bank = (rule, sections, options) => {
+    const policy = definePolicy({
+      version: 1,
+      facts: { balance: { load: true, key: "id" } },
+      rules: { r: { tools: "pay", ...rule } },
+      ...sections,
+    });
+    const balances = { a: 100, b: 100 };
+    const chat = openConversation(policy, { tools: ["pay"], facts: { balance: (id) => balances[id] }, ...options });
+    const spend = async (ids, amount, stepOptions) => {
+      const calls = ids.map((id) => ({ tool: "pay", args: { id, amount } }));
+      const execute = ({ args }) => Object.assign(balances, { [args.id]: balances[args.id] - args.amount });
+      return (await chat.runStep(calls, execute, stepOptions)).results;
+    };
+    return { policy, chat, balances, spend };
+  };
+  const covered = { allow: "args.amount <= balance[args.id]" };
+
+  it("run one at a time, each on a new value, and the log's replay agrees", async () => {
+    const file = join(mkdtempSync(join(tmpdir(), "toolrail-")), "log.jsonl");
+    const { policy, balances, spend } = bank(covered, {}, { onDecision: decisionLog(file) });
+    const results = await spend(["a", "a", "b"], 60);
+    expect(statuses(results)).toEqual(["succeeded", "refused", "succeeded"]);
+    expect(results[1].text).toMatch(/Make this call again once that one has ended\.$/);
+    expect(statuses([...(await spend(["a"], 60)), ...(await spend(["a"], 40))])).toEqual(["refused", "succeeded"]);
+    expect([balances, (await audit(policy, file)).changes]).toEqual([{ a: 0, b: 40 }, []]);
+  });
+
+  it("do not both run once a person has approved both", async () => {
+    const { balances, spend } = bank(
+      {},
+      { rules: { r: { tools: "pay", ...covered }, ask: { tools: "pay", approve: true } } },
+    );
+    await spend(["a", "a"], 60, { approve: () => true });
+    expect(balances.a).toBe(40);
+  });
+
+  it("do not overlap from two steps", async () => {
+    const { chat, spend } = bank(covered);
+    await chat.step([{ tool: "pay", args: { id: "a", amount: 60 } }], { overlap: true });
+    expect(statuses(await spend(["a", "b"], 60, { overlap: true }))).toEqual(["refused", "succeeded"]);
+  });
+
+  it("are not judged on what a slow loader read before the other ran", async () => {
+    const answers = [];
+    const { spend } = bank(covered, {}, { facts: { balance: () => new Promise((answer) => answers.push(answer)) } });
+    const [slow, quick] = [spend(["a"], 60, { overlap: true }), spend(["a"], 60, { overlap: true })];
+    await vi.waitUntil(() => answers.length === 2);
+    answers[1](100);
+    expect(statuses(await quick)).toEqual(["succeeded"]);
+    answers[0](100);
+    expect(statuses(await slow)).toEqual(["refused"]);
+  });
+
+  it.each([
+    ["a count", 1, { allow: "balance['a'] > 0" }],
+    ["a role", 2, { allow: "balance['a'] == 'admin'" }, {}, { facts: { balance: () => "admin" } }],
+    ["a limit's max", 2, { limit: { max: "balance[args.id]", sum: "args.amount" } }],
+    ["a fact with maxAge", 2, covered, { facts: { balance: { load: true, key: "id", maxAge: "1s" } } }],
+    ["a read-only tool", 2, covered, { readOnly: "pay" }],
+  ])("with %s, %i of two run", async (_, count, ...setup) => {
+    const results = await bank(...setup).spend(["a", "a"], 10);
+    expect(statuses(results).filter((status) => status === "succeeded")).toHaveLength(count);
+  });
 });
 
 it("keeps a value for `maxAge`, across a restart", async () => {

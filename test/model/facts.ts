@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { attempt, evaluate, list, matches, milliseconds } from "./expressions.ts";
-import { callsIn, callsOf, stands, succeeded } from "./history.ts";
+import { attempt, evaluate, list, matches, milliseconds, THINK } from "./expressions.ts";
+import { callsIn, callsOf, enforced, stands, succeeded } from "./history.ts";
 
 /** The loader of the fact `may`. */
 export const may = (id) => new Map(Object.entries({ x: true, y: false, 7: true })).get(String(id));
@@ -64,10 +64,20 @@ function knownOf(chat, fact, now) {
   );
 }
 
+/** The keys of `may` on which the calls admitted so far in a step were judged. */
+function spentIn(chat, step) {
+  const readers = chat.rules.filter((rule) => enforced(rule) && [rule.allow, rule.when].includes("may[args.id]"));
+  return callsIn(chat)
+    .filter((call) => call.step === step && call.admitted && call.tool !== THINK)
+    .filter((call) => readers.some((rule) => matches(rule.tools, call) !== false))
+    .map((call) => String(call.args.id));
+}
+
 /** For each fact, a function from a key to its value as things stand now. A plan has no loaders, and asks at once. */
-export function factsOf(chat, now, canLoad) {
+export function factsOf(chat, now, canLoad, call) {
+  const inUse = call && call.tool !== THINK ? spentIn(chat, call.step) : [];
   const readerOf = (fact) => {
-    if (fact.load) return (key) => (canLoad ? may(key) : undefined);
+    if (fact.load) return (key) => (canLoad && !inUse.includes(String(key)) ? may(key) : undefined);
     if (fact.from && !canLoad) return (key) => knownOf(chat, fact, now).get(key);
     if (fact.from) return Map.prototype.get.bind(knownOf(chat, fact, now));
     const heard = chat.messages.filter(({ turn }) => fact.scope !== "turn" || turn === chat.turn);

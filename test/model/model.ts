@@ -121,7 +121,7 @@ export class Model {
   }
 
   #judge(call, { capped, truncated, firsts }, approved) {
-    call.known = factsOf(this, call.at, true);
+    call.known = factsOf(this, call.at, true, call);
     const alone = [
       capped && "finish.capped",
       truncated && "call.truncated",

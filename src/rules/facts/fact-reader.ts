@@ -1,6 +1,7 @@
 import { type Key, NO_KEY } from "../../expressions/keys.ts";
 import { type FactSource, Lack } from "../../expressions/names.ts";
-import type { FactRead, MemoryView, Objection } from "../call.ts";
+import type { Call, FactRead, MemoryView, Objection } from "../call.ts";
+import type { Writer } from "./entries-in-use.ts";
 import { type Fact, keyOf, UNKNOWN } from "./fact.ts";
 
 /** A refusal lists this many of the entries that its rule read. */
@@ -13,9 +14,11 @@ export class FactReader implements FactSource {
   private readonly facts: Facts;
   private readonly view: MemoryView;
   private readonly now: number;
+  private readonly writer: Writer | undefined;
   private reads: { readonly fact: Fact; readonly key: Key; readonly value: unknown }[] = [];
 
-  constructor(facts: Facts, view: MemoryView, now: Date) {
+  constructor(facts: Facts, view: MemoryView, now: Date, writing?: Call) {
+    this.writer = writing && { call: writing };
     this.facts = facts;
     this.view = view;
     this.now = now.getTime();
@@ -27,14 +30,15 @@ export class FactReader implements FactSource {
     const key = form === "table" ? keyOf(written) : NO_KEY;
     if (!key || (form === "table" && key.parts.length !== (keyLength ?? key.parts.length)))
       throw new Error(`the key of ${name} is missing, or is not a string, number or boolean`);
-    const value = fact.find(key, this.now, this.view);
+    const value = fact.find(key, this.now, this.view, this.writer);
     if (value === UNKNOWN) return new Lack(name, key.parts, isKeySecret);
     this.reads.push({ fact, key, value });
     return value;
   }
 
   /** Call it before each rule. */
-  reset(): void {
+  reset(rule?: string): void {
+    if (this.writer) this.writer.rule = rule;
     if (this.reads.length > 0) this.reads = [];
   }
 
@@ -84,11 +88,12 @@ export class FactReader implements FactSource {
   }
 }
 
-/** A call, or what a plan or an answer knows, with the facts that its expressions may read. */
+/** A call, or what a plan or an answer knows, with the facts that its expressions may read. `writing` may change loaded ones. */
 export function withFacts<Seen extends { readonly now: Date }>(
   seen: Seen,
   facts: Facts,
   view: MemoryView,
+  writing?: Call,
 ): Omit<Seen, "facts"> & { readonly facts?: FactReader } {
-  return facts.size === 0 ? seen : { ...seen, facts: new FactReader(facts, view, seen.now) };
+  return facts.size === 0 ? seen : { ...seen, facts: new FactReader(facts, view, seen.now, writing) };
 }

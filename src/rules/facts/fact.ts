@@ -7,6 +7,7 @@ import type { Prerequisite } from "../demands.ts";
 import type { Memory } from "../memory.ts";
 import type { Mention } from "../mention.ts";
 import type { Need, Permission, Prohibition } from "../watchers.ts";
+import type { ReadingRule, Writer } from "./entries-in-use.ts";
 
 /** What an expression gets for an entry that is not known. */
 export const UNKNOWN: unique symbol = Symbol("unknown");
@@ -38,7 +39,7 @@ export abstract class Fact {
   abstract describe(): string;
 
   /** The entry's value, or `UNKNOWN`. It throws if the value could not be worked out. */
-  abstract find(key: Key, now: number, view: MemoryView): unknown;
+  abstract find(key: Key, now: number, view: MemoryView, writer?: Writer): unknown;
 
   /** Why a rule that needs these entries refuses. */
   objection(_lacks: readonly Lack[], _view: MemoryView): Objection {
@@ -47,6 +48,9 @@ export abstract class Fact {
 
   /** Told once what the policy reads of its values. */
   keep(_paths: readonly Path[]): void {}
+
+  /** Told of each rule that may read it, with the places where it does. */
+  addReader?(rule: ReadingRule, mentions: readonly Omit<Mention, "path">[]): void;
 
   /** Takes in a message of the user's. */
   hear?(text: string, memory: Memory): void;

@@ -3,6 +3,8 @@ import type { Definition, Lack } from "../../expressions/names.ts";
 import type { MemoryView, Objection } from "../call.ts";
 import { idOf, type LoadedValue } from "../loaded-values.ts";
 import { type Memory, type Table, table } from "../memory.ts";
+import type { Mention } from "../mention.ts";
+import { EntriesInUse, type ReadingRule, type Writer } from "./entries-in-use.ts";
 import { Fact, UNKNOWN } from "./fact.ts";
 
 const MAX_KEPT = 100;
@@ -12,11 +14,14 @@ export class LoadedFact extends Fact {
   private readonly maxAge: number | undefined;
   /** With `maxAge`: the latest values, each as JSON, oldest first. */
   private readonly kept: Table<readonly (readonly [id: string, at: number, value: string])[]>;
+  /** Not with `maxAge`, by which the author accepts a value that is out of date. */
+  private readonly inUse: EntriesInUse | undefined;
 
   constructor(definition: Definition, maxAge: number | undefined) {
     super(definition);
     this.maxAge = maxAge;
     this.kept = table(`loaded.${this.name}`, "permits");
+    this.inUse = maxAge === undefined ? new EntriesInUse(this.name, definition.form === "table") : undefined;
     this.needs.push("loaders");
   }
 
@@ -24,17 +29,37 @@ export class LoadedFact extends Fact {
     return "the application's records";
   }
 
-  find({ parts }: Key, now: number, { loaded, memory }: MemoryView): unknown {
+  override addReader(rule: ReadingRule, mentions: readonly Omit<Mention, "path">[]): void {
+    const expressions = mentions.flatMap(({ expression, isCounted }) => (!isCounted && expression) || []);
+    if (!this.inUse || rule.mode === "warn" || expressions.length === 0) return;
+    const readsArgs = expressions.some((expression) => expression.mayRead("args"));
+    this.prohibitions.push(this.inUse.addReader(rule, readsArgs));
+  }
+
+  find({ parts, text }: Key, now: number, view: MemoryView, writer?: Writer): unknown {
+    const { loaded, memory } = view;
     const request = this.requestFor(parts);
+    const id = idOf(request);
+    if (loaded && writer && this.inUse?.has(text, loaded.firstStep(id, writer.call.step), view)) {
+      loaded.inUse.add(id);
+      return UNKNOWN;
+    }
     const found = loaded?.find(request, () => {
-      const id = idOf(request);
       const kept = this.unexpired(memory, now).find(([other]) => other === id);
       return kept && { ...request, value: JSON.parse(kept[2]) };
     });
-    return found?.value === undefined ? UNKNOWN : found.value;
+    if (found?.value === undefined) return UNKNOWN;
+    if (writer) this.inUse?.noteRead(text, found.value, writer, view);
+    return found.value;
   }
 
   override objection(lacks: readonly Lack[], { loaded }: MemoryView): Objection {
+    if (lacks.some(({ key }) => loaded?.inUse.has(idOf(this.requestFor(key))))) {
+      return {
+        reason: "Another call may be changing what its rule rests on. Make this call again once that one has ended.",
+        error: `${this.name}: another call that was judged on it had not ended. If no call changes it, give it a \`maxAge\``,
+      };
+    }
     const cause = lacks.map(({ key }) => loaded?.find(this.requestFor(key))?.error).find(Boolean);
     return {
       reason: "Its rule could not be checked: the application gave no answer for it.",
