@@ -79,9 +79,12 @@ function toolFact(
 ): Fact {
   const { from, scope, maxAge, keep } = spec;
   const mentions: Mention[] = [];
+  const entries = [from].flat().map((entry) => (typeof entry === "string" ? { tool: [entry] } : entry));
+  // As in a rule on several tools, an expression that they share may read an argument that only some take.
+  const sharing = (name: keyof SourceSpec): ToolSet => toolSet(entries.flatMap((one) => (name in one ? [] : one.tool)));
   const sources = [from].flat().map((entry, index) => {
     const place = Array.isArray(from) ? ["from", index] : ["from"];
-    const own = typeof entry === "string" ? { tool: [entry] } : entry;
+    const own = entries[index] as (typeof entries)[number];
     const { key, value, each, when } = { ...spec, ...own };
     const pathOf = (name: keyof SourceSpec): Path => (name in own ? [...place, name] : [name]);
     const source = new ToolSource({
@@ -92,7 +95,11 @@ function toolFact(
       when,
     });
     checkSource(source.spec, definition, (name, message) => report(name ? pathOf(name) : place, message));
-    mentions.push(...source.mentions(typeof entry === "string" ? place : [...place, "tool"], pathOf));
+    const placeOf = (name: keyof SourceSpec): Pick<Mention, "path" | "of"> => ({
+      path: pathOf(name),
+      of: name in own ? source.spec.tools : sharing(name),
+    });
+    mentions.push(...source.mentions(typeof entry === "string" ? place : [...place, "tool"], placeOf));
     return source;
   });
   const until = spec.until && toolSet(spec.until);

@@ -257,6 +257,21 @@ describe("what the model is told", () => {
   });
 });
 
+it("takes an argument in a shared `value` that only one source has, and none that no source has", () => {
+  const schema = (...names) => ({ type: "object", properties: Object.fromEntries(names.map((name) => [name, {}])) });
+  const described = [
+    { name: "get_order", inputSchema: schema("id") },
+    { name: "update_order", inputSchema: schema("id", "cabin") },
+    "refund",
+  ];
+  const setUp = (value) => {
+    const cabin = { from: ["get_order", "update_order"], key: "id", value };
+    return open({ allow: "cabin['A'] == 'first'" }, { facts: { cabin } }, { tools: described });
+  };
+  expect(() => setUp("args.?cabin.orValue(result.cabin)")).not.toThrow();
+  expect(() => setUp("args.?cabn.orValue(result.cabin)")).toThrow(/get_order and update_order have no argument "cabn"/);
+});
+
 describe("steering", () => {
   it("blocks a tool for a fact that is false, and not for one that is missing", async () => {
     const chat = open({ allow: "order['A'].open" });

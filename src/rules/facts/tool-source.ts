@@ -78,16 +78,15 @@ export class ToolSource {
     return { values, error };
   }
 
-  /** `path` is the place of its tools, and `pathOf` gives that of each other key. */
-  mentions(path: Mention["path"], pathOf: (key: keyof SourceSpec) => Mention["path"]): Mention[] {
+  /** `path` is the place of its tools, and `placeOf` gives that of each other key, with the tools that it is for. */
+  mentions(path: Mention["path"], placeOf: (key: keyof SourceSpec) => Pick<Mention, "path" | "of">): Mention[] {
     const { tools, value, each, when } = this.spec;
     const expressions = Object.entries({ key: this.expression, value, each, when });
     return [
       { path, tools },
       ...expressions.map(([key, expression]) => ({
-        path: pathOf(key as keyof SourceSpec),
+        ...placeOf(key as keyof SourceSpec),
         expression,
-        of: tools,
         isLate: true,
       })),
     ];
