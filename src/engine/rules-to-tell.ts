@@ -13,7 +13,7 @@ export function rulesToTell(ruleIndex: RuleIndex): readonly Rule[] {
   );
   return rules.filter((rule) => {
     const { where, earlierTurn } = rule.demands.prerequisite ?? {};
-    if (!isLookedUp(ruleIndex, rule) || where || earlierTurn || rule.message) return true;
+    if (!isLookedUp(ruleIndex, rule) || where || earlierTurn || rule.promptMessage) return true;
     return rule.tools.list(tools).some((tool) => leftToModel.some((other) => other.tools.has(tool)));
   });
 }

@@ -88,7 +88,7 @@ function duties({ requires, claims, terminal, maxSteps }: FinishSettings): strin
 }
 
 function ruleLine(rule: Rule, all: readonly Rule[]): string {
-  const message = rule.message && asSentence(rule.message);
+  const message = rule.promptMessage && asSentence(rule.promptMessage);
   const lookups = [
     ...new Set(
       rule.facts.flatMap(({ lookups }) => (lookups && rule.prerequisites.includes(lookups) ? anyOf(lookups) : [])),

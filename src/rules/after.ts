@@ -94,7 +94,7 @@ export class AfterRule extends Rule {
     const recently = maxAge === undefined ? "" : ` within the last ${durationInWords(maxAge)}`;
     return [
       `Before ${anyOf(this.tools)}, call ${this.lookup()}${forSame(same.own, same.prior)}${scope === "turn" ? " in this turn" : ""}${recently}, and wait for its result.`,
-      where?.shown && !this.message && `Go on only if that result (prior) shows: ${where.shown}.`,
+      where?.shown && !this.promptMessage && `Go on only if that result (prior) shows: ${where.shown}.`,
       this.spec.orFailed && "It counts even if it finds nothing.",
       consume && "Each result is good for one call.",
       until && `After ${anyOf(until)}, call it again.`,

@@ -25,7 +25,7 @@ export class AllowRule extends Rule {
   sentence(): string {
     const { shown } = this.spec;
     if (shown === "false") return `Do not call ${anyOf(this.tools)}.`;
-    if (shown && shown !== "true" && !this.message) return `Call ${anyOf(this.tools)} only if ${shown}.`;
+    if (shown && shown !== "true" && !this.promptMessage) return `Call ${anyOf(this.tools)} only if ${shown}.`;
     return "";
   }
 

@@ -15,6 +15,11 @@ export class Template {
     return this.parts.filter((part) => typeof part !== "string");
   }
 
+  /** The whole sentences before its first value, if there are any. Later ones may refer to that value. */
+  get opening(): string | undefined {
+    return /^.*\p{Sentence_Terminal}(?=\s+\p{Lu}|\s*\p{Lo})/su.exec(String(this.parts[0]))?.[0];
+  }
+
   /** Nothing if a value can't be worked out. */
   fill(variables: Variables): string | undefined {
     const values = this.parts.map((part) => (typeof part === "string" ? part : shown(part.evaluate(variables))));

@@ -82,6 +82,11 @@ export abstract class Rule implements RuleHead {
     return this.message !== undefined || this.template !== undefined;
   }
 
+  /** What the prompt gets of its message. It stands there for the rule's expression. */
+  get promptMessage(): string | undefined {
+    return this.message ?? this.template?.opening;
+  }
+
   /** Takes on what the facts that it reads need. Call it once the rule is built. */
   dependOn(facts: ReadonlyMap<string, Fact>): void {
     const mentions = [{ expression: this.when }, ...this.mentions];

@@ -242,6 +242,16 @@ describe("what the model is told", () => {
     ]);
   });
 
+  it("has the sentences before a message's first value in the prompt, in place of the CEL", () => {
+    const { prompt } = policyOf(
+      { allow: "args.amount <= left", message: `Keep to the total. ${message}. Mind it.` },
+      sections,
+    );
+    expect(prompt.split("\n").slice(1)).toEqual([
+      "- For refund: Keep to the total. This is checked against the results of get_order, so get those first.",
+    ]);
+  });
+
   it("keeps a message that is no expression as text, in a policy with no names", async () => {
     // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the user's text
     const chat = open({ allow: "false", message: "Stay in ${HOME}" }, { facts: undefined });
