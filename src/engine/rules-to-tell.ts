@@ -1,21 +1,43 @@
 import { isGlob } from "../expressions/tool-set.ts";
+import type { Fact } from "../rules/facts/fact.ts";
+import { mayReadFact } from "../rules/mention.ts";
 import type { Rule } from "../rules/rule.ts";
 import { isSupplied } from "./lookups.ts";
 import type { RuleIndex } from "./rule-index.ts";
 
 /** The rules for the prompt. An order that mending supplies is left out: told of it, a small model recites it and stops. */
 export function rulesToTell(ruleIndex: RuleIndex): readonly Rule[] {
-  const { rules, tools, mends } = ruleIndex;
+  const { rules, mends } = ruleIndex;
   if (!mends) return rules;
-  // A refusal that also asks the model for a call of its own is not mended.
-  const leftToModel = rules.filter(
-    (rule) => rule.mode === "enforce" && (rule.demands.thought !== undefined || isLookedUp(ruleIndex, rule) === false),
-  );
+  const isLeftToModel = leftToModel(ruleIndex);
   return rules.filter((rule) => {
     const { where, earlierTurn } = rule.demands.prerequisite ?? {};
     if (!isLookedUp(ruleIndex, rule) || where || earlierTurn || rule.promptMessage) return true;
-    return rule.tools.list(tools).some((tool) => leftToModel.some((other) => other.tools.has(tool)));
+    return isLeftToModel(rule);
   });
+}
+
+/** Tells whether mending gets a fact for a rule, so that the prompt need not ask for it. Nothing, if it gets none. */
+export function mendedFacts(ruleIndex: RuleIndex): ((rule: Rule, fact: Fact) => boolean) | undefined {
+  if (!ruleIndex.mends || ruleIndex.policy.facts.size === 0) return undefined;
+  const isLeftToModel = leftToModel(ruleIndex);
+  return (rule, { name, definition, lookups, lookupArgs }) => {
+    const tool = lookups?.list(ruleIndex.tools).find((one) => !isGlob(one));
+    if (tool === undefined || !lookups?.hasOutright(tool) || !ruleIndex.mayLookUp(tool)) return false;
+    const mayHideKey = [{ expression: rule.when }, ...rule.mentions].some(
+      (mention) => mention.expression?.isSecret && mayReadFact(mention, name),
+    );
+    if (definition.form === "table" && (!lookupArgs || mayHideKey)) return false;
+    return (ruleIndex.requiredArgs.get(tool) ?? []).every((one) => lookupArgs?.includes(one)) && !isLeftToModel(rule);
+  };
+}
+
+/** A refusal that also asks the model for a call of its own is not mended. */
+function leftToModel(ruleIndex: RuleIndex): (rule: Rule) => boolean {
+  const asking = ruleIndex.rules.filter(
+    (rule) => rule.mode === "enforce" && (rule.demands.thought !== undefined || isLookedUp(ruleIndex, rule) === false),
+  );
+  return (rule) => rule.tools.list(ruleIndex.tools).some((tool) => asking.some((other) => other.tools.has(tool)));
 }
 
 /** Whether toolrail can make the rule's lookup. Nothing, if it has none. */

@@ -1,14 +1,18 @@
 import type { NamedCall } from "../expressions/tool-set.ts";
+import type { Fact } from "../rules/facts/fact.ts";
 import type { Rule } from "../rules/rule.ts";
 import { anyOf, asSentence, listedInFull } from "../rules/words.ts";
 import { explainNames } from "./explain-names.ts";
 import type { Sections } from "./outline.ts";
 import type { FinishSettings } from "./policy.ts";
 
+/** Whether toolrail makes the lookup for a rule's fact. */
+type IsMended = (rule: Rule, fact: Fact) => boolean;
+
 /** The policy in words. It depends on no state, so that a provider's prompt cache stays valid. */
-export function writePrompt(sections: Sections): string {
+export function writePrompt(sections: Sections, isMended?: IsMended): string {
   const { calls, rules, think, priority, finish } = sections;
-  const enforced = rules.filter((rule) => rule.mode === "enforce").map((rule, _, all) => ruleLine(rule, all));
+  const enforced = rules.filter((rule) => rule.mode === "enforce").map((rule, _, all) => ruleLine(rule, all, isMended));
   const thinking = think
     ? [
         `Use ${think.tool} to check the results so far against the rules, and to decide on the next action. Call it alone, then act. The user does not see it.`,
@@ -87,12 +91,11 @@ function duties({ requires, claims, terminal, maxSteps }: FinishSettings): strin
   ].filter((line) => typeof line === "string");
 }
 
-function ruleLine(rule: Rule, all: readonly Rule[]): string {
+function ruleLine(rule: Rule, all: readonly Rule[], isMended: IsMended | undefined): string {
   const message = rule.promptMessage && asSentence(rule.promptMessage);
+  const facts = rule.facts.filter((fact) => !isMended?.(rule, fact));
   const lookups = [
-    ...new Set(
-      rule.facts.flatMap(({ lookups }) => (lookups && rule.prerequisites.includes(lookups) ? anyOf(lookups) : [])),
-    ),
+    ...new Set(facts.flatMap(({ lookups }) => (lookups && rule.prerequisites.includes(lookups) ? anyOf(lookups) : []))),
   ];
   const own = rule.sentence(all);
   const checked =

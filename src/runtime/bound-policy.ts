@@ -1,5 +1,5 @@
 import type { RuleIndex } from "../engine/rule-index.ts";
-import { rulesToTell } from "../engine/rules-to-tell.ts";
+import { mendedFacts, rulesToTell } from "../engine/rules-to-tell.ts";
 import { SetupError } from "../errors.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 import { namesTool, type Policy } from "../policy/policy.ts";
@@ -146,8 +146,14 @@ export class BoundPolicy {
 /** The policy's prompt, without what this host can't enforce or does for the model. */
 function promptOn(ruleIndex: RuleIndex, policy: Policy, skip: readonly string[], options: HostOptions): string {
   const rules = options.cannotMend ? ruleIndex.rules : rulesToTell(ruleIndex);
+  const isMended = options.cannotMend ? undefined : mendedFacts(ruleIndex);
   const think = options.lacks?.includes("thoughts") ? undefined : ruleIndex.policy.think;
   if (skip.length > 0 || think !== ruleIndex.policy.think)
-    return writePrompt({ ...ruleIndex.policy, rules, think, finish: { ...ruleIndex.finish, maxSteps: undefined } });
-  return rules.length === ruleIndex.rules.length ? policy.prompt : writePrompt({ ...ruleIndex.policy, rules });
+    return writePrompt(
+      { ...ruleIndex.policy, rules, think, finish: { ...ruleIndex.finish, maxSteps: undefined } },
+      isMended,
+    );
+  return rules.length === ruleIndex.rules.length && !isMended
+    ? policy.prompt
+    : writePrompt({ ...ruleIndex.policy, rules }, isMended);
 }

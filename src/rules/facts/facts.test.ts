@@ -252,6 +252,20 @@ describe("what the model is told", () => {
     ]);
   });
 
+  it("asks only for the lookups that mending does not make", () => {
+    const askedFor = (allow, readOnly, more) => {
+      const { prompt } = open({}, { readOnly, rules: { r: { tools: "refund", allow, message: "No" }, ...more } });
+      return /results of (.*), so get those first/.exec(prompt)?.[1];
+    };
+    const join = "profile[order[args.id].user].ok";
+    expect([
+      askedFor(join, "get_*"),
+      askedFor(join, "get_order"),
+      askedFor("profile[context.user].ok", "get_*"),
+      askedFor(join, "get_*", { first: { tools: "refund", after: "login" } }),
+    ]).toEqual([undefined, "get_user", "get_user", "get_order and get_user"]);
+  });
+
   it("keeps a message that is no expression as text, in a policy with no names", async () => {
     // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the user's text
     const chat = open({ allow: "false", message: "Stay in ${HOME}" }, { facts: undefined });
