@@ -39,6 +39,21 @@ export interface Finding {
   readonly change: { readonly was: DecisionSummary; readonly now: DecisionSummary } | undefined;
 }
 
+/** An expression that failed on a call's result, such as a fact's `key`. */
+export interface ResultError {
+  /** Counts from 0 in its conversation. */
+  readonly call: number;
+  readonly tool: string;
+  readonly message: string;
+}
+
+/** The first place of an error that is the same for `count` results of a tool. */
+export interface CountedResultError extends ResultError {
+  readonly file: string;
+  readonly conversation: number;
+  count: number;
+}
+
 export interface PlacedRecording {
   readonly file: string;
   readonly index: number;
@@ -50,6 +65,7 @@ export interface AuditedConversation extends PlacedRecording {
   /** Every call in order, numbered from 0. */
   readonly calls: ReadonlyMap<RecordedCall, { readonly number: number; outcome: Outcome }>;
   readonly findings: readonly Finding[];
+  readonly resultErrors: readonly ResultError[];
   /** The parts of the policy that it could not show, each with the reason. */
   readonly skipped: ReadonlyMap<string, string>;
 }

@@ -1,12 +1,13 @@
 import type { ToolSet } from "../expressions/tool-set.ts";
 import type { CompiledPolicy } from "../policy/policy.ts";
-import type { AuditError, AuditedConversation } from "./findings.ts";
+import type { AuditError, AuditedConversation, CountedResultError } from "./findings.ts";
 import { Split } from "./split.ts";
 
 /** Breaking one of these gives another code, such as `finish.capped`. */
 const REPORTED_AS_OTHERS = new Set(["select", "finish.terminal", "finish.maxSteps", "finish.maxRefusals"]);
 const MAX_TOOLS_REMEMBERED = 10_000;
 const MAX_TOOLS_NAMED = 10;
+const MAX_RESULT_ERRORS = 50;
 
 export interface RuleCount {
   violations: number;
@@ -32,6 +33,7 @@ export class Tally {
   /** What was replayed from decision logs, if any was read. */
   log: { decisions: number; refusals: number; changes: number; redacted: boolean } | undefined;
   readonly errors: AuditError[] = [];
+  readonly resultErrors: CountedResultError[] = [];
   readonly notChecked: Map<string, Unchecked> = new Map();
   readonly split: Split | undefined;
   readonly #byRule: Map<string, RuleCount>;
@@ -50,7 +52,7 @@ export class Tally {
     this.#idle = new Map(rules.flatMap(({ id, demands, tools }) => (demands.precedence ? [] : [[id, tools] as const])));
   }
 
-  add({ calls, findings, recording }: AuditedConversation): void {
+  add({ calls, findings, recording, resultErrors, file, index }: AuditedConversation): void {
     this.conversations++;
     this.calls += calls.size;
     if (this.#idle.size > 0) for (const { tool } of calls.keys()) this.#noteTool(tool);
@@ -58,6 +60,12 @@ export class Tally {
       this.log ??= { decisions: 0, refusals: 0, changes: 0, redacted: false };
       this.log.redacted ||= recording.log.redacted;
       for (const event of recording.events) if (event.type === "step") this.log.decisions += event.calls.length || 1;
+    }
+    for (const error of resultErrors) {
+      const known = this.resultErrors.find(({ tool, message }) => tool === error.tool && message === error.message);
+      if (known) known.count++;
+      else if (this.resultErrors.length < MAX_RESULT_ERRORS)
+        this.resultErrors.push({ file, conversation: index, ...error, count: 1 });
     }
     const violated = new Set<string>();
     for (const { broken, happened, change } of findings) {

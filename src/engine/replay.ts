@@ -56,6 +56,7 @@ export interface ReplayedStep {
   readonly decisions: readonly Decision[];
   /** None for a call that did not run. */
   readonly outcomes: readonly (Outcome | undefined)[];
+  readonly reports: readonly CallReport[];
   readonly ended: TurnEnd | undefined;
 }
 
@@ -143,7 +144,13 @@ export class Replay {
       return { tool, refusedBy: ALLOWED.rules, ended };
     });
     const ended = closeStep(ruleIndex, opening, reports, view, this.context, this.date);
-    return { clock: opening.clock, decisions, outcomes: reports.map((report) => report.ended?.outcome), ended };
+    return {
+      clock: opening.clock,
+      decisions,
+      outcomes: reports.map((report) => report.ended?.outcome),
+      reports,
+      ended,
+    };
   }
 
   private judgeAll(

@@ -85,6 +85,8 @@ export class RuleIndex {
   readonly listeners: readonly ((text: string, memory: Memory) => void)[];
   /** Some fact comes from a loader. */
   readonly loads: boolean;
+  /** A fact or a rule takes keys or values from a call that has ended. */
+  readonly readsResults: boolean;
   /** The evidence tables that see every call while this policy is in force. */
   readonly watchIds: readonly string[];
   /** The paths in `context` that CEL reads after a call has ended, and whether any function runs then. */
@@ -128,6 +130,9 @@ export class RuleIndex {
     ];
     this.loads = facts.some(({ needs }) => needs.includes("loaders"));
     const late = this.policy.mentions.flatMap(({ expression, isLate }) => (isLate && expression) || []);
+    this.readsResults =
+      facts.some(({ lookups }) => lookups) ||
+      this.rules.some(({ mentions }) => mentions.some(({ expression, isLate }) => isLate && expression));
     this.lateContextPaths = late
       .flatMap(({ paths }) => paths)
       .flatMap(([root, ...path]) => (root === "context" ? [path] : []));

@@ -75,7 +75,7 @@ export class Auditor {
     const { events, log } = recording;
     const checked = this.#checkedFor(recording);
     const replay = new Replay(checked.ruleIndex, { context: checked.context, shared: this.#shared });
-    const found = new ReplayFindings();
+    const found = new ReplayFindings(checked.ruleIndex);
     yield* log ? playLog(log, replay, checked, found) : playEvents(events, replay, checked, found);
     const audited = {
       file,
@@ -84,6 +84,7 @@ export class Auditor {
       recording,
       calls: found.calls,
       findings: found.findings,
+      resultErrors: found.resultErrors,
       skipped: checked.skipped,
     };
     this.#sawAnswer ||= events.some((event) => event.type === "step" && event.calls.length === 0);

@@ -99,8 +99,9 @@ function noteDecisions(step: StepEvent, clock: number, decisions: readonly Decis
   }
 }
 
-function noteOutcomes({ calls }: StepEvent, { outcomes }: ReplayedStep, found: ReplayFindings): void {
-  for (let position = 0; position < calls.length; position++) found.setOutcome(calls[position], outcomes[position]);
+function noteOutcomes({ calls }: StepEvent, { reports }: ReplayedStep, found: ReplayFindings): void {
+  for (let position = 0; position < calls.length; position++)
+    found.setEnding(calls[position], reports[position]?.ended);
 }
 
 function playAnswer(step: StepEvent, replay: Replay, now: number, found: ReplayFindings): void {

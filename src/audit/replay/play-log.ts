@@ -31,7 +31,7 @@ export function* playLog(
     } else if (entry.type === "select") replay.select(entry.picked);
     else if (entry.type === "close") steps.get(entry.step)?.close();
     else if (entry.type === "result") {
-      found.setOutcome(entry.call, steps.get(entry.step)?.finish(entry.call, entry.line)?.outcome);
+      found.setEnding(entry.call, steps.get(entry.step)?.finish(entry.call, entry.line));
     } else if (entry.type === "answer") findings.set(entry.step, playAnswer(entry, replay, checked, found));
     else {
       let step = steps.get(entry.step);

@@ -1,9 +1,12 @@
 import type { Reason } from "../../engine/decision.ts";
+import { faultsOf } from "../../engine/effects.ts";
 import type { Ending } from "../../engine/ending.ts";
 import { asOutput } from "../../engine/read-output.ts";
+import type { RuleIndex } from "../../engine/rule-index.ts";
+import type { EndedCall } from "../../rules/call.ts";
 import type { FinishedCall } from "../../rules/prior.ts";
 import type { RecordedCall, RecordedResult } from "../../traces/recorded-events.ts";
-import type { BrokenRule, Finding, Outcome } from "../findings.ts";
+import type { BrokenRule, Finding, Outcome, ResultError } from "../findings.ts";
 
 /** What the replay of one conversation finds. */
 export class ReplayFindings {
@@ -11,14 +14,24 @@ export class ReplayFindings {
   readonly findings: Finding[] = [];
   /** The calls of each step by their serial numbers, under the engine's clock at that step. */
   readonly steps: (readonly RecordedCall[] | undefined)[] = [];
+  readonly resultErrors: ResultError[] = [];
+  readonly #ruleIndex: RuleIndex;
+
+  constructor(ruleIndex: RuleIndex) {
+    this.#ruleIndex = ruleIndex;
+  }
 
   number(calls: readonly RecordedCall[]): void {
     for (const call of calls) this.calls.set(call, { number: this.calls.size, outcome: "unknown" });
   }
 
-  setOutcome(call: RecordedCall | undefined, outcome: string | undefined): void {
+  setEnding(call: RecordedCall | undefined, ended: EndedCall | undefined): void {
     const known = call && this.calls.get(call);
-    if (known && (outcome === "succeeded" || outcome === "failed")) known.outcome = outcome;
+    if (!known || (ended?.outcome !== "succeeded" && ended?.outcome !== "failed")) return;
+    known.outcome = ended.outcome;
+    if (!this.#ruleIndex.readsResults) return;
+    for (const message of faultsOf(this.#ruleIndex, ended))
+      this.resultErrors.push({ call: known.number, tool: ended.call.tool, message });
   }
 
   brokenRules(reasons: readonly Reason[]): BrokenRule[] {

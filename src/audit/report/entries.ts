@@ -1,5 +1,12 @@
 import type { FactRead } from "../../rules/call.ts";
-import type { AuditError, AuditedConversation, BrokenRule, DecisionSummary, Outcome } from "../findings.ts";
+import type {
+  AuditError,
+  AuditedConversation,
+  BrokenRule,
+  CountedResultError,
+  DecisionSummary,
+  Outcome,
+} from "../findings.ts";
 import type { SplitGroup } from "../split.ts";
 import type { RuleCount, Tally } from "../tally.ts";
 
@@ -57,6 +64,8 @@ export interface AuditReport {
   readonly notChecked: readonly string[];
   /** Input that was not audited. Unless this is empty, the counts cover only the rest. */
   readonly errors: readonly AuditError[];
+  /** Errors in what the policy takes from results, such as a fact's `key` or `value`. Present if there are any. */
+  readonly resultErrors?: readonly Readonly<CountedResultError>[];
   /** Why finding no violation proves nothing: there was no call, or none that a rule covers. */
   readonly inconclusive?: string;
   readonly violations: readonly Violation[];
@@ -85,6 +94,7 @@ export function totalsOf(tally: Tally): Omit<AuditReport, keyof Entries> {
     }),
     notChecked: [...notChecked.keys()],
     errors,
+    ...(tally.resultErrors.length > 0 && { resultErrors: tally.resultErrors }),
     ...(inconclusive && { inconclusive }),
   };
 }

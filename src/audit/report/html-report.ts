@@ -7,7 +7,16 @@ import { PAGE_STYLE } from "./page-style.ts";
 import type { Report } from "./report.ts";
 import { splitTable } from "./split-table.ts";
 import { timeline } from "./timeline.ts";
-import { count, describeError, headline, IDLE, logSummary, whyNotChecked } from "./wording.ts";
+import {
+  count,
+  describeError,
+  describeResultError,
+  headline,
+  IDLE,
+  logSummary,
+  RESULT_ERRORS,
+  whyNotChecked,
+} from "./wording.ts";
 
 const MAX_ERRORS_SHOWN = 50;
 
@@ -91,7 +100,8 @@ function split(tally: Tally): Markup | false {
 function caveats(tally: Tally): Markup {
   const unchecked = [...tally.notChecked].map(([id, why]) => html`<li><b>${id}</b>: ${whyNotChecked(why, tally)}</li>`);
   const errors = tally.errors.slice(0, MAX_ERRORS_SHOWN).map((error) => html`<li>${describeError(error)}</li>`);
+  const unread = tally.resultErrors.map((error) => html`<li>${describeResultError(error)}</li>`);
   const more = tally.errors.length - errors.length;
   return html`${unchecked.length > 0 && html`<h4>Not checked</h4><ul id="not-checked">${unchecked}</ul>`}
-${errors.length > 0 && html`<h4>Not read</h4><ul id="errors">${errors}${more > 0 && html`<li>and ${more} more</li>`}</ul>`}`;
+${unread.length > 0 && html`<h4>${RESULT_ERRORS}</h4><ul>${unread}</ul>`}${errors.length > 0 && html`<h4>Not read</h4><ul id="errors">${errors}${more > 0 && html`<li>and ${more} more</li>`}</ul>`}`;
 }

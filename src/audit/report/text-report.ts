@@ -9,9 +9,11 @@ import {
   describeChange,
   describeFact,
   describePlace,
+  describeResultError,
   headline,
   IDLE,
   logSummary,
+  RESULT_ERRORS,
   shorten,
   whyNotChecked,
 } from "./wording.ts";
@@ -51,6 +53,8 @@ export class TextReport implements Report {
       ...countsByRule(tally),
       ...(split.length > 0 ? ["", "Conversations that break each rule", ...split] : []),
       ...notChecked(tally),
+      ...(tally.resultErrors.length > 0 ? ["", RESULT_ERRORS] : []),
+      ...tally.resultErrors.map((error) => `  ${describeResultError(error)}`),
     ];
     const isLast = this.#summaryLast && this.#details.size > 0;
     if (!isLast) yield textOf(summary);

@@ -1,10 +1,11 @@
 import { outputText } from "../../json.ts";
 import type { FactRead } from "../../rules/call.ts";
 import type { RecordedCall } from "../../traces/recorded-events.ts";
-import type { AuditError, DecisionSummary, PlacedRecording } from "../findings.ts";
+import type { AuditError, CountedResultError, DecisionSummary, PlacedRecording } from "../findings.ts";
 import type { Tally, Unchecked } from "../tally.ts";
 
 export const IDLE = "its tools were never called";
+export const RESULT_ERRORS = "Results that the policy could not read";
 
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -47,6 +48,11 @@ export function whyNotChecked({ reason, conversations }: Unchecked, tally: Tally
 
 export function describeError({ file, line, message }: AuditError): string {
   return `${file}${line === null ? "" : `:${line}`}: ${message}`;
+}
+
+export function describeResultError(error: CountedResultError): string {
+  const results = `${count(error.count, "result")} of ${shorten(error.tool, 80)}`;
+  return `${shorten(error.message, 1000)} (${results}, first in ${error.file}, conversation ${error.conversation}, call ${error.call})`;
 }
 
 export function describePlace({ file, line }: PlacedRecording): string {
