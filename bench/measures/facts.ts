@@ -2,7 +2,7 @@ import { importEngine } from "../harness/built.ts";
 import { type Contender, race } from "../harness/race.ts";
 import { formatNumber, formatTime, type Row } from "../harness/table.ts";
 
-const TOOLS = ["get_order", "get_user", "get_plan", "refund"];
+const TOOLS = ["get_order", "get_user", "get_plan", "refund", "cancel"];
 const DECISIONS = 1000;
 const MANY = 2000;
 
@@ -16,6 +16,12 @@ facts:
   plan: { from: get_plan, key: id }
 rules:
   covered: { tools: refund, allow: "args.amount <= plan[profile[order[args.id].user].plan].most" }`;
+const BESIDE = `${WHERE}
+  own: { tools: cancel, allow: "order[args.id].user == me" }
+facts:
+  order: { from: get_order, key: id }
+let:
+  me: context.user`;
 
 /** The engine alone, after so many lookups of each kind: one step with one refund, for each of the latest ten in turn. */
 async function decisions(policy: string, entries: number): Promise<Contender> {
@@ -41,19 +47,26 @@ async function decisions(policy: string, entries: number): Promise<Contender> {
 
 export const contenders = {
   where: () => decisions(WHERE, 10),
+  beside: () => decisions(BESIDE, 10),
   join: () => decisions(JOIN, 10),
   joinOfMany: () => decisions(JOIN, MANY),
 };
 
 export async function measure(): Promise<Row[]> {
-  const { where, join, joinOfMany } = await race(import.meta.url, contenders);
+  const { where, beside, join, joinOfMany } = await race(import.meta.url, contenders);
   const [cost, growth] = [join.median / where.median, joinOfMany.median / join.median];
   return [
     { measure: "Decide and record a call under `after` with `where`: the engine alone", figure: formatTime(where) },
     {
+      measure: "The same where only another tool's rule reads facts",
+      figure: formatTime(beside),
+      ratio: `${formatNumber(beside.median / where.median)}× with none`,
+      target: { text: "at most 1.2×", met: beside.median / where.median <= 1.2 },
+    },
+    {
       measure: "The same under a join of three facts",
       figure: formatTime(join),
-      ratio: `${formatNumber(cost)}× that`,
+      ratio: `${formatNumber(cost)}× \`after\``,
       target: { text: "at most 2×", met: cost <= 2 },
     },
     {
