@@ -98,7 +98,12 @@ export function writeRecord(transaction: Transaction, record: StepRecord): StepR
   const { memory, runner } = transaction;
   const { id, opening, turn, overlap, entries, serials } = record;
   const isListed = (entry: Entry): boolean => isUnsettled(record, entry) && isWorthTracking(transaction, entry.run);
-  if (overlap) setRunning(memory, opening.clock, entries.some(isOut));
+  if (overlap)
+    setRunning(
+      memory,
+      opening.clock,
+      entries.some((entry) => isOut(entry) || isOutEarly(transaction, entry)),
+    );
   if (entries.length <= MAX_CALLS_IN_A_RECORD || !runner.backend.hasStore) {
     const unsettled = entries.some(isListed);
     const written = unsettled === record.unsettled ? record : copyOf(record, entries, serials, unsettled);
@@ -150,6 +155,11 @@ export function isUnsettled(
 /** Whether a call may be having an effect that its prohibitions have not yet heard of. */
 function isOut({ status, run }: Entry): boolean {
   return status !== "admitted" && run !== undefined && !run.settled && run.receipts.length > 0;
+}
+
+function isOutEarly({ ruleIndex }: Transaction, { status, run }: Entry): boolean {
+  if (status !== "admitted" || !run) return false;
+  return run.receipts.some(([id]) => ruleIndex.prohibitions.get(id)?.isOutFromAdmission);
 }
 
 // The copies below name each field: on this path, spreading took a third of a call's time.

@@ -24,6 +24,8 @@ export interface Prohibition<Receipt = unknown> {
   readonly coveredBy?: { readonly when: Expression | undefined };
   /** What it takes at admission is a share of a limit. */
   readonly isQuota?: true;
+  /** Later steps must count its call as out before that has begun, since it is not judged again then. */
+  readonly isOutFromAdmission?: true;
   /** Returns JSON for `settle`, or nothing if there is nothing to take back. */
   admit(call: Call, view: MemoryView): Receipt | undefined;
   /** May be called again after an unknown outcome, once that is known. */

@@ -73,16 +73,21 @@ describe("calls that could spend the same value", () => {
     expect(balances.a).toBe(40);
   });
 
-  it("do not overlap from two steps", async () => {
+  it("do not overlap from two steps, whether or not the first has begun", async () => {
     const { chat, spend } = bank(covered);
-    await chat.step([{ tool: "pay", args: { id: "a", amount: 60 } }], { overlap: true });
-    expect(statuses(await spend(["a", "b"], 60, { overlap: true }))).toEqual(["refused", "succeeded"]);
+    const step = await chat.step([{ tool: "pay", args: { id: "a", amount: 60 } }], { overlap: true });
+    expect(statuses(await spend(["a", "b"], 60))).toEqual(["refused", "succeeded"]);
+    await step.begin(0);
+    expect(statuses(await spend(["a"], 60))).toEqual(["refused"]);
+    await step.finish(0, { output: "No", failed: true });
+    await step.end();
+    expect(statuses(await spend(["a"], 60))).toEqual(["succeeded"]);
   });
 
   it("are not judged on what a slow loader read before the other ran", async () => {
     const answers = [];
     const { spend } = bank(covered, {}, { facts: { balance: () => new Promise((answer) => answers.push(answer)) } });
-    const [slow, quick] = [spend(["a"], 60, { overlap: true }), spend(["a"], 60, { overlap: true })];
+    const [slow, quick] = [spend(["a"], 60), spend(["a"], 60)];
     await vi.waitUntil(() => answers.length === 2);
     answers[1](100);
     expect(statuses(await quick)).toEqual(["succeeded"]);

@@ -33,6 +33,7 @@ export class EntriesInUse {
       id: `in-use.${this.name}.${id}`,
       tools,
       coveredBy: { when: undefined },
+      isOutFromAdmission: true,
       admit: (call, view) => {
         const keys = [...(view.loaded?.spent.get(this.name) ?? [])];
         if (keys.length === 0) return undefined;
