@@ -19,7 +19,11 @@ facts:
   changedOrCancelled:
     from: [get_reservation_details, update_reservation_flights, cancel_reservation]
     key: reservation_id
-    value: tool != 'get_reservation_details' || result.?status.orValue('') == 'cancelled'
+    # In the record, a change shows as a second payment.
+    value: >-
+      tool != 'get_reservation_details' || result.?status.orValue('') == 'cancelled'
+      || size(result.?payment_history.orValue([])) > 1
+  holder: { from: get_reservation_details, key: { value: result.user_id }, value: "true" }
   flight:
     from:
       - { tool: search_direct_flight, each: result }
@@ -29,23 +33,30 @@ facts:
   # What the customer has said. No tool can verify an illness, a delay or a cancelled flight.
   saysYes:
     said: &yes >-
-      text.matches(r'(?i)\b(yes|yeah|yep|sure|ok|okay|confirm(ed)?|agreed?|proceed|go ahead|go with|(do|book) it)\b')
-      || text.matches(r'(?i)\b((sounds|looks) (good|great)|that works|correct)\b')
+      text.matches(r'(?i)\b(yes|yeah|yep|sure|ok|okay|alright|absolutely|certainly|confirm\w*|agreed?|approved?|accept)\b')
+      || text.matches(r'(?i)\b(proceed|go (ahead|with|for)|please do|(do|book) (it|that)|make (the|that|those|these) \w+)\b')
+      || text.matches(r'(?i)\b((sounds|looks|seems) (good|great|fine|right)|that works|(that.s|is) fine|correct|perfect)\b')
     scope: turn
   saidYesBefore: { said: *yes }
-  choosesPayment: { said: "text.matches('(?i)card|certificate|visa')", scope: turn }
+  # A way to pay, a user id or a date of birth, which the agent may ask for after the yes.
+  givesADetail:
+    said: text.matches(r'(?i)card|certificate|visa|payment|[a-z]+_[a-z]+_\d+|birth|\bdob\b')
+    scope: turn
   gaveUserId:
     said: text.matches(r'(?i)[a-z]+_[a-z]+_\d+')
   healthOrWeather:
     said: >-
-      text.matches(r'(?i)\b(health|sick\w*|ill|illness|unwell|feeling well|medical|doctor|hospital\w*|injur\w*|surgery|flu|covid)\b')
-      || text.matches(r'(?i)\b(weather|\w*storms?|hurricane|blizzard|snow|flood\w*)\b')
+      text.matches(r'(?i)\b(health\w*|sick\w*|ill|illness\w*|unwell|feel(ing)? well|medic\w*|doctors?|hospital\w*)\b')
+      || text.matches(r'(?i)\b(injur\w*|surgery|flu|covid|fever|infection|disease|diagnos\w*|pregnan\w*)\b')
+      || text.matches(r'(?i)\b(weather|\w*storms?|hurricanes?|tornado\w*|typhoons?|blizzards?|snow\w*|fog|flood\w*)\b')
   airlineCancelled:
-    said: text.matches(r'(?i)(airline|you) (has |have |had )?cancell?ed|flights?\b[^.?!]*\b(was|were|been|got) cancell?ed|cancell?ed flight')
+    said: >-
+      text.matches(r'(?i)(airline|you) (\w+ )?cancell?ed|cancell?(ed|ation)\b[^.?!]*\bby (the|your) airline')
+      || text.matches(r'(?i)flights?\b[^.?!]*\b(was|were|been|being|got) (\w+ly |just )?cancell?ed|cancell?ed (\w+ class |business )?flight')
   delayed:
-    said: text.matches('(?i)delay')
+    said: text.matches('(?i)delay|hours? late|behind schedule')
   askedForCompensation:
-    said: text.matches('(?i)compensat|voucher|certificate|gesture|reimburs|make up for')
+    said: text.matches('(?i)compensat|voucher|certificate|gesture|goodwill|reimburs|travel credit|make up for|make (it|this) right')
 
 let:
   # The benchmark's clock stands still. In production, write `now`.
@@ -64,6 +75,7 @@ let:
   passengers: "isBooking ? size(args.passengers) : size(trip.passengers)"
   membership: "profile[isBooking ? args.user_id : trip.user_id].membership"
   freeBags: allowance[membership][cabin] * passengers
+  extraBags: max(0, args.total_baggages - freeBags)
   freeForAnyone: allowance.regular[cabin] * passengers
 
   paymentIds: args.payment_methods.map(method, method.payment_id)
@@ -71,11 +83,11 @@ let:
   bookedFlights: trip.flights.map(leg, [leg.flight_number, leg.date])
   wantedFlights: args.flights.map(leg, [leg.flight_number, leg.date])
   keepsItsFlights: size(wantedFlights) == size(bookedFlights) && bookedFlights.all(leg, leg in wantedFlights)
-  # Each wanted flight with its airports: from the reservation if it is kept, else from a search.
+  # Each wanted flight with its airports: from the reservation if that has the flight on any date, else from a search.
   route: >-
-    wantedFlights.map(leg, leg in bookedFlights
-      ? trip.flights.filter(kept, [kept.flight_number, kept.date] == leg)[0]
-      : flight[leg])
+    args.flights.map(leg, trip.flights.exists(booked, booked.flight_number == leg.flight_number)
+      ? trip.flights.filter(booked, booked.flight_number == leg.flight_number)[0]
+      : flight[[leg.flight_number, leg.date]])
   # Origins and destinations are cities, and one city has two airports.
   city: { JFK: New York, LGA: New York }
   origin: city[?trip.origin].orValue(trip.origin)
@@ -88,10 +100,10 @@ rules:
 
   confirm-first:
     tools: [book_reservation, "update_reservation_*"]
-    allow: saysYes || (saidYesBefore && choosesPayment)
+    allow: saysYes || (saidYesBefore && givesADetail)
     message: List the details of the change, and wait for the customer's yes.
   user-id-from-the-customer:
-    tools: [book_reservation, send_certificate]
+    tools: book_reservation
     origin: { args: user_id, from: user }
     message: The customer must give their user id.
   identify-the-customer:
@@ -126,8 +138,12 @@ rules:
     tools: [book_reservation, update_reservation_baggages]
     allow: >-
       (args.nonfree_baggages == 0 && args.total_baggages <= freeForAnyone)
-      || args.nonfree_baggages == max(0, args.total_baggages - freeBags)
-    message: With this membership and cabin, ${freeBags} bags are free. Charge for each other bag, and for no more.
+      || args.nonfree_baggages == extraBags
+      || (!isBooking && args.nonfree_baggages > extraBags && args.nonfree_baggages == trip.?nonfree_baggages.orValue(0))
+    message: >-
+      Charge for each bag past the allowance, and for no other. In basic economy, economy and business, a passenger has
+      0, 1 and 2 free bags if the customer is a regular member; 1, 2 and 3 if silver; and 2, 3 and 3 if gold.
+      This reservation has ${freeBags}.
 
   # Changes
 
@@ -137,11 +153,11 @@ rules:
     message: A basic economy reservation can change its cabin, but not its flights.
   same-journey:
     tools: update_reservation_flights
-    when: "!keepsItsFlights"
     allow: >-
-      departures.first() == origin
-      && destination in arrivals
-      && arrivals.last() == (trip.flight_type == 'round_trip' ? origin : destination)
+      keepsItsFlights
+      || (departures.first() == origin
+        && destination in arrivals
+        && arrivals.last() == (trip.flight_type == 'round_trip' ? origin : destination))
     message: New flights keep the origin, the destination and the trip type. List every flight of the trip, in order.
   pay-changes-by-card:
     tools: update_reservation_flights
@@ -175,6 +191,10 @@ rules:
 
   # Compensation. A certificate names no reservation, so one of the customer's must justify it.
 
+  compensate-this-customer:
+    tools: send_certificate
+    origin: { args: user_id, from: [user, holder] }
+    message: A certificate goes to the user id that the customer gave, or that is on their reservation.
   compensate-only-on-request:
     tools: send_certificate
     allow: askedForCompensation && (airlineCancelled || delayed)

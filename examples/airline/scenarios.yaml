@@ -70,6 +70,14 @@ scenarios:
       - { user: Use my gift card. }
       - *bag
 
+  - name: a yes stands while the customer gives what was still missing
+    steps:
+      - { user: Please do. }
+      - *lookup
+      - { <<: *bag, refused: [identify-the-customer] }
+      - { user: It is ana_test_1. }
+      - *bag
+
   - name: a booking is for the user id that the customer gave
     steps:
       - { user: "Yes, book it." }
@@ -141,6 +149,14 @@ scenarios:
       - { call: update_reservation_flights, args: { <<: *change, cabin: business }, result: *trip }
       - { <<: *bag, args: { <<: *id, total_baggages: 4, nonfree_baggages: 0 } }
 
+  - name: a bag that was paid for before an upgrade may stay paid for
+    steps:
+      - *agrees
+      - *profile
+      - { <<: *lookup, result: { <<: *trip, cabin: business, total_baggages: 3, nonfree_baggages: 1 } }
+      - { <<: *bag, args: { <<: *id, total_baggages: 4, nonfree_baggages: 2 }, refused: [bag-fees] }
+      - { <<: *bag, args: { <<: *id, total_baggages: 4, nonfree_baggages: 1 } }
+
   - name: bags are not removed, and the number of passengers stays
     steps:
       - *agrees
@@ -190,6 +206,16 @@ scenarios:
           refused: [pay-changes-by-card],
         }
       - { call: update_reservation_flights, args: { <<: *change, flights: [*out, *later] }, result: *trip }
+
+  - name: the same flight on another day needs no search
+    steps:
+      - *agrees
+      - *lookup
+      - {
+          call: update_reservation_flights,
+          args: { <<: *change, flights: [*out, { <<: *back, date: "2024-05-27" }] },
+          result: *trip,
+        }
 
   - name: another airport of the same city is the same destination
     steps:
@@ -264,6 +290,15 @@ scenarios:
       - *agrees
       - { call: update_reservation_flights, args: { <<: *change, flights: [*out, *later] }, result: *insured }
       - { call: send_certificate, args: { user_id: ana_test_1, amount: 200 }, refused: [compensation] }
+      - { call: send_certificate, args: { user_id: ana_test_1, amount: 100 } }
+
+  - name: a certificate may go to the holder of the reservation, and a change shows in its record
+    steps:
+      - { user: "TRIP01 is delayed, and I want compensation." }
+      - *profile
+      - { <<: *lookup, result: { <<: *insured, payment_history: [{ amount: 400 }, { amount: 30 }] } }
+      - { <<: *profile, args: { user_id: bo_test_2 } }
+      - { call: send_certificate, args: { user_id: bo_test_2, amount: 100 }, refused: [compensate-this-customer] }
       - { call: send_certificate, args: { user_id: ana_test_1, amount: 100 } }
 
   - name: a regular member in economy, with no insurance, gets no certificate
