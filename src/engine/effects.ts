@@ -1,5 +1,5 @@
 import type { Call, EndedCall, MemoryView } from "../rules/call.ts";
-import { withFacts } from "../rules/facts/fact-reader.ts";
+import { callWithFacts } from "../rules/facts/fact-reader.ts";
 import type { RuleIndex } from "./rule-index.ts";
 import { readTurn, writeTurn } from "./turn.ts";
 
@@ -9,8 +9,10 @@ export type Receipts = readonly (readonly [id: string, receipt: unknown])[];
 /** Counts a call against all that follow it. */
 export function admit(ruleIndex: RuleIndex, judged: Call, view: MemoryView): Receipts {
   const toolRules = ruleIndex.forTool(judged.tool);
-  const writing = toolRules.mayChangeLoaded ? judged : undefined;
-  const call = toolRules.prohibitions.length > 0 ? withFacts(judged, ruleIndex.policy.facts, view, writing) : judged;
+  const call =
+    toolRules.prohibitions.length > 0
+      ? callWithFacts(judged, ruleIndex.policy.facts, view, toolRules.mayChangeLoaded)
+      : judged;
   const receipts: [string, unknown][] = [];
   for (const prohibition of toolRules.prohibitions) {
     if (prohibition.tools.covers(call) === false || prohibition.coveredBy?.when?.test(call) === false) continue;

@@ -2,7 +2,7 @@ import { Fault } from "../expressions/expression.ts";
 import { isTooDeep } from "../nesting.ts";
 import { REJECTED, wasRejected } from "../rules/approve.ts";
 import type { Call, MemoryView, Objection } from "../rules/call.ts";
-import { withFacts } from "../rules/facts/fact-reader.ts";
+import { callWithFacts } from "../rules/facts/fact-reader.ts";
 import type { Rule } from "../rules/rule.ts";
 import { asPossibleMatch, uncheckable } from "../rules/words.ts";
 import {
@@ -39,7 +39,7 @@ export function judge(
   view: MemoryView,
 ): Decision {
   const toolRules = ruleIndex.forTool(proposed.tool);
-  const call = withFacts(proposed, ruleIndex.policy.facts, view, toolRules.mayChangeLoaded ? proposed : undefined);
+  const call = callWithFacts(proposed, ruleIndex.policy.facts, view, toolRules.mayChangeLoaded);
   view.loaded?.startCall();
   // In a trial too: such arguments have been cut, so they are not the ones that the model wrote.
   if (isTooDeep(call.args)) return decide(call.tool, [TOO_DEEP], false);

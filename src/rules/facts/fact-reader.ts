@@ -88,12 +88,24 @@ export class FactReader implements FactSource {
   }
 }
 
-/** A call, or what a plan or an answer knows, with the facts that its expressions may read. `writing` may change loaded ones. */
+/** What a plan or an answer knows, with the facts that its expressions may read. */
 export function withFacts<Seen extends { readonly now: Date }>(
   seen: Seen,
   facts: Facts,
   view: MemoryView,
-  writing?: Call,
 ): Omit<Seen, "facts"> & { readonly facts?: FactReader } {
-  return facts.size === 0 ? seen : { ...seen, facts: new FactReader(facts, view, seen.now, writing) };
+  return facts.size === 0 ? seen : { ...seen, facts: new FactReader(facts, view, seen.now) };
+}
+
+/** The same for a call. It names each field, since a spread took a third of a decision's time. */
+export function callWithFacts(
+  call: Omit<Call, "facts">,
+  facts: Facts,
+  view: MemoryView,
+  mayChangeLoaded: boolean,
+): Omit<Call, "facts"> & { readonly facts?: FactReader } {
+  if (facts.size === 0) return call;
+  const { tool, args, context, now, annotations, takes, step, serial } = call;
+  const reader = new FactReader(facts, view, now, mayChangeLoaded ? call : undefined);
+  return { tool, args, context, now, annotations, takes, step, serial, facts: reader };
 }
