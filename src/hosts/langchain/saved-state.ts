@@ -3,7 +3,7 @@ import { z } from "zod";
 import { StateError } from "../../errors.ts";
 import type { Annotations } from "../../expressions/expression.ts";
 import { isRecord, parseJsonOrText } from "../../json.ts";
-import { type ConversationState, mergeState } from "../../state/state.ts";
+import { type Cell, type Cells, type ConversationState, mergeState } from "../../state/state.ts";
 
 const FORMAT = 1;
 const RECENT = 16;
@@ -45,9 +45,32 @@ function remember(text: string, saved: Saved): void {
 
 /** The state is kept as text, because checkpointers revive any object with an `lc` key, and a model can write one. */
 export function writeSaved(saved: Saved): string {
-  const text = JSON.stringify({ format: FORMAT, ...saved });
+  const { conversation, note } = saved;
+  let text = `{"format":${FORMAT}`;
+  if (conversation) {
+    const { cells, turnCells, ...head } = conversation;
+    text += `,"conversation":${JSON.stringify(head).slice(0, -1)},"cells":${cellsText(cells)},"turnCells":${cellsText(turnCells)}}`;
+  }
+  text += note ? `,"note":${JSON.stringify(note)}}` : "}";
   remember(text, saved);
   return text;
+}
+
+/** Each node's write is merged into the whole state, of which it changes a few cells. */
+const cellTexts = new WeakMap<Cell, { readonly name: string; readonly text: string }>();
+
+function cellsText(cells: Cells): string {
+  let text = "";
+  for (const name in cells) {
+    const cell = cells[name] as Cell;
+    let known = cellTexts.get(cell);
+    if (known?.name !== name) {
+      known = { name, text: `${JSON.stringify(name)}:${JSON.stringify(cell)}` };
+      cellTexts.set(cell, known);
+    }
+    text += text === "" ? known.text : `,${known.text}`;
+  }
+  return `{${text}}`;
 }
 
 export function readSaved(text: string | undefined): Saved {
