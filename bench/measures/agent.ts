@@ -7,7 +7,7 @@ export { contenders };
 
 export async function measure(): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const setting of SETTINGS.filter(({ workload }) => workload === "shop")) {
+  for (const setting of SETTINGS.filter(({ workload, isSaved }) => workload === "shop" || !isSaved)) {
     const names = (["bare", "hooks", "limiter", "toolrail"] as const).map((kind) => nameOf(kind, setting));
     const picked = mapNames(names, (name) => contenders[name]);
     const times = await race(import.meta.url, picked, { warmUpMs: 10_000, roundMs: 300, rounds: 15 });
