@@ -159,3 +159,12 @@ describe.each(Object.entries(WORKERS))("a subagent with %s", (_, makeWorker) => 
     expect([ran, readOutcome(result).status]).toEqual([["look b", "pay b"], "final"]);
   });
 });
+
+it("keeps a subagent's middleware in force under a supervisor that has its policy on trial", async () => {
+  const [{ tools, ran }, policy] = [shop(), policyOf(only(["b"]))];
+  const worker = WORKERS.toolrailMiddleware(policy, new ScriptedModel([...WORK, "Done."]), tools);
+  const delegate = tool(() => worker.invoke(say()).then(() => "ok"), { name: "delegate", schema: z.object({}) });
+  const model = new ScriptedModel([...LEAD, "Done."]);
+  await WORKERS.toolrailMiddleware(policy, model, [delegate, ...tools], { mode: "warn" }).invoke(say());
+  expect(ran).toEqual(["pay a", "pay b"]);
+});

@@ -1,7 +1,7 @@
 import { isSamePolicy, type Policy } from "../policy/policy.ts";
 import { memoryStore } from "../state/memory-store.ts";
 import { CONVERSATION_SPACE, type Store } from "../state/store.ts";
-import { dependentStores, type EnclosingCall, enclosingCall, innermostCall } from "./enclosing-call.ts";
+import { type CallHome, dependentStores, type EnclosingCall, enclosingCall, innermostCall } from "./enclosing-call.ts";
 
 // A subagent with a gate of its own judges a call, and then its caller does. Where both have one policy and one store,
 // the call would count twice, so the subagent leaves what they have in common to the caller.
@@ -9,15 +9,22 @@ import { dependentStores, type EnclosingCall, enclosingCall, innermostCall } fro
 const scratchStores = new WeakMap<EnclosingCall, Store>();
 const unsharedStores = new WeakMap<Store, Store>();
 
+/** Whether a caller keeps this policy's limits and bans, so that a subagent need not. */
+export function enforces({ boundPolicy }: CallHome, policy: Policy): boolean {
+  return !boundPolicy.isTrial && isSamePolicy(boundPolicy.policy, policy);
+}
+
+/** Whether a subagent needs no gate of its own under this caller. A caller in `warn` mode would refuse nothing for it. */
+export function standsInFor({ boundPolicy }: CallHome, policy: Policy, mode: string | undefined): boolean {
+  return boundPolicy.policy === policy && (!boundPolicy.isTrial || mode === "warn");
+}
+
 /** The store for a conversation that is opened here. Outside a gated call it is `store`. */
 export function storeForSubagent(policy: Policy, store: Store, id: string | undefined): Store {
   const hasCaller = (callerId?: string): boolean =>
     enclosingCall(
-      ({ store: own, boundPolicy, conversation }) =>
-        own === store &&
-        !boundPolicy.isTrial &&
-        isSamePolicy(boundPolicy.policy, policy) &&
-        (callerId === undefined || callerId === conversation.id),
+      (home) =>
+        home.store === store && enforces(home, policy) && (callerId === undefined || callerId === home.conversation.id),
     ) !== undefined;
   if (!hasCaller()) return store;
   return id !== undefined && hasCaller(id) ? scratchStore() : withoutSharedLimits(store);

@@ -41,7 +41,7 @@ export function toolrailMiddleware(
 
     async wrapModelCall(request, handler) {
       const { state, runtime, model, tools, toolChoice, modelSettings, responseFormat } = request;
-      const caller = callerOf(policy, runtime);
+      const caller = callerOf(policy, options.mode, runtime);
       if (caller) {
         const rules = caller.boundPolicy.promptFor(
           (tools as object[]).filter(isToolDefinition).map(({ name }) => name),
@@ -80,7 +80,7 @@ export function toolrailMiddleware(
     async wrapToolCall(request, handler) {
       const { state, runtime, toolCall: call } = request;
       const tool = isTool(request.tool) ? request.tool : undefined;
-      if (callerOf(policy, runtime))
+      if (callerOf(policy, options.mode, runtime))
         return runForCaller(call, tool, (gated) => handler({ ...request, tool: gated as typeof request.tool }));
       const { result, saved, summary, feedback, thrown } = await toolStep(
         agent,

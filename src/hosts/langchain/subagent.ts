@@ -1,7 +1,8 @@
 import type { ToolCall } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import type { Policy } from "../../policy/policy.ts";
-import { type CallHome, enclosingCallOf } from "../../runtime/enclosing-call.ts";
+import { type CallHome, enclosingCall } from "../../runtime/enclosing-call.ts";
+import { standsInFor } from "../../runtime/subagent-store.ts";
 import { type RunConfig, threadOf } from "./place.ts";
 import { brandToolError, throwingCopies } from "./tool-error.ts";
 import { errorText } from "./tool-result.ts";
@@ -9,8 +10,8 @@ import { type Tool, withInvoke } from "./tools.ts";
 import { invokeInside } from "./watch-tools.ts";
 
 /** The conversation of the call that this agent runs inside, under the same policy. A thread of its own sets it apart. */
-export function callerOf(policy: Policy, config: RunConfig): CallHome | undefined {
-  const home = enclosingCallOf(policy)?.home;
+export function callerOf(policy: Policy, mode: string | undefined, config: RunConfig): CallHome | undefined {
+  const home = enclosingCall((caller) => standsInFor(caller, policy, mode))?.home;
   const thread = home && threadOf(config);
   return thread === undefined || `${home?.conversation.id}/`.startsWith(`${thread}/`) ? home : undefined;
 }

@@ -33,7 +33,7 @@ export class Guard {
     this.mends = options.mode !== "warn" && compiled(policy).readOnly !== undefined;
   }
 
-  bind(setup: Pick<HostOptions, "tools" | "otherTools" | "outside" | "fallbackStore">): BoundPolicy {
+  bind(setup: Pick<HostOptions, "tools" | "otherTools" | "outside" | "store" | "fallbackStore">): BoundPolicy {
     return new BoundPolicy(this.policy, { ...this.options, ...setup, hostSelects: true, hasSubagents: true });
   }
 

@@ -1,10 +1,12 @@
 import { SetupError, UsageError } from "../../errors.ts";
 import { isRecord } from "../../json.ts";
 import type { ToolInfo } from "../../policy/describe-tools.ts";
-import { compiled, type Policy } from "../../policy/policy.ts";
+import { compiled, isSamePolicy, type Policy } from "../../policy/policy.ts";
 import type { AgentRun } from "../../runtime/agent-run.ts";
 import { readAnswers } from "../../runtime/calls.ts";
+import type { CallHome } from "../../runtime/enclosing-call.ts";
 import type { TurnOutcome } from "../../runtime/guarded-conversation.ts";
+import { enforces, standsInFor } from "../../runtime/subagent-store.ts";
 import { Caller, waitingInside } from "./caller.ts";
 import type { Guard } from "./guard.ts";
 import { type CoreTools, contextOf, type RequestValues, suspendedCalls, type ToolRequest } from "./internals.ts";
@@ -16,8 +18,8 @@ import { ThreadTurn } from "./thread-turn.ts";
 /** One call of `generate` or `stream`, or one resume, of an agent that is guarded or runs inside a gated call. */
 export class MastraRun {
   readonly agent: { readonly id: string };
-  /** Absent if the agent is only a sub-agent here. */
-  readonly guard: Guard | undefined;
+  /** Absent if the agent is only a sub-agent here, which is known once the run is open. */
+  guard: Guard | undefined;
   readonly callers: readonly Caller[];
   readonly start: Start;
   /** Builds more tools as this run's own were built. */
@@ -34,9 +36,10 @@ export class MastraRun {
     this.userMessages = new UserMessages(start.input);
     // A queue that a tool once started hands its context on to agents that have a gate of their own.
     this.callers = Caller.allAround(
-      ({ hasReturned, home }) => hasReturned && home.boundPolicy.policy === guard?.policy,
+      ({ hasReturned, home }) =>
+        hasReturned && guard !== undefined && isSamePolicy(home.boundPolicy.policy, guard.policy),
     );
-    this.guard = this.callers.some(({ home }) => home.boundPolicy.policy === guard?.policy) ? undefined : guard;
+    this.guard = guard;
   }
 
   /** Mastra's id, which a resume shares with the run that was suspended. */
@@ -76,6 +79,8 @@ export class MastraRun {
 
   open(request: ToolRequest, teamTools: readonly ToolInfo[]): void {
     this.request = request;
+    const { guard } = this;
+    if (guard && this.homes.some((home) => standsInFor(home, guard.policy, guard.options.mode))) this.guard = undefined;
     const id = this.lastingId ?? `run:${request.runId}`;
     this.turn = this.guard && new ThreadTurn(this.guard, id, this.start, teamTools);
   }
@@ -106,10 +111,11 @@ export class MastraRun {
   async beforeStep(tools: CoreTools, messages: MessageList, values: RequestValues): Promise<void> {
     if (!this.request) throw new SetupError("Mastra did not show toolrail this run's tools, so it can't be guarded.");
     const input = this.turn && this.userMessages.takeNew(messages);
-    if (!this.own) {
+    const { guard } = this;
+    if (guard && !this.own && !this.homes.some((home) => enforces(home, guard.policy))) {
       const { isDelegated } = this.start;
       const [isLasting, hasHistory] = [this.lastingId !== undefined, input?.hasHistory === true];
-      this.guard?.checkIsRemembered({ isLasting, isDelegated, hasHistory });
+      guard.checkIsRemembered({ isLasting, isDelegated, hasHistory });
     }
     await this.refresh(values);
     explainRefusals(messages, this.own ? [this.own, ...this.callers] : this.callers);
@@ -122,10 +128,20 @@ export class MastraRun {
     if (this.own?.ended && this.lastingId === undefined) this.turn?.forget();
   }
 
-  /** Mastra gives each delegation a new thread, so a sub-agent's own conversation goes by its caller's. */
+  /** The one that the application chose. Mastra gives each delegation a new thread. */
+  private get thread(): string | undefined {
+    return (this.start.isDelegated ? undefined : this.request?.threadId) || undefined;
+  }
+
+  /** The conversations that this run is a part of. A thread of its own sets it apart. */
+  private get homes(): CallHome[] {
+    const { thread } = this;
+    return this.callers.flatMap(({ home }) => (thread === undefined || thread === home.conversation.id ? home : []));
+  }
+
+  /** With no thread, a sub-agent's own conversation goes by its caller's. */
   private get lastingId(): string | undefined {
-    const thread = this.start.isDelegated ? undefined : this.request?.threadId;
     const [caller] = this.callers;
-    return thread || (caller && `${caller.home.conversation.id}/${this.agent.id}`);
+    return this.thread ?? (caller && `${caller.home.conversation.id}/${this.agent.id}`);
   }
 }

@@ -86,6 +86,36 @@ it("counts once where the sub-agent has the same policy", async () => {
   expect(ran).toHaveLength(2);
 });
 
+it.each([
+  ["shared", true],
+  ["conversation", true],
+  ["conversation", false],
+])("counts once under a copy of the policy, with the scope %s and a store: %s", async (scope, hasStore) => {
+  const policy = { name: "shop", rules: { two: { tools: "pay", limit: { max: 2, scope } } } };
+  const script = [[pay], "Paid.", [pay], [pay], "Paid."];
+  const { boss, worker, store, ran } = team(policy, [[delegate()], [delegate()], "Done."], script);
+  guardAgent(policyOf(policy), worker, hasStore ? { store } : {});
+  await boss.generate("Pay.", thread());
+  expect(ran).toHaveLength(2);
+});
+
+it("asks a person once under a copy of the policy", async () => {
+  const { boss, worker, store, ran } = team({ rules: ASK }, [[delegate()], "Done."], [[pay], "Paid."]);
+  guardAgent(policyOf({ rules: ASK }), worker, { store });
+  const asked = await boss.generate("Pay.", thread());
+  expect([ran, readOutcome(asked)]).toMatchObject([[], { requests: [{ tool: "pay" }] }]);
+  const result = await boss.approveToolCallGenerate({ runId: asked.runId });
+  expect([ran, readOutcome(result).status]).toEqual([["pay a"], "final"]);
+});
+
+it("keeps a sub-agent's gate under a supervisor that has its policy on trial", async () => {
+  const [{ tools, ran }, policy] = [shop(), policyOf({ rules: LOOK_FIRST })];
+  const worker = guardAgent(policy, plainAgent("worker", [[pay], [look], [pay], "Paid."], { tools }).agent);
+  const { agent } = plainAgent("boss", [[delegate()], "Done."], { agents: { worker } });
+  await guardAgent(policy, agent, { mode: "warn" }).generate("Pay.");
+  expect(ran).toEqual(["look a", "pay a"]);
+});
+
 it("holds a sub-agent to both policies, and to its own limit across delegations", async () => {
   const script = [[pay], [look], [pay], "Paid.", [pay], "Refused."];
   const { boss, worker, ran } = team({ rules: LOOK_FIRST }, [[delegate()], [delegate()], "Done."], script);
@@ -193,6 +223,29 @@ describe("inside a tool", () => {
     new Mastra({ agents: { agent }, tools, logger: false });
     await guardAgent(policyOf({ rules: PAY_ONCE }), agent, { otherTools: ["pay"] }).generate("Pay.");
     expect(ran).toEqual(["pay a"]);
+  });
+
+  it("holds an agent to the limit of its own thread, under the same policy", async () => {
+    const [{ tools, ran }, policy, store] = [shop(), policyOf({ rules: PAY_ONCE }), memoryStore()];
+    const inner = plainAgent("inner", [[pay], "Paid.", [pay], "Refused."], { tools });
+    guardAgent(policy, inner.agent, { store });
+    const work = async () => (await inner.agent.generate("Pay.", thread("customer"))).text;
+    await work();
+    const { agent } = plainAgent("a", [[call("help")], "Done."], helper(work));
+    await guardAgent(policy, agent, { store, otherTools: ["pay"] }).generate("Pay.", thread());
+    expect([ran, resultsIn(inner.model)]).toEqual([["pay a"], [refusal]]);
+  });
+
+  it("counts once where an agent has a copy of the policy and its caller's thread", async () => {
+    const [{ tools, ran }, store] = [shop(), memoryStore()];
+    const copy = () => policyOf({ rules: { two: { tools: "pay", limit: 2 } } });
+    const inner = guardAgent(copy(), plainAgent("inner", [[pay], [pay], [pay], "Paid."], { tools }).agent, { store });
+    // Otherwise Mastra waits for the run that holds the thread.
+    const memory = { ...thread().memory, options: { readOnly: true } };
+    const work = async () => (await inner.generate("Pay.", { memory })).text;
+    const { agent } = plainAgent("a", [[call("help")], "Done."], helper(work));
+    const result = await guardAgent(copy(), agent, { store, otherTools: ["pay"] }).generate("Pay.", thread());
+    expect([ran.length, readOutcome(result).report]).toEqual([2, "Done."]);
   });
 
   it("refuses what needs approval, since nobody would hear the request", async () => {

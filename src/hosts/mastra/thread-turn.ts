@@ -3,10 +3,12 @@ import { placeOfTurn } from "../../ledger/rewind.ts";
 import { describeTools, type ToolInfo } from "../../policy/describe-tools.ts";
 import { withoutExpressions } from "../../policy/without-expressions.ts";
 import { AgentRun } from "../../runtime/agent-run.ts";
+import { storeForSubagent } from "../../runtime/subagent-store.ts";
 import type { Store } from "../../state/store.ts";
 import type { Guard } from "./guard.ts";
 import type { CoreTools } from "./internals.ts";
 import type { RunInput } from "./messages.ts";
+import type { GuardAgentOptions } from "./options.ts";
 import type { Start } from "./start.ts";
 
 /** A guarded agent's own conversation, for the length of one run. */
@@ -17,6 +19,7 @@ export class ThreadTurn {
   private readonly id: string;
   private readonly start: Start;
   private readonly store: Store;
+  private readonly options: GuardAgentOptions;
   private readonly teamTools: readonly ToolInfo[];
   private tools: CoreTools = {};
 
@@ -31,6 +34,7 @@ export class ThreadTurn {
     this.id = id;
     this.start = start;
     this.store = store;
+    this.options = { ...guard.options, store: guard.options.store && storeForSubagent(guard.policy, store, id) };
     this.teamTools = teamTools;
   }
 
@@ -49,12 +53,13 @@ export class ThreadTurn {
       tools: describeTools(Object.fromEntries(own)),
       otherTools: this.teamTools,
       outside: new Map(outside),
+      store: this.options.store,
       fallbackStore: this.store,
     });
     const conversation = boundPolicy.open({ id: this.id });
     const message = said.at(-1);
     if (spoken && message !== undefined) conversation.placeOfNextTurn = placeOfTurn(spoken);
-    const { policy, options } = this.guard;
+    const [{ policy }, options] = [this.guard, this.options];
     this.run = new AgentRun(boundPolicy, conversation, options, message, before?.context);
     if (this.start.isStreamed && !options.streamExpressions)
       this.run.reword = (text) => withoutExpressions(policy, text);
