@@ -35,6 +35,7 @@ export function hideSecrets(text: string, { url, headers = {} }: RemoteAddress):
   const values = Object.values(headers).flatMap((value) => [value, ...value.split(/[\s;]+/).slice(1)]);
   return [pathname + search, ...searchParams.values(), ...values]
     .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .flatMap((secret) => [secret, secret.replaceAll("/", "\\/"), encodeURIComponent(secret)])
     .reduce((hidden, secret) => hidden.replaceAll(secret, "[hidden]"), text);
 }
 

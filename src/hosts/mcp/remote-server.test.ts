@@ -147,6 +147,21 @@ it.each([
   expect(requests[0].body).toBe(request);
 });
 
+it.each([
+  [200, '{"jsonrpc":"2.0","id":1,"error":{"code":-32001,"message":"Bad s3cret/a+b","data":["s3cret/a+b"]}}'],
+  [403, '{"jsonrpc":"2.0","id":1,"error":{"code":-32001,"message":"Bad s3cret\\/a\\u002Bb"}}'],
+  [403, '{"detail":"Bad s3cret\\/a+b"}'],
+  [403, "Bad s3cret%2Fa%2Bb"],
+])("hides a token that an error repeats, as in HTTP %i %s", async (status, body) => {
+  const { url } = await serveHttp({
+    intercept: (_request, response) => response.writeHead(status, { "content-type": "application/json" }).end(body),
+  });
+  const remote = await connectRemote({ url, headers: { Authorization: "Bearer s3cret/a+b" } });
+  onTestFinished(() => remote.stop(0));
+  remote.stdin.write('{"jsonrpc":"2.0","id":1,"method":"x"}\n');
+  expect(String(await once(remote.stdout, "data"))).toMatch(/^(?!.*s3cret).*Bad \[hidden\]/);
+});
+
 it("says how to give a token when the server asks for one", async () => {
   const intercept = (_request, response) => response.writeHead(401).end();
   await expect(connect("SDK 1", {}, { intercept })).rejects.toThrow(/HTTP 401.*--token-env/);

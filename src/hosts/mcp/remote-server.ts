@@ -121,7 +121,7 @@ class RemoteServer implements ServerProcess {
       if (!this.#open.get(message.id)?.isStreamed) fail(lost("its response held none"));
     } catch (error) {
       const { status, text } = fields(fields(error).data);
-      const own = fields(fields(parseJsonOrText(this.#hide(String(text)))).error);
+      const own = fields(fields(parseJsonOrText(String(text))).error);
       const why = status ? `HTTP ${status}, ${errorMessage(error)}` : errorMessage(fields(error).cause ?? error);
       const advice = status === 401 ? NO_ACCESS : "";
       fail(
@@ -140,7 +140,13 @@ class RemoteServer implements ServerProcess {
     if (request?.method === "tools/list") this.#paramHeaders.learn(result);
     if (request?.method === "initialize" && typeof result.protocolVersion === "string")
       this.#transport.setProtocolVersion(result.protocolVersion);
-    if (this.stdout.writable) this.stdout.write(`${this.#integers.unmark(JSON.stringify(message))}\n`);
+    const shown = message.error === undefined ? message : { ...message, error: this.#hideIn(message.error) };
+    if (this.stdout.writable) this.stdout.write(`${this.#integers.unmark(JSON.stringify(shown))}\n`);
+  }
+
+  /** An error's message goes to the model and to the decision log. */
+  #hideIn(error: unknown): unknown {
+    return JSON.parse(JSON.stringify(error), (_, value) => (typeof value === "string" ? this.#hide(value) : value));
   }
 
   #hide(text: string): string {
