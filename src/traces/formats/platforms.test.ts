@@ -61,6 +61,10 @@ describe("LangSmith's runs", () => {
     for (const data of [{ runs, cursors: {} }, roots.map(tree), texts]) expect(await outlineOf(data)).toEqual(WHOLE);
   });
 
+  test("are an error where the last page is missing", async () => {
+    expect(await errorsOf({ runs, cursors: { next: "c" } })).toEqual([expect.stringContaining("Fetch the rest")]);
+  });
+
   test("are not one conversation for sharing a project, and have their feedback as labels", async () => {
     const feedback_stats = { correct: { n: 2, avg: 0.5 } };
     const data = runs.map((run) => ({ ...run, extra: {}, session_id: "project", feedback_stats }));
@@ -150,6 +154,30 @@ describe("Langfuse's observations", () => {
     ]);
     const trace = { id: "t", timestamp: "2026-01-01", bookmarked: false, input: [{ role: "user", content: "Pay." }] };
     expect(await errorsOf([trace])).toEqual([expect.stringContaining("came without their spans or observations")]);
+  });
+
+  const page = (id, meta) => ({ data: [observed(id, "TOOL", { name: "pay" })], meta });
+  const numbered = (id, totalPages) => page(id, { page: id, totalPages });
+  const scores = {
+    data: [{ traceId: "t", name: "q", value: 1, dataType: "NUMERIC" }],
+    meta: { page: 2, totalPages: 2 },
+  };
+
+  test.each([
+    [[numbered(1, 1)], []],
+    [[numbered(2, 2), numbered(1, 2)], []],
+    [[page(2, {}), page(1, { cursor: "c" })], []],
+    [[numbered(1, 3)], ["1 of the API's 3 pages"]],
+    [[numbered(1, 2), numbered(1, 2)], ["1 of the API's 2 pages"]],
+    [[numbered(1, 2), numbered(2, 3)], ["2 of the API's 3 pages"]],
+    [
+      [numbered(1, 2), scores],
+      ["1 of the API's 2 pages", "1 of the API's 2 pages"],
+    ],
+    [[page(1, { cursor: "c" })], ["a cursor to a next one"]],
+  ])("are read, with an error if pages of the API are missing (%#)", async (pages, expected) => {
+    const { recordings, errors } = await readOutline(asLines(pages));
+    expect([recordings.length, errors]).toEqual([1, expected.map((text) => expect.stringContaining(text))]);
   });
 
   test("take their session and their scores from other rows", async () => {

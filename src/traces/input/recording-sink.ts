@@ -12,6 +12,7 @@ import { MAX_CONVERSATION_BYTES, type Recording, TOO_LARGE } from "../recording.
 import type { RawSpan } from "../spans/span.ts";
 import { SpanCollector } from "../spans/span-collector.ts";
 import { UnreadableError } from "../unreadable-error.ts";
+import { ApiPages } from "./api-pages.ts";
 import { LIST_KEYS } from "./document-scanner.ts";
 import type { Place, ValueSink } from "./value-buffer.ts";
 
@@ -32,6 +33,7 @@ export class RecordingSink implements ValueSink {
   readonly #spans = new SpanCollector();
   readonly #log = new LogCollector();
   readonly #sessions = new SessionCollector();
+  readonly #pages = new ApiPages();
   readonly #runs = new LangSmithRuns();
   /** Messages that came one at a time, as the items of a list or the lines of a file. */
   #loose: { readonly messages: unknown[]; readonly place: Place; bytes: number } | undefined;
@@ -88,6 +90,8 @@ export class RecordingSink implements ValueSink {
     if (!this.#found) this.#index = 0;
     for (const collector of [this.#spans, this.#log, this.#sessions])
       for (const build of collector.conversations()) this.#attempt(undefined, "", build);
+    for (const gap of this.#pages.gaps)
+      this.#listener.error(`${gap}, so calls may be missing. Fetch the rest. ${JOIN}`, undefined);
     const missing = this.#spans.tracesWithoutSpans;
     if (missing > 0)
       this.#listener.error(`${missing} of its traces came without their spans or observations. ${JOIN}`, undefined);
@@ -112,6 +116,7 @@ export class RecordingSink implements ValueSink {
       );
       return;
     }
+    if (isRecord(value)) this.#pages.add(value);
     for (const [key, items] of lists) {
       const name = [path, key].filter(Boolean).join(".");
       for (const [index, item] of items.entries()) this.#read(item, place, `${name}[${index}]`, depth + 1);
