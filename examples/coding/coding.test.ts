@@ -13,6 +13,20 @@ it("passes its scenarios", async () => {
 });
 
 it("has no dead end", () => {
-  const tools = ["Read", "Edit", "Write", "NotebookEdit", "Grep", "Bash", "WebFetch", "WebSearch"];
-  expect(check(loadPolicy(beside("policy.yaml")), { tools })).toMatchObject({ errors: [], warnings: [] });
+  const tools = [
+    "Read",
+    "Edit",
+    "Write",
+    "NotebookEdit",
+    "Grep",
+    "Bash",
+    "Monitor",
+    "PowerShell",
+    "WebFetch",
+    "WebSearch",
+  ];
+  expect(check(loadPolicy(beside("policy.yaml")), { tools })).toMatchObject({
+    errors: [],
+    warnings: [{ code: "switched-off", tools: ["Monitor", "PowerShell"] }],
+  });
 });

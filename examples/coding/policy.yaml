@@ -39,6 +39,12 @@ calls:
     when: commands(args.command).exists(c, c[0] in ['curl', 'wget', 'ssh', 'scp', 'rsync', 'nc', 'gh'])
 
 rules:
+  # These run commands too, which the rules on Bash would not see.
+  one-shell:
+    tools: [Monitor, PowerShell]
+    allow: false
+    message: Run commands with Bash.
+
   read-before-write:
     tools: [Edit, Write]
     after: { tool: [Read, Write], same: file_path, orFailed: true }

@@ -1,8 +1,13 @@
 # npx toolrail test examples/coding/scenarios.yaml
 policy: policy.yaml
-tools: [Read, Edit, Write, NotebookEdit, Grep, Bash, WebFetch, WebSearch]
+tools: [Read, Edit, Write, NotebookEdit, Grep, Bash, Monitor, PowerShell, WebFetch, WebSearch]
 context: { project: /home/dev/app }
 scenarios:
+  - name: no other tool runs a command
+    steps:
+      - { call: Monitor, args: { command: git push }, refused: [one-shell] }
+      - { call: PowerShell, args: { command: git push }, refused: [one-shell] }
+
   - name: a file is read before it is changed
     steps:
       - call: Edit
