@@ -21,7 +21,7 @@ export async function runHookCommand(flags: HookFlags): Promise<void> {
   } else if (flags.install) {
     const command = commandLine(flags, main, settings);
     await (await openGuard(flags, sources)).close();
-    installHooks(settings, command);
+    for (const earlier of installHooks(settings, command)) console.log(printable(`This replaces: ${earlier}`));
     console.log(
       printable(`Claude Code will enforce ${flags.policy} from its next start. The hooks are in ${settings}.`),
     );
@@ -29,6 +29,7 @@ export async function runHookCommand(flags: HookFlags): Promise<void> {
     if (flags.settings !== undefined) throw new UsageError("--settings goes with --install or --uninstall.");
     // What a policy's functions log must not reach Claude Code.
     Object.assign(console, new Console(process.stderr));
+    process.stdout.write = process.stderr.write.bind(process.stderr);
     const event = await runHook(flags, sources);
     // A prompt has no other hooks of toolrail's beside it, and comes seldom enough for a failure to cost little.
     const snapshot = process.env.TOOLRAIL_HOOK_SNAPSHOT;

@@ -1,5 +1,5 @@
 import { fstatSync, readFileSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { digest } from "../digest.ts";
 import { UsageError } from "../errors.ts";
 import { blocked, type EventName, isCallEvent, readEvent } from "../hosts/claude/hook-event.ts";
@@ -30,13 +30,14 @@ const TIME_LIMIT_MS = 25_000;
 /** Answers the event on standard input, and gives its name. Whatever goes wrong blocks what the event stands before. */
 export async function runHook(flags: HookFlags, sources: HookSources): Promise<EventName | undefined> {
   let name: EventName | undefined;
+  const answerFile = Number(process.env.TOOLRAIL_HOOK_OUTPUT ?? 1);
   const failAtExit = (): never => fail("a module ended the process.");
   const fail = (error: unknown): never => {
     process.off("exit", failAtExit);
     const reason = printable(`toolrail could not check the rules: ${errorMessage(error)}`);
     // At other events that code means something else: at `Stop`, it would send the model back.
     const isGate = name === undefined || isCallEvent(name) || name === "UserPromptSubmit";
-    writeFileSync(isGate ? 2 : 1, `${isGate ? reason : JSON.stringify(blocked(name, reason))}\n`);
+    writeFileSync(isGate ? 2 : answerFile, `${isGate ? reason : JSON.stringify(blocked(name, reason))}\n`);
     process.exit(isGate ? BLOCK : 0);
   };
   process.on("uncaughtException", fail);
@@ -52,7 +53,7 @@ export async function runHook(flags: HookFlags, sources: HookSources): Promise<E
     const output = await guard.handle(event);
     await close();
     if (warnings.length > 0) output.systemMessage = [output.systemMessage ?? [], warnings].flat().join("\n");
-    if (Object.keys(output).length > 0) writeFileSync(1, `${JSON.stringify(output)}\n`);
+    if (Object.keys(output).length > 0) writeFileSync(answerFile, `${JSON.stringify(output)}\n`);
   } catch (error) {
     fail(error);
   }
@@ -76,7 +77,7 @@ export async function openGuard(
     policy,
     { context, facts, onDecision, store, mode, unenforced, otherTools, protect },
     {
-      label: digest(resolve(flags.policy)).slice(0, 8),
+      label: digest(nameOf(flags.policy)).slice(0, 8),
       projectOf: ({ cwd }) => process.env.CLAUDE_PROJECT_DIR || cwd,
       paths: {
         readable: [flags.policy, flags.facts ?? [], program].flat(),
@@ -85,6 +86,13 @@ export async function openGuard(
     },
   );
   return { guard, close: async () => store?.close() };
+}
+
+/** A session may be resumed in another worktree, or after the project has moved, and must find its limits there. */
+function nameOf(policy: string): string {
+  const project = process.env.CLAUDE_PROJECT_DIR;
+  const inner = project && relative(project, policy);
+  return inner && !inner.startsWith("..") ? inner : resolve(policy);
 }
 
 function readInput(): unknown {

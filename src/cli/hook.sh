@@ -6,6 +6,13 @@ case $state in /*) ;; *) state=$HOME/.local/state ;; esac
 key=$(printf '%s\n' "@BUILD@" "$0" "$@" | cksum)
 snapshot=$state/toolrail/snapshots/${key%%[!0-9]*}
 
+# Claude Code takes a refusal with other text round it for no answer, and runs the call. So the answer gets a descriptor
+# of its own, and what a logger or a preloaded module prints goes to standard error. On Windows, Node would not inherit it.
+if [ "${OS:-}" != Windows_NT ]; then
+  exec 3>&1 1>&2
+  export TOOLRAIL_HOOK_OUTPUT=3
+fi
+
 if [ -f "$snapshot" ]; then
   node --snapshot-blob "$snapshot" -- "$@"
   status=$?

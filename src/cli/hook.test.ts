@@ -103,6 +103,19 @@ describe("an event", () => {
     expect(existsSync(inApp("home/.local/state/toolrail/sessions"))).toBe(false);
   });
 
+  it("keeps a session's limit when it is resumed in another copy of the project", () => {
+    const verdicts = ["one", "two"].map((folder) => {
+      app.write(`${folder}/policy.yaml`, ONCE);
+      const options = {
+        env: { ...env, CLAUDE_PROJECT_DIR: inApp(folder) },
+        input: event("PreToolUse", call(folder)),
+        encoding: "utf8",
+      };
+      return verdict(spawnSync("sh", [SCRIPT[0], "--policy", inApp(`${folder}/policy.yaml`)], options));
+    });
+    expect(verdicts).toEqual(["silent", "deny"]);
+  });
+
   it("warns the user in warn mode", () => {
     app.write("policy.yaml", ONCE.replace("limit: 1", "allow: 'false'"));
     expect(JSON.parse(hook(event("PreToolUse", call()), "--mode", "warn").stdout)).toEqual({
@@ -151,6 +164,18 @@ describe("failing closed", () => {
     });
   });
 
+  it("prints its refusal alone, whatever a logger writes", () => {
+    const policy = 'export default { version: 1, rules: { no: { tools: "Bash", allow: "false" } } };';
+    app.write("stream.mjs", `process.stdout.write("log\\n"); ${policy}`);
+    app.write("direct.mjs", `import { writeSync } from "node:fs"; writeSync(1, "log\\n"); ${policy}`);
+    const input = event("PreToolUse", call());
+    for (const { status, stdout, stderr } of [
+      toolrail(["--policy", "stream.mjs"], input),
+      spawnSync("sh", [SCRIPT[0], "--policy", inApp("direct.mjs")], { env, input, encoding: "utf8" }),
+    ])
+      expect([verdict({ status, stdout, stderr: "" }), stderr]).toEqual(["deny", "log\n"]);
+  });
+
   it("blocks on a wrong flag, a crash and damaged state", () => {
     const input = event("PreToolUse", call());
     expect(hook(input, "--mode", "loud").status).toBe(2);
@@ -172,13 +197,19 @@ describe("--install", () => {
   it("keeps what is there, can be run twice, works from any folder, and is undone by --uninstall", () => {
     const own = {
       model: "opus",
-      hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "lint" }] }] },
+      hooks: {
+        PreToolUse: [
+          { matcher: "Bash", hooks: [{ type: "command", command: "lint && toolrail hook --policy team.yaml" }] },
+        ],
+      },
     };
     const before = `${JSON.stringify(own, null, "\t")}\n`.replaceAll("\n", "\r\n");
     app.write(SETTINGS, `\uFEFF${before}`);
     app.write("it's $here.yaml", ONCE.replace("limit: 1", "allow: 'false'"));
     expect(hook("", "--install", "--mode", "warn").status).toBe(0);
-    expect(toolrail(["--install", "--policy", "it's $here.yaml"]).status).toBe(0);
+    expect(toolrail(["--install", "--policy", "it's $here.yaml"]).stdout).toMatch(
+      /This replaces: .*policy.yaml --mode warn\n/,
+    );
     const [users, ours, ...more] = JSON.parse(read()).hooks.PreToolUse;
     expect([users, more, ours.hooks[0].onFailure]).toEqual([own.hooks.PreToolUse[0], [], "block"]);
     expect(read()).not.toContain(app.folder);
@@ -193,6 +224,13 @@ describe("--install", () => {
     expect([verdict(run(app.folder)), run(inApp("a clone without toolrail")).status]).toEqual(["deny", 2]);
     expect(toolrail(["--uninstall"]).stdout).toContain("Took toolrail's hooks out");
     expect(read()).toBe(before);
+  });
+
+  it("stops where the user's own settings turn hooks off, unless the project's turn them on", () => {
+    app.write(`home/${SETTINGS}`, '{ "disableAllHooks": true }');
+    expect(hook("", "--install").stderr).toMatch(/home.*no rule would be enforced/);
+    app.write(SETTINGS, '{ "disableAllHooks": false }');
+    expect(hook("", "--install").status).toBe(0);
   });
 
   it.each([

@@ -166,6 +166,13 @@ describe("a store that is down", () => {
   });
 });
 
+it("tells the user which rules start anew in a fork", async () => {
+  const fork = (limit) =>
+    session({ rules: { once: { tools: "Bash", limit } } }).send("SessionStart", { source: "fork" });
+  expect((await fork(1)).systemMessage).toContain('"once" will start anew');
+  expect(await fork({ max: 1, scope: "turn" })).toEqual({});
+});
+
 it("denies a call whose event it can't read", async () => {
   expect(await session({}).step("Bash", "ls")).toContain("no object in `tool_input`");
 });

@@ -3,6 +3,7 @@ import { basename, join, resolve, sep } from "node:path";
 import type { Args } from "../../expressions/expression.ts";
 import { matchesGlob } from "../../expressions/tool-set.ts";
 import { pathSpeller } from "./path-speller.ts";
+import { userSettings } from "./settings.ts";
 import { isMcpTool } from "./tools.ts";
 
 export interface ProtectedPaths {
@@ -77,8 +78,7 @@ export class ProtectedFiles {
 
   #guarded(onlyReads: boolean, project: string): readonly string[] {
     const { readable, hidden } = this.#paths;
-    const config = process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
-    const settings = [config, join(project, ".claude")].map((folder) => join(folder, "settings.json"));
+    const settings = [userSettings(), join(project, ".claude", "settings.json")];
     return onlyReads ? hidden : [...hidden, ...readable, ...settings];
   }
 }

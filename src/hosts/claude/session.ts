@@ -43,6 +43,7 @@ export class Session {
     const agent = event.agent_id ?? null;
     switch (event.hook_event_name) {
       case "SessionStart":
+        if (event.source === "fork") return this.#tellOfFork();
         if (event.source === "resume") await steps.endSubagents();
         return addedContext("SessionStart", event.source === "compact" ? this.#parts.boundPolicy.prompt : undefined);
       case "UserPromptSubmit":
@@ -64,6 +65,13 @@ export class Session {
       case "Stop":
         return this.#judgeAnswer(event);
     }
+  }
+
+  /** No event says which session a fork came from. */
+  #tellOfFork(): HookOutput {
+    const rules = this.#parts.boundPolicy.needsEarlierTurns.map((id) => `"${id}"`).join(", ");
+    const systemMessage = `toolrail: this fork is a new conversation, so ${rules} will start anew. To keep what is spent and banned, resume the original session.`;
+    return rules ? { systemMessage } : {};
   }
 
   async #startTurn({ prompt, source, agent_id }: HookEvent<"UserPromptSubmit">): Promise<HookOutput> {

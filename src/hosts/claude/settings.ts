@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { InputError } from "../../documents/problems.ts";
 import { errorMessage, isRecord } from "../../json.ts";
 import { readText } from "../../node/read-text.ts";
-import { EVENT_NAMES, isCallEvent } from "./hook-event.ts";
+import { EVENT_NAMES, isCallEvent, objectsIn } from "./hook-event.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -15,13 +16,11 @@ interface Settings extends Fields {
 const STATUS = "toolrail: checking the rules";
 const TIMEOUT_SECONDS = 30;
 
-/** Makes `command` the one toolrail hook of each event in a settings file, and keeps all else. */
-export function installHooks(file: string, command: string): void {
-  for (const path of [file, join(dirname(file), "settings.local.json")]) {
-    if (readSettings(path).settings.disableAllHooks === true)
-      throw problem(path, "With `disableAllHooks`, no rule would be enforced. Remove it first.");
-  }
+/** Makes `command` the one toolrail hook of each event in a settings file, and keeps all else. Gives those it replaced. */
+export function installHooks(file: string, command: string): string[] {
+  checkHooksAreOn([join(dirname(file), "settings.local.json"), file, userSettings()]);
   const { settings, save } = readSettings(file);
+  const earlier = objectsIn(settings.hooks?.Stop).flatMap((group) => objectsIn(group.hooks).filter(isOwn));
   const hooks = withoutOwn(settings.hooks ?? {});
   for (const event of EVENT_NAMES) {
     // `onFailure` covers a timeout too, but a release that does not know it would let a crash pass.
@@ -36,6 +35,21 @@ export function installHooks(file: string, command: string): void {
     hooks[event] = [...(hooks[event] ?? []), { hooks: [hook] }];
   }
   save({ ...settings, hooks });
+  return earlier.map((hook) => String(hook.command)).filter((line) => line !== command);
+}
+
+export function userSettings(): string {
+  return join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json");
+}
+
+/** The first of these files that has the setting decides. */
+function checkHooksAreOn(files: readonly string[]): void {
+  for (const file of files) {
+    const { disableAllHooks } = readSettings(file).settings;
+    if (disableAllHooks === false) return;
+    if (disableAllHooks === true)
+      throw problem(file, "With `disableAllHooks`, no rule would be enforced. Remove it first.");
+  }
 }
 
 /** False if the file had none of toolrail's hooks. */
@@ -49,9 +63,11 @@ export function uninstallHooks(file: string): boolean {
   return true;
 }
 
+function isOwn(hook: unknown): boolean {
+  return isRecord(hook) && hook.statusMessage === STATUS;
+}
+
 function withoutOwn(hooks: Record<string, unknown[]>): Record<string, unknown[]> {
-  const isOwn = (hook: unknown): boolean =>
-    isRecord(hook) && (hook.statusMessage === STATUS || /\btoolrail\S* hook --/.test(String(hook.command)));
   const strip = (group: unknown): unknown[] => {
     if (!isRecord(group) || !Array.isArray(group.hooks) || !group.hooks.some(isOwn)) return [group];
     return group.hooks.every(isOwn) ? [] : [{ ...group, hooks: group.hooks.filter((hook) => !isOwn(hook)) }];
@@ -72,7 +88,7 @@ function readSettings(file: string): { settings: Settings; save(next: Settings):
   if (!isRecord(hooks) || !Object.values(hooks).every(Array.isArray))
     throw problem(file, "Expected `hooks` to map each event to a list.");
   const save = (next: Settings): void => {
-    const json = `${JSON.stringify(next, null, /^[ \t]+/m.exec(text)?.[0] ?? 2)}\n`;
+    const json = `${JSON.stringify(next, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`;
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json);
   };
