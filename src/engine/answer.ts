@@ -97,8 +97,9 @@ export function judgeAnswer(
       calls,
     };
   } else {
+    // Asked for a call and an answer at once, a small model writes only the answer.
     const next =
-      advise(binding, "write your whole answer again") ||
+      advise(binding, "write your whole answer again", owed.some(isBinding)) ||
       (broken === MALFORMED || broken === WRITTEN_CALL ? "" : "Write your whole answer again.");
     outcome = {
       status: "retry",

@@ -131,8 +131,8 @@ function authorsWords({ by, message = by.message }: Finding): string[] {
   return message ? [asSentence(message)] : [];
 }
 
-/** What the model should do next. `retry` is what it may do once the fixes are made. */
-export function advise(findings: readonly Finding[], retry: string): string {
+/** What the model should do next. `retry` is what it may do once the fixes are made, and `callsOnly` leaves that unsaid. */
+export function advise(findings: readonly Finding[], retry: string, callsOnly = false): string {
   const remedies = new Set(findings.map(({ objection }) => objection.remedy));
   const last = fixesOf(findings.filter(({ objection }) => objection.isLast)).map(showCall);
   const all = fixesOf(findings).map(showCall);
@@ -150,6 +150,7 @@ export function advise(findings: readonly Finding[], retry: string): string {
     const calls = [...others, ...last].map((call) => `call ${call}, `).join("");
     return `If you can remove the cause, do that, ${calls || "get the new result, "}and then ${retry}. Otherwise tell the user.`;
   }
+  if (callsOnly && next) return `${next}Reply with only the tool call${fixes.length > 1 ? "s" : ""}.`;
   const between = fixes.length < all.length ? `call ${listed(last, "and")} on its own, and then ` : "";
   return next && `${next}Once you have the result${fixes.length > 1 ? "s" : ""}, ${between}${retry}.`;
 }

@@ -71,7 +71,10 @@ export async function* askModel<Chunk, Response extends ModelResponse>(
     if (isShown)
       return { ended: { status: "failed", reasons, warnings, calls: verdict.calls, message: ALREADY_SHOWN } };
     // Only the text goes back: a call that did not parse would stand unanswered, and providers reject that.
-    rejected.push({ role: "assistant", text: answerText(text).trim() || NO_TEXT }, { role: "user", text: feedback });
+    // Nor does an answer given in place of a call that is owed: a small model would copy it.
+    const isPremature = !plan.mayFinish && !reasons.includes("finish.malformed");
+    const shown = (!isPremature && answerText(text).trim()) || NO_TEXT;
+    rejected.push({ role: "assistant", text: shown }, { role: "user", text: feedback });
   }
 }
 

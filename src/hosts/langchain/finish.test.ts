@@ -20,15 +20,30 @@ describe("an answer", () => {
   it("is sent back until the tools are done, and the rejected one is not kept", async () => {
     const { agent, model } = agentWith(REQUIRES_LOOK, ["A guess.", call("look"), "The facts."]);
     const result = await agent.invoke(say(), thread());
-    expect(texts(model.requests[1]).slice(-2)).toEqual(["A guess.", expect.stringContaining("look")]);
+    expect(texts(model.requests[1]).slice(-2)).toEqual([
+      "(no answer)",
+      expect.stringMatching(/Call look now\. Reply with only the tool call\.$/),
+    ]);
     expect(texts(result)).toEqual(["Hello", "", "look done", "The facts."]);
     expect(readOutcome(result)).toMatchObject({ status: "final", report: "The facts.", capped: false });
     expect(readOutcome(await agent.getState(thread()))).toEqual(readOutcome(result));
   });
 
-  it("carries its signal", async () => {
-    const { agent } = agentWith(SIGNAL, ["VERDICT: YES/NO", "VERDICT: **no**"]);
+  it("is not shown to the model again where a server ignored the forced tool", async () => {
+    const policy = { rules: { lead: { tools: "look", first: "turn" } } };
+    const { agent, model } = agentWith(policy, ["A guess.", call("look"), "The facts."]);
+    await agent.invoke(say(), thread());
+    expect(texts(model.requests[1]).slice(-3)).toEqual([
+      "Hello",
+      "(no answer)",
+      "Your answer was not accepted. look must be called first. Call look now. Reply with only the tool call.",
+    ]);
+  });
+
+  it("carries its signal, and is shown to the model when only its text is at fault", async () => {
+    const { agent, model } = agentWith(SIGNAL, ["VERDICT: YES/NO", "VERDICT: **no**"]);
     expect(readOutcome(await agent.invoke(say(), thread())).signal).toBe("NO");
+    expect(texts(model.requests[1]).slice(-2)).toEqual(["VERDICT: YES/NO", expect.stringMatching(/answer again\.$/)]);
   });
 
   it.each([
