@@ -22,7 +22,7 @@ const mended = (result) =>
   [
     "pay has not run yet, because these had to be checked first. That is now done.",
     `look({"id":"a"}) returned: ${result}`,
-    "Call pay again now, with the right arguments.",
+    "Call pay again now, with the right arguments. Reply with only the tool call.",
   ].join("\n");
 
 describe("a loop of your own", () => {

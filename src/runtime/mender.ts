@@ -167,7 +167,7 @@ function assess(transaction: Transaction, mending: Mending): { needed: Lookup[];
 }
 
 function adviceText(tool: string, { verdict, message, reasons }: Decision, hasFailed: boolean): string {
-  if (verdict !== "refuse") return `Call ${tool} again now, with the right arguments.`;
+  if (verdict !== "refuse") return `Call ${tool} again now, with the right arguments. Reply with only the tool call.`;
   const opening = `${tool} still can't run.`;
   if (!hasFailed) return message.replace(`${tool} was not run.`, () => opening);
   // The refusal's own advice would be to make the lookup that has just been made.
