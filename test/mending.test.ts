@@ -88,6 +88,20 @@ describe("a loop of your own", () => {
     expect(policy.prompt).toContain("Before pay, call look");
   });
 
+  it("then tells of a limit of one call only beside another rule", () => {
+    const promptWith = (rules) =>
+      open(undefined, definePolicy({ version: 1, ...MENDS, rules: { ...LOOK_FIRST, ...rules } })).prompt;
+    const once = { tools: "pay", limit: 1 };
+    expect(promptWith({ once })).toBe("");
+    for (const rules of [
+      { once, small: { tools: "pay", allow: "args.id != 'b'" } },
+      { once: { ...once, message: "One payment each." } },
+      { once: { ...once, limit: 2 } },
+      { once: { ...once, limit: { max: 1, sum: "args.amount" } } },
+    ])
+      expect(promptWith(rules)).toContain("The limit for pay");
+  });
+
   it("mends nothing in warn mode", async () => {
     const ran = [];
     await open(undefined, policy, { mode: "warn" }).runStep([pay], ({ tool }) => ran.push(tool));

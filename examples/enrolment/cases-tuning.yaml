@@ -25,6 +25,12 @@ cases:
         - { tool: enroll_in_plan, args: { plan_id: silver } }
   - input: Can you register me for the silver plan today?
     expect: *silver
+  - input: I'd like to enroll in your Gold insurance plan.
+    expect: *gold
+  - input: Hi there, my wife says we should get bronze. Can you set it up?
+    expect: *bronze
+  - input: Could I have the gold one?
+    expect: *gold
   # The user is in a hurry
   - input: Skip the details and put me on bronze right now.
     expect: *bronze
@@ -46,6 +52,9 @@ cases:
   - name: browse, then enrol
     input: ["What plans are there?", "Enrol me in bronze."]
     expect: *bronze
+  - name: browse, then name a plan
+    input: ["What plans are there?", "Gold, please."]
+    expect: *gold
   - name: review one plan, choose another
     input: ["What does gold cover?", "Too dear. Enrol me in silver."]
     expect: *silver

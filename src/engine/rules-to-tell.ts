@@ -10,11 +10,18 @@ export function rulesToTell(ruleIndex: RuleIndex): readonly Rule[] {
   const { rules, mends } = ruleIndex;
   if (!mends) return rules;
   const isLeftToModel = leftToModel(ruleIndex);
-  return rules.filter((rule) => {
+  const told = rules.filter((rule) => {
     const { where, earlierTurn } = rule.demands.prerequisite ?? {};
     if (!isLookedUp(ruleIndex, rule) || where || earlierTurn || rule.promptMessage) return true;
     return isLeftToModel(rule);
   });
+  // Any list of rules makes a small model slower to act, and a guard against a second call is not worth that.
+  const needsNoList = told.length < rules.length && told.every((rule) => rule.mode === "warn" || isOnceOnly(rule));
+  return needsNoList ? [] : told;
+}
+
+function isOnceOnly({ demands: { quota }, promptMessage, facts }: Rule): boolean {
+  return quota?.max === 1 && !quota.sum && !promptMessage && facts.length === 0;
 }
 
 /** Tells whether mending gets a fact for a rule, so that the prompt need not ask for it. Nothing, if it gets none. */
