@@ -1,5 +1,6 @@
 // One process of the load test. It plays its conversations until the time is up, and sends back what it saw.
 import { setTimeout } from "node:timers/promises";
+import type { Execute } from "../../src/runtime/calls.ts";
 import { importBuilt } from "../harness/built.ts";
 
 const { definePolicy, openConversation } = await importBuilt("index.js");
@@ -19,6 +20,7 @@ export interface Job {
 export interface Seen {
   /** For each call, the milliseconds of its `runStep`. The tools take none. */
   readonly added: number[];
+  /** The payments that ran under the limit, which covers every other conversation. */
   readonly paid: number;
   readonly overLimit: number;
   /** The heap in use after a collection, at each tenth of the time. */
@@ -32,17 +34,23 @@ async function play({ url, name, conversations, seconds, thinkMs, limit }: Job):
     rules: {
       looked: { tools: "pay", after: { tool: "look", same: "id", where: "args.amount <= prior.result.total" } },
       once: { tools: "pay", limit: { max: 1, per: "id", scope: "turn" } },
-      overall: { tools: "pay", limit: { max: limit, scope: "shared" } },
+      // Never reached, so that payments contend for one total to the end.
+      budget: { tools: "pay", limit: { max: 1e9, sum: "args.amount", scope: "shared" } },
+      overall: { tools: "pay", when: "args.isCapped", limit: { max: limit, scope: "shared" } },
     },
   });
-  const store = postgresStore(url);
+  // On an overloaded machine this measures the wait. With the default time-out, calls would be refused.
+  const store = postgresStore(url, { timeoutMs: 60_000 });
   const end = performance.now() + seconds * 1000;
   const added: number[] = [];
   const heap: number[] = [];
   let [paid, overLimit] = [0, 0];
-  const execute = ({ tool }: { tool: string }): object => (tool === "pay" ? { payment: ++paid } : { total: 100 });
+  const execute: Execute = ({ tool, args }) => {
+    if (tool === "pay" && args.isCapped) paid++;
+    return { total: 100 };
+  };
 
-  async function converse(id: string): Promise<void> {
+  async function converse(id: string, place: number): Promise<void> {
     for (let turn = 0; performance.now() < end; turn++) {
       // Opened anew for each turn, as by a server.
       const conversation = openConversation(policy, { tools: ["look", "pay"], store, id });
@@ -50,7 +58,8 @@ async function play({ url, name, conversations, seconds, thinkMs, limit }: Job):
         await setTimeout(Math.random() * 2 * thinkMs);
         if (tool === "look") await conversation.startTurn();
         const start = performance.now();
-        const { results } = await conversation.runStep([{ tool, args: { id: turn % 10, amount: 5 } }], execute);
+        const args = { id: turn % 10, amount: 5, isCapped: place % 2 === 0 };
+        const { results } = await conversation.runStep([{ tool, args }], execute);
         added.push(performance.now() - start);
         const refusedBy = results[0]?.decision.rules.join();
         if (refusedBy === "overall") overLimit++;

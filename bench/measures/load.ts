@@ -8,8 +8,8 @@ const PROCESSES = 4;
 const CONVERSATIONS = 500;
 const THINK_MS = 1000;
 const HEAP_GROWTH = 1.25;
-/** A payment is every second call, so this is used up at about half time. */
-const LIMIT = Math.round((CONVERSATIONS * SECONDS * 1000) / THINK_MS / 4);
+/** Low enough for a slow machine to reach. */
+const LIMIT = SECONDS * 5;
 
 export async function measure(): Promise<Row[]> {
   const measure = `${CONVERSATIONS} conversations in ${PROCESSES} processes for ${SECONDS} s`;
