@@ -12,6 +12,7 @@ const MACROS = ["all", "exists", "exists_one", "bind"];
 /** A string, a comment or a bracket. */
 const TOKEN = /[rR]('''|"""|'|").*?\1|('''|"""|'|")(?:\\.|[^\\])*?\2|\/\/[^\n]*|[()]/gs;
 
+/** @internal */
 export function splitClauses(source: string, ast: ASTNode): ClauseSource[] {
   if (ast.op === "&&") return ast.args.flatMap((side) => splitClauses(source, side));
   const operands = operandsOf(ast).map((operand) => textOf(source, operand));

@@ -18,7 +18,7 @@ export interface NameUses {
   readonly secretKeys: ReadonlySet<string>;
 }
 
-/** Throws if a table is used other than as `table[key]`: no expression may learn that an entry is absent. */
+/** @internal Throws if a table is used other than as `table[key]`: no expression may learn that an entry is absent. */
 export function findNameUses(ast: ASTNode, variables: readonly string[], names: Names): NameUses {
   const isTable = (name: string): boolean => names.get(name)?.form === "table";
   const own = new Set<Definition>();
@@ -103,7 +103,7 @@ function checkLoopVariable(node: ASTNode, names: Names): void {
     throw new Error(`The variable \`${variable.args}\` hides the policy's own name. Choose another.`);
 }
 
-/** The facts without which an expression can't give `value`, or any value. */
+/** @internal The facts without which an expression can't give `value`, or any value. */
 export function factsNeeded(node: ASTNode, value: boolean | undefined, names: Names): ReadonlySet<string> {
   const of = (inner: ASTNode, wanted?: boolean): ReadonlySet<string> => factsNeeded(inner, wanted, names);
   const either = (...sets: ReadonlySet<string>[]): Set<string> => new Set(sets.flatMap((set) => [...set]));
