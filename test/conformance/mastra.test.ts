@@ -62,7 +62,7 @@ const host: Host = {
           }
           return readOutcome(result);
         } catch (error) {
-          if (error instanceof TurnFailedError) return { status: "failed", reasons: error.reasons };
+          if (error instanceof TurnFailedError) return { status: "failed", reasons: error.reasons, calls: error.calls };
           throw error;
         } finally {
           threads.set(thread, JSON.parse(JSON.stringify(list?.get.all.aiV5.model() ?? messages)));

@@ -79,6 +79,7 @@ export const HOSTS = {
         model,
         tools: langChainTools(ran),
         middleware: [toolrailMiddleware(policy, options)],
+        checkpointer: new MemorySaver(),
       });
       return readOutcome(await lastState(agent, user(), stream));
     },
@@ -99,7 +100,7 @@ export const HOSTS = {
       const team = new StateGraph(Annotation.Root({ ...graph.ToolrailAnnotation.spec, report: Annotation() }))
         .addNode("payer", graph.reportNode(policy, { model, tools: langChainTools(ran), ...task, ...options }))
         .addEdge(START, "payer");
-      return graph.readOutcome(await lastState(team.compile(), {}, stream), "payer");
+      return graph.readOutcome(await lastState(team.compile({ checkpointer: new MemorySaver() }), {}, stream), "payer");
     },
   },
   "AI SDK": {

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
-import { AIMessage, HumanMessage } from "@langchain/core/messages";
-import { createAgent, createMiddleware, FakeToolCallingModel, tool } from "langchain";
+import { HumanMessage } from "@langchain/core/messages";
+import { createAgent, tool } from "langchain";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { call, ScriptedModel } from "../../../examples/shared/scripted-model.ts";
 import { scratchFile } from "../../../test/support/databases.ts";
 import { toolrailMiddleware } from "../../hosts/langchain/index.ts";
 import { definePolicy } from "../../index.ts";
@@ -20,21 +21,10 @@ async function guarded(policy, script) {
   const log = scratchFile("log.jsonl");
   const schema = z.object({ id: z.string() });
   const tools = ["look", "pay", "ship"].map((name) => tool(() => '{"due":true}', { name, description: name, schema }));
-  let [request, turn] = [[], 0];
-  const scripted = createMiddleware({
-    name: "scripted",
-    wrapModelCall({ messages }) {
-      request = messages;
-      const name = script[turn++];
-      return new AIMessage(
-        name ? { content: "", tool_calls: [{ id: `c${turn}`, name, args: { id: "A1" } }] } : "Done.",
-      );
-    },
-  });
-  const middleware = [toolrailMiddleware(policy, { onDecision: decisionLog(log) }), scripted];
-  const { messages } = await createAgent({ model: new FakeToolCallingModel(), tools, middleware }).invoke({
-    messages: [new HumanMessage("Pay.")],
-  });
+  const model = new ScriptedModel([...script.map((name) => call(name, { id: "A1" })), "Done."]);
+  const middleware = [toolrailMiddleware(policy, { onDecision: decisionLog(log) })];
+  const { messages } = await createAgent({ model, tools, middleware }).invoke({ messages: [new HumanMessage("Pay.")] });
+  const request = model.requests.at(-1).messages;
   return { history: { name: "history", data: messages }, request: { name: "request", data: request }, log };
 }
 
