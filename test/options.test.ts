@@ -38,7 +38,8 @@ it("names a flag after its option, in both commands", () => {
   expect(flags.length).toBeGreaterThan(5);
   for (const command of program.commands) {
     for (const [, name, flag] of flags) {
-      const expected = name === "onDecision" ? "log" : name === "id" && command.name() === "hook" ? undefined : name;
+      const others = { onDecision: "log", id: command.name() === "mcp" ? "conversation" : undefined };
+      const expected = name in others ? others[name] : name;
       expect(command.options.find(({ long }) => long === flag)?.attributeName(), flag).toBe(expected);
     }
   }
@@ -56,7 +57,7 @@ it.each([
   ["reportNode", ALL, (options) => reportNode(policy, { ...agent, ...task, ...options })],
   ["guardAgent", ALL, (options) => new MastraGuard(policy, options)],
   ["the Claude hooks", ["id", "state"], (options) => guardConversation(policy, options)],
-  ["the MCP proxy", ["state"], (options) => runMcpProxy(policy, { command: ["absent"], ...options })],
+  ["the MCP proxy", ["state", "conversation"], (options) => runMcpProxy(policy, { command: ["absent"], ...options })],
 ])("%s refuses %j, which it would ignore", async (_, names, setUp) => {
   for (const name of names) await expect(async () => setUp({ [name]: "x" })).rejects.toThrow(`takes no \`${name}\``);
 });

@@ -13,7 +13,7 @@ export interface HostFlags {
 }
 
 export interface McpFlags extends HostFlags {
-  readonly id?: string;
+  readonly conversation?: string;
   readonly perProcess?: boolean;
   readonly url?: string;
   readonly tokenEnv?: string;

@@ -12,7 +12,7 @@ import { openStore } from "./open-store.ts";
 import { readContext } from "./read-context.ts";
 
 export async function runMcpCommand(command: string[], flags: McpFlags): Promise<void> {
-  const { id, perProcess, url, mode, unenforced, otherTools } = flags;
+  const { conversation: id, perProcess, url, mode, unenforced, otherTools } = flags;
   const headers = readHeaders(flags);
   // What a policy's functions log must not reach the client.
   Object.assign(console, new Console(process.stderr));

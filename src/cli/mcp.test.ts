@@ -121,7 +121,7 @@ describe("toolrail mcp", () => {
     const { url, callsOf } = await serveHttp({ tools, execute: () => says("paid") });
     const log = scratchFile("log.jsonl");
     const flags = ["--url", url, "--token-env", "TOKEN", "--header-env", "X-Team=TEAM", "--log", log];
-    const kept = ["--store", `${scratchFile("state")}/`, "--id", "one"];
+    const kept = ["--store", `${scratchFile("state")}/`, "--conversation", "one"];
     const args = [...CLI, ...policyFlag({ once: { tools: "pay", limit: 1 } }), ...flags, ...kept];
     for (const [kind, isError] of [
       ["SDK 1", false],
@@ -143,7 +143,7 @@ describe("toolrail mcp", () => {
         "pid.cjs",
         `require("fs").writeFileSync(${JSON.stringify(pidFile)}, String(process.pid))`,
       );
-      const flags = ["--store", store, "--id", "one"];
+      const flags = ["--store", store, "--conversation", "one"];
       const args = proxied({ once: { tools: SLOW, limit: { max: 1, count: "successes" } } }, flags, [
         "-r",
         tellPid,
@@ -206,7 +206,7 @@ describe("toolrail mcp", () => {
     ],
     ["a URL beside the command", {}, ["--url", "not one"], /Name one MCP server/],
     ["a token in place of its variable", {}, ["--token-env", "s3cret"], /^(?!.*s3cret).*not set/s],
-    ["a conversation with no store", {}, ["--id", "a"], /needs --store/],
+    ["a conversation with no store", {}, ["--conversation", "a"], /needs --store/],
     ["a store of another kind", {}, ["--store", "redis://127.0.0.1"], /SQLite file, or a postgres/],
     ["a context that does not parse", {}, ["--context", '{"a": '], /--context/],
     ["a log in a missing folder", {}, ["--log", join("no such folder", "log")], /Cannot write the decision log/],

@@ -14,7 +14,7 @@ export function addMcpCommand(program: Command): void {
     .option("--token-env <variable>", "send it this environment variable as a bearer token")
     .option("--header-env <name=variable>", "send it this environment variable as a header (repeatable)", add);
   addHostFlags(mcp, "this process's memory")
-    .option("--id <id>", "go on with this conversation in the store (default: a new one)")
+    .option("--conversation <id>", "go on with this conversation in the store (default: a new one)")
     .option("--per-process", "accept that limits and bans start anew with each start of the proxy")
     .action(async (command: string[], flags: McpFlags) => {
       const { runMcpCommand } = await import("./mcp-run.ts");

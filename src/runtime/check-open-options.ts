@@ -8,7 +8,7 @@ import type { OpenOptions } from "./options.ts";
 export function refuseOpenOptions(
   options: object,
   host: string,
-  instead: Readonly<Partial<Record<keyof OpenOptions, string>>>,
+  instead: Readonly<Partial<Record<keyof OpenOptions | "conversation", string>>>,
 ): void {
   for (const [name, advice] of Object.entries(instead)) {
     if (Reflect.get(options, name) !== undefined) throw new SetupError(`${host} takes no \`${name}\`. ${advice}`);

@@ -26,12 +26,15 @@ export function prepareGuard(
   policy: Policy,
   { id: storedId, context, perProcess, ...options }: ProxyOptions,
 ): { prompt: string; bind: (tools: readonly Fields[]) => Guard } {
-  refuseOpenOptions(options, "The MCP proxy", { state: "Keep the conversation in a `store`, under an `id`." });
+  refuseOpenOptions(options, "The MCP proxy", {
+    state: "Keep the conversation in a `store`, under an `id`.",
+    conversation: "Name it with `id`.",
+  });
   if (storedId !== undefined && !options.store)
-    throw new SetupError("--id needs --store: without one, each start would begin the conversation anew.");
+    throw new SetupError("--conversation needs --store: without one, each start would begin the conversation anew.");
   if (storedId !== undefined && perProcess)
-    throw new SetupError("--id outlasts the process, and --per-process does not. Give one of them.");
-  if (storedId === "") throw new SetupError("--id must not be empty.");
+    throw new SetupError("--conversation outlasts the process, and --per-process does not. Give one of them.");
+  if (storedId === "") throw new SetupError("--conversation must not be empty.");
   const id = storedId ?? `mcp-${randomUUID()}`;
   const lacks = ["turns", "answers", "selector", "messages", ...(options.facts ? [] : ["loaders" as const])] as const;
   const settings = { ...options, host: "toolrail mcp", lacks, addsThinkTool: true, fallbackStore: memoryStore() };
@@ -65,6 +68,6 @@ function forgetful(rules: readonly string[]): SetupError {
     "and",
   );
   return new SetupError(
-    `${names} would start anew whenever the client restarts the proxy. To keep what is spent and banned, add --store FOLDER/ and --id ID. To accept that, add --per-process. In code, these are \`store\`, \`id\` and \`perProcess\`.`,
+    `${names} would start anew whenever the client restarts the proxy. To keep what is spent and banned, add --store FOLDER/ and --conversation ID. To accept that, add --per-process. In code, these are \`store\`, \`id\` and \`perProcess\`.`,
   );
 }
