@@ -58,6 +58,28 @@ describe("format 1", () => {
   });
 });
 
+it("opens format 2, with its facts, the user's words, evidence, quota, bans and calls", async () => {
+  const policy = loadPolicy(new URL("samples/format-2.policy.yaml", import.meta.url));
+  const sample = JSON.parse(readFileSync(new URL("samples/format-2.json", import.meta.url), "utf8"));
+  const store = memoryStore();
+  await store.transact(() => sample.store);
+  const clock = () => new Date("2026-01-01T01:00:00Z");
+  const conversation = openConversation(policy, { tools, store, state: sample.state, clock });
+  const pay = (id, amount, to = "ann@example.com") => refusals(conversation, "pay", { id, amount, to });
+
+  expect(await listUnknownCalls(store)).toMatchObject([{ tool: "pay", args: { id: "A" } }]);
+  expect(await conversation.answer("It is edited.")).toMatchObject({ status: "retry" });
+  expect([await pay("A", 1), await pay("B", 6), await pay("C", 1)]).toEqual([["each-once"], ["covered"], ["covered"]]);
+  expect([await pay("B", 5, "eve@example.com"), await pay("B", 5)]).toEqual([["payee"], []]);
+  expect(await refusals(conversation, "edit", { id: "Z" })).toEqual(["frozen"]);
+  expect(await refusals(conversation, "freeze", { id: "T" })).toEqual([]);
+  expect(await refusals(conversation, "freeze", { id: "U" })).toEqual(["overall"]);
+  expect(await refusals(conversation, "close", { id: "C" })).toEqual(["seen"]);
+  expect(await conversation.answer("It is closed.")).toMatchObject({ status: "final" });
+  await conversation.startTurn("And B?");
+  expect(await refusals(conversation, "close", { id: "B" })).toEqual([]);
+});
+
 it("refuses the state of another conversation", () => {
   const state = saved(open(checkedOnce, { id: "ann" }));
   expect(() => open(checkedOnce, { id: "bob", state })).toThrow(/belongs to the conversation "ann", not to "bob"/);
