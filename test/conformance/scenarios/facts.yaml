@@ -14,9 +14,19 @@ scenarios:
         by-tier: { tools: refund, allow: "args.amount <= ceiling[profile[current.user_id].tier]" }
     steps:
       - { plan: { blocked: [] } }
-      - { call: refund, args: { order_id: A, amount: 80 }, refused: [by-tier], fix: [{ tool: get_order, args: { order_id: A } }] }
+      - {
+          call: refund,
+          args: { order_id: A, amount: 80 },
+          refused: [by-tier],
+          fix: [{ tool: get_order, args: { order_id: A } }],
+        }
       - { call: get_order, args: { order_id: A }, result: { user_id: u1 } }
-      - { call: refund, args: { order_id: A, amount: 80 }, refused: [by-tier], fix: [{ tool: get_user, args: { user_id: u1 } }] }
+      - {
+          call: refund,
+          args: { order_id: A, amount: 80 },
+          refused: [by-tier],
+          fix: [{ tool: get_user, args: { user_id: u1 } }],
+        }
       - batch:
           - { call: get_user, args: { user_id: u1 }, result: { tier: gold } }
           - { call: refund, args: { order_id: A, amount: 80 }, refused: [by-tier] }
@@ -49,7 +59,12 @@ scenarios:
         flagged: { tools: send, when: "order[args.order_id].flagged", allow: "false" }
     steps:
       - { call: refund, args: { order_id: A, amount: 1 } }
-      - { call: refund, args: { order_id: A, amount: 9 }, refused: [small-or-open], fix: [{ tool: get_order, args: { order_id: A } }] }
+      - {
+          call: refund,
+          args: { order_id: A, amount: 9 },
+          refused: [small-or-open],
+          fix: [{ tool: get_order, args: { order_id: A } }],
+        }
       - { call: send, args: { order_id: A }, refused: [flagged], fix: [{ tool: get_order, args: { order_id: A } }] }
 
   - name: one lookup gives many entries, which age

@@ -91,7 +91,12 @@ scenarios:
         one-look: { tools: get_plan, limit: 1 }
         no-draft: { tools: save_draft, notAfter: get_plan }
     steps:
-      - { call: enroll, args: { plan_id: gold }, refused: [review], mended: [{ call: get_plan, args: { plan_id: gold } }] }
+      - {
+          call: enroll,
+          args: { plan_id: gold },
+          refused: [review],
+          mended: [{ call: get_plan, args: { plan_id: gold } }],
+        }
       - { call: save_draft, refused: [no-draft] }
       - { call: enroll, args: { plan_id: silver }, refused: [review] }
       - { call: enroll, args: { plan_id: gold } }

@@ -12,7 +12,12 @@ scenarios:
       - { plan: { blocked: [] } }
       - { call: Bash, args: { command: "echo 'git push'" } }
       - { call: Bash, args: { command: "npm test || true" } }
-      - { call: Bash, args: { command: "cd app && CI=1 git push" }, refused: [green], fix: [{ tool: Bash, args: { command: npm test } }] }
+      - {
+          call: Bash,
+          args: { command: "cd app && CI=1 git push" },
+          refused: [green],
+          fix: [{ tool: Bash, args: { command: npm test } }],
+        }
       - { call: Bash, args: { command: "$TOOL push" }, refused: [green] }
       - { call: Bash, args: { command: npm test } }
       - { call: Bash, args: { command: ls }, fails: true }
