@@ -1,8 +1,11 @@
 import type { Tool } from "ai";
+// A namespace, so that an SDK that lacks a name still loads, and gets the message about its version.
+import * as internal from "ai/internal";
 
 // All that toolrail relies on in the AI SDK and that the SDK does not document.
 
-export { resolveLanguageModel } from "ai/internal";
+export const resolveLanguageModel: typeof internal.resolveLanguageModel = (model) =>
+  internal.resolveLanguageModel(model);
 
 const TOOL_SEARCH = Symbol.for("vercel.ai.toolSearch");
 
