@@ -7,7 +7,7 @@ export { contenders };
 export async function measure(): Promise<Row[]> {
   const rows: Row[] = [];
   for (const setting of SETTINGS) {
-    const names = (["bare", "limiter", "toolrail"] as const).map((kind) => nameOf(kind, setting));
+    const names = (["bare", "hooks", "limiter", "toolrail"] as const).map((kind) => nameOf(kind, setting));
     rows.push(...rowsOf("in turn", setting, await inTurn(import.meta.url, names)));
   }
   return rows;

@@ -1,5 +1,7 @@
-import { MemorySaver } from "@langchain/langgraph";
+import { Command, MemorySaver, ReducedValue, StateSchema } from "@langchain/langgraph";
 import { type AgentMiddleware, createMiddleware, toolCallLimitMiddleware } from "langchain";
+// The zod that the frameworks use.
+import { z } from "../../node_modules/zod/index.js";
 import { importBuilt } from "../harness/built.ts";
 import type { Figure } from "../harness/figure.ts";
 import type { Contender, Contenders } from "../harness/race.ts";
@@ -12,14 +14,20 @@ const { toolrailMiddleware } = await importBuilt("hosts/langchain/index.js");
 const TIMES_BARE = 1.25;
 const TIMES_LIMITER = 0.9;
 
+const field = new ReducedValue(z.string().optional(), { reducer: (current, update) => update ?? current });
+
 const MIDDLEWARE = {
   bare: (): AgentMiddleware[] => [],
-  // What LangChain charges for the hooks that toolrail uses.
+  // What LangChain charges for the hooks and the two fields of state that toolrail uses.
   hooks: (): AgentMiddleware[] => [
     createMiddleware({
       name: "hooks",
-      beforeAgent: () => undefined,
-      wrapModelCall: (request, handler) => handler(request),
+      stateSchema: new StateSchema({ _saved: field, summary: field }),
+      beforeAgent: () => ({ _saved: "" }),
+      async wrapModelCall(request, handler) {
+        await handler(request);
+        return new Command({ update: { _saved: "step" } });
+      },
       wrapToolCall: (request, handler) => handler(request),
     }),
   ],
