@@ -13,6 +13,7 @@ function textOf({ stdout, stderr, file }: Record<string, unknown>): string | und
   return isRecord(file) && typeof file.content === "string" ? file.content : undefined;
 }
 
+/** Claude Code has no event for a call that it denies, and only these words in place of its result. */
 const DENIALS = [
   /^.* needs approval\./,
   /^Claude requested permissions to /,
