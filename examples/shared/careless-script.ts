@@ -22,7 +22,7 @@ export function carelessScript(moves: readonly Move[]): Replier {
 
 function wasRefused(reply: Reply, { messages }: SentRequest): boolean {
   // An answer that was sent back is followed by feedback.
-  if (typeof reply === "string") return messages.at(-2)?.text === reply;
+  if (typeof reply === "string") return messages.at(-1)?.text.startsWith("Your answer was not accepted.") ?? false;
   const result = messages.at(-1);
   return ToolMessage.isInstance(result) && result.status === "error";
 }
