@@ -10,16 +10,15 @@ import {
   tool,
   withTraceContext,
 } from "@openai/agents-core";
+// A namespace, so that an SDK that lacks a name still loads, and gets the message about its version.
+import * as internal from "@openai/agents-core/utils/internal";
 import { SetupError } from "../../errors.ts";
 import type { AnyAgent } from "./binding.ts";
 
 // All that toolrail relies on in the Agents SDK and that the SDK does not document. A shape that is not known stops the run.
 
-export {
-  type FunctionToolPreparedInput,
-  prepareFunctionToolInput,
-  setFunctionToolPreparedInput,
-} from "@openai/agents-core/utils/internal";
+export type FunctionToolPreparedInput = internal.FunctionToolPreparedInput;
+export const { prepareFunctionToolInput, setFunctionToolPreparedInput } = internal;
 
 type State = RunState<unknown, AnyAgent>;
 type AnySpan = Pick<Span<never>, "setError"> & { readonly spanData: { type: string; mcp_data?: unknown } };
