@@ -1,22 +1,21 @@
-import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "../engine/answer.ts";
+import type { AnswerOptions, AnswerOutcome } from "../engine/answer.ts";
 import { hear } from "../engine/hear.ts";
 import { makePlan, type Plan } from "../engine/plan.ts";
 import { currentPick, recordPick } from "../engine/select.ts";
-import { readTurn, type TurnEnd } from "../engine/turn.ts";
-import { listCalls } from "../engine/turn-calls.ts";
+import type { TurnEnd } from "../engine/turn.ts";
 import { UsageError } from "../errors.ts";
 import type { Context } from "../expressions/expression.ts";
 import { errorMessage, isRecord } from "../json.ts";
 import { claimStep, type StepOptions } from "../ledger/admission.ts";
+import { checkAnswer } from "../ledger/check-answer.ts";
 import { endOpenStep, openStepId } from "../ledger/end-step.ts";
-import { ANSWER_IN_FORGOTTEN_TURN, refuseStepOffline, UNCHECKED_ANSWER } from "../ledger/outage.ts";
+import { refuseStepOffline } from "../ledger/outage.ts";
 import { startTurnAt, type TurnPlace } from "../ledger/rewind.ts";
 import { runningSteps } from "../ledger/running.ts";
 import { datedStepId } from "../ledger/step-ids.ts";
 import { readRecord, type StepRecord } from "../ledger/step-record.ts";
 import { listThoughts, type Thought } from "../ledger/thoughts.ts";
 import { useApproval } from "../ledger/used-approvals.ts";
-import { loadedFields } from "../observe/events.ts";
 import type { ThinkTool } from "../policy/think-tool.ts";
 import { LoadedValues } from "../rules/loaded-values.ts";
 import type { ConversationState } from "../state/state.ts";
@@ -252,37 +251,8 @@ export class Conversation {
 
   /** Holds a response with no calls to the policy. */
   async answer(text: string, options: AnswerOptions = {}): Promise<AnswerOutcome> {
-    const judge = (transaction: Transaction, isOffline = false): AnswerOutcome => {
-      const { ruleIndex, memory, context, now, events, loaded } = transaction;
-      const isBlind =
-        (isOffline || memory.isTurnForgotten) &&
-        !ruleIndex.trial &&
-        ruleIndex.rules.some((rule) => rule.owed && rule.mode === "enforce");
-      const outcome = isBlind
-        ? {
-            ...(isOffline ? UNCHECKED_ANSWER : ANSWER_IN_FORGOTTEN_TURN),
-            calls: listCalls(memory, readTurn(memory).calls),
-          }
-        : judgeAnswer(ruleIndex, memory, text ?? "", options, context, now, runningSteps(memory), loaded).outcome;
-      const details =
-        outcome.status === "final" ? { reasons: [], signal: outcome.signal } : { reasons: [...outcome.reasons] };
-      const flags = {
-        truncated: options.truncated === true,
-        malformed: options.malformed === true,
-        stopped: options.stopped === true,
-      };
-      events?.push({
-        type: "answer",
-        text: text ?? "",
-        context,
-        ...flags,
-        status: outcome.status,
-        ...details,
-        ...loadedFields(loaded),
-        warnings: [...outcome.warnings],
-      });
-      return outcome;
-    };
+    const judge = (transaction: Transaction, isOffline = false): AnswerOutcome =>
+      checkAnswer(transaction, text ?? "", options, isOffline);
     if (this.#unheard.length > 0) await this.hear([]);
     return runJudging(this.#runner, afterLastStep(judge), (transaction) => judge(transaction, true));
   }
