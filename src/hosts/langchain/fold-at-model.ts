@@ -1,5 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { RunnableBinding } from "@langchain/core/runnables";
+import { boundMember } from "../../runtime/bound-member.ts";
 
 export type Fold = (messages: readonly BaseMessage[]) => BaseMessage[];
 
@@ -11,13 +12,12 @@ export function foldingModel<Model extends object>(model: Model, fold: Fold): Mo
   // A proxy, since LangChain and its middleware know a model by its class.
   return new Proxy(model, {
     get(target, key) {
-      const value: unknown = Reflect.get(target, key);
+      const value = boundMember(target, key);
       if (key === "bound" && RunnableBinding.isRunnableBinding(target)) return foldingModel(target.bound, fold);
-      if (typeof value !== "function" || key === "constructor") return value;
-      if (key === "bindTools") return (...args: unknown[]) => foldingModel(value.apply(target, args), fold);
-      if (key !== "invoke") return value.bind(target);
-      return (input: unknown, config: unknown) =>
-        value.call(target, Array.isArray(input) ? fold(input) : input, config);
+      if (typeof value !== "function") return value;
+      if (key === "bindTools") return (...args: unknown[]) => foldingModel(value(...args), fold);
+      if (key !== "invoke") return value;
+      return (input: unknown, config: unknown) => value(Array.isArray(input) ? fold(input) : input, config);
     },
   });
 }

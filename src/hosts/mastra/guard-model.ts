@@ -1,5 +1,6 @@
 import { TurnFailedError } from "../../errors.ts";
 import { acceptsArguments } from "../../policy/tool-schema.ts";
+import { boundMember } from "../../runtime/bound-member.ts";
 import { isCutOff, readStop } from "../../runtime/stop-reason.ts";
 import { streamOf, streamStep } from "../language-model/model-step.ts";
 import { isOwnCall, readCall, withUniqueIds } from "../language-model/read-calls.ts";
@@ -27,8 +28,7 @@ export function guardModel(run: MastraRun, model: Model, tools: CoreTools, hasMi
     get(target, key) {
       if (key === "doGenerate" || key === "doStream")
         return (request: Request) => step(run, stepTools, target, key, request);
-      const value = Reflect.get(target, key);
-      return typeof value === "function" && key !== "constructor" ? value.bind(target) : value;
+      return boundMember(target, key);
     },
   });
 }

@@ -13,6 +13,7 @@ import {
 // A namespace, so that an SDK that lacks a name still loads, and gets the message about its version.
 import * as internal from "@openai/agents-core/utils/internal";
 import { SetupError } from "../../errors.ts";
+import { boundMember } from "../../runtime/bound-member.ts";
 import type { AnyAgent } from "./binding.ts";
 
 // All that toolrail relies on in the Agents SDK and that the SDK does not document. A shape that is not known stops the run.
@@ -60,8 +61,7 @@ export async function withSpanSigns<Output>(
     set: (_, key, value) => Reflect.set(own, key, value),
     get(_, key) {
       touched.add(key);
-      const member: unknown = Reflect.get(own, key);
-      return typeof member === "function" && key !== "constructor" ? member.bind(own) : member;
+      return boundMember(own, key);
     },
   });
   const output = await withTraceContext({ trace: getCurrentTrace() ?? new NoopTrace(), span: span as never }, invoke);
