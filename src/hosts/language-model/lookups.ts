@@ -18,6 +18,13 @@ export function lookupPart({ id, tool, args }: LookupCall): RawCall {
   return { type: "tool-call", toolCallId: id, toolName: tool, input: JSON.stringify(args) };
 }
 
+/** Whether toolrail made this step of the framework's loop, and not the model. */
+export function isLookupStep(
+  step: { readonly toolCalls: readonly { readonly toolCallId?: string }[] } | undefined,
+): boolean {
+  return isLookupId(step?.toolCalls[0]?.toolCallId);
+}
+
 /** A provider's model is an instance of its class. `wrapLanguageModel` makes a plain object, and a function may too. */
 export function mayHaveMiddleware(model: unknown): boolean {
   return [Object, Function, Array].includes(Object(model).constructor);

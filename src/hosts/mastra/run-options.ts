@@ -1,6 +1,5 @@
 import { MENDING_LIMITS } from "../../engine/mending-limits.ts";
-import { isLookupId } from "../../runtime/fold-lookups.ts";
-import { mayHaveMiddleware } from "../language-model/lookups.ts";
+import { isLookupStep, mayHaveMiddleware } from "../language-model/lookups.ts";
 import type { Model } from "../language-model/types.ts";
 import { gateStepTools } from "./gate-tools.ts";
 import { guardModel } from "./guard-model.ts";
@@ -80,11 +79,10 @@ async function mayWrapModel(
 /** The application's conditions count the model's steps. They don't stop a run before its end has been told. */
 function stopCondition(run: MastraRun, { stopWhen, maxSteps }: Options): StopCondition {
   const most = maxSteps ?? (stopWhen ? Number.POSITIVE_INFINITY : DEFAULT_MAX_STEPS);
-  const isLookups = (step: Step | undefined): boolean => isLookupId(step?.toolCalls[0]?.toolCallId);
   return async ({ steps: all }) => {
     await run.refresh();
-    if ((await run.own?.endStep()) || isLookups(all.at(-1))) return false;
-    const steps = all.filter((step) => !isLookups(step));
+    if ((await run.own?.endStep()) || isLookupStep(all.at(-1))) return false;
+    const steps = all.filter((step) => !isLookupStep(step));
     if (steps.filter(({ finishReason }) => finishReason !== "retry").length >= most) return true;
     return (await Promise.all([stopWhen ?? []].flat().map((condition) => condition({ steps })))).some(Boolean);
   };
