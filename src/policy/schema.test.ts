@@ -10,6 +10,13 @@ import { policyJsonSchema } from "./schema.ts";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const validate = new Ajv({ allowUnionTypes: true }).compile(policyJsonSchema());
 
+/** Some tests install packages and build into their own folders. Those files are not ours. */
+function filesIn(folder) {
+  return readdirSync(join(ROOT, folder), { withFileTypes: true })
+    .filter(({ name }) => name !== "node_modules" && !name.startsWith("."))
+    .flatMap((entry) => (entry.isDirectory() ? filesIn(join(folder, entry.name)) : join(folder, entry.name)));
+}
+
 function yamlIn(file) {
   const text = readFileSync(join(ROOT, file), "utf8");
   if (file.endsWith(".yaml")) return [text];
@@ -27,7 +34,7 @@ function policiesIn(file) {
 describe("the JSON Schema", () => {
   it("accepts every policy in the repository", () => {
     const files = ["src", "test", "examples", "docs", "bench/airline", "bench/shop"]
-      .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name)))
+      .flatMap(filesIn)
       .filter((file) => /\.(yaml|md)$/.test(file));
     const policies = ["README.md", ...files].flatMap((file) => policiesIn(file).map((policy) => ({ file, policy })));
     expect(policies.length).toBeGreaterThan(50);
