@@ -40,7 +40,39 @@ describe("on LangChain", () => {
     };
     await expect(play(PAY_ONCE)).rejects.toThrow(/pay-once can't be enforced.*toolrail\/postgres.*memoryStore\(\)/);
     expect(await play(PAY_ONCE, { store: memoryStore() })).toEqual(["pay a"]);
-    expect(await play({ turn: { tools: "pay", limit: { max: 1, scope: "turn" } } })).toEqual(["pay a"]);
+  });
+
+  const look = { tool: "look", same: "id" };
+  const factFrom = (from, more) => ({
+    facts: { seen: { from, key: "args.id", ...more } },
+    rule: { allow: "seen[args.id] != ''" },
+  });
+  const startDurably = ({ rule, facts }) => {
+    const rules = { guard: { tools: "pay", ...rule } };
+    const { agent } = agentWith({ facts, rules }, ["Done."], { checkpointer: new DurableSaver() });
+    return agent.invoke(say(), thread());
+  };
+
+  it.each([
+    { rule: { limit: { max: 1, scope: "turn" } } },
+    { rule: { notAfter: { tool: "look", scope: "turn" } } },
+    { rule: { approve: true } },
+    { rule: { after: { ...look, consume: true } } },
+    { rule: { after: { ...look, until: "pay" } } },
+    { rule: { after: { ...look, tool: ["look", "pay"], where: "prior.result.ok" } } },
+    factFrom("look", { until: "pay" }),
+    factFrom(["look", "pay"]),
+  ])("a durable checkpointer needs a store for what a crash would undo: %j", (policy) =>
+    expect(startDurably(policy)).rejects.toThrow(/after a crash.*guard can't be enforced.*toolrail\/postgres/),
+  );
+
+  it.each([
+    { rule: { after: { ...look, where: "prior.result.ok" } } },
+    { rule: { allow: "args.id != 'b'" } },
+    { rule: { limit: 1, mode: "warn" } },
+    factFrom("look"),
+  ])("and none where a lost call only loses evidence: %j", async (policy) => {
+    expect((await startDurably(policy)).messages.at(-1).text).toBe("Done.");
   });
 
   it("a tool that later middleware swaps in is judged as what it is", async () => {

@@ -82,6 +82,18 @@ export abstract class Rule implements RuleHead {
     return this.message !== undefined || this.template !== undefined;
   }
 
+  /** Forgetting that a call has started would weaken it: the call could run again, or what it voids would stand. */
+  get needsStartedCalls(): boolean {
+    const { quota, ban, approval, prerequisite: own } = this.demands;
+    if (quota || ban || approval || own?.consume || own?.until) return true;
+    // The tools after the first are usually writes.
+    const hasWrites = ({ tool }: { readonly tool: ToolSet }): boolean => tool.patterns.length > 1;
+    return (
+      (own?.where !== undefined && hasWrites(own)) ||
+      this.facts.some(({ supply }) => supply && (supply.until || hasWrites(supply)))
+    );
+  }
+
   /** What the prompt gets of its message. It stands there for the rule's expression. */
   get promptMessage(): string | undefined {
     return this.message ?? this.template?.opening;

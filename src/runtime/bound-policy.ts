@@ -20,8 +20,6 @@ export class BoundPolicy {
   readonly policy: Policy;
   readonly prompt: string;
   readonly thinkTool: ThinkTool | undefined;
-  /** The ids of the prohibitions that forgetting earlier turns would weaken. */
-  readonly outlivesTurn: readonly string[];
   /** An answer may be rejected for what its text says. */
   readonly judgesText: boolean;
   private readonly ruleIndex: RuleIndex;
@@ -59,9 +57,6 @@ export class BoundPolicy {
     this.judgesText = ruleIndex.policy.parts.some(
       ({ id, needs }) => id.startsWith("finish.") && needs.includes("answers"),
     );
-    this.outlivesTurn = ruleIndex.rules
-      .filter((rule) => rule.outlivesTurn && rule.mode === "enforce" && !ruleIndex.trial)
-      .map((rule) => rule.id);
   }
 
   get isTrial(): boolean {
@@ -73,11 +68,14 @@ export class BoundPolicy {
     return JSON.stringify([this.policy.name, this.ruleIndex.policy.rules.map(({ id }) => id)]);
   }
 
-  /** Those of `outlivesTurn`, and the rules on a fact that would start anew without the earlier turns. */
+  /** The ids of the rules that would start anew without the earlier turns. */
   get needsEarlierTurns(): string[] {
-    const isWeakened = ({ outlivesTurn, facts, mode }: Rule): boolean =>
-      mode === "enforce" && (outlivesTurn || facts.some((fact) => fact.needsEarlierTurns));
-    return this.isTrial ? [] : this.ruleIndex.rules.filter(isWeakened).map((rule) => rule.id);
+    return this.enforcedIds(({ outlivesTurn, facts }) => outlivesTurn || facts.some((fact) => fact.needsEarlierTurns));
+  }
+
+  /** The ids of the rules that hold only if a call is recorded before it runs. */
+  get needsStartedCalls(): string[] {
+    return this.enforcedIds((rule) => rule.needsStartedCalls);
   }
 
   /** Some rule looks for earlier calls, or for the user's earlier words. */
@@ -136,6 +134,12 @@ export class BoundPolicy {
     const runner = new TransactionRunner(name, this.ruleIndex, backend, checkContext(context), clock, onDecision);
     runner.loaders = this.options.facts;
     return new Conversation(runner, this.settings);
+  }
+
+  private enforcedIds(test: (rule: Rule) => boolean): string[] {
+    return this.isTrial
+      ? []
+      : this.ruleIndex.rules.filter((rule) => rule.mode === "enforce" && test(rule)).map(({ id }) => id);
   }
 
   private rulesAbout(tools: readonly string[]): Rule[] {

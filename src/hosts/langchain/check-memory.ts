@@ -9,15 +9,16 @@ import { type Place, threadOf } from "./place.ts";
 const STORES =
   "Give toolrail a `store`: one from toolrail/postgres or toolrail/sqlite, or memoryStore() for a single process.";
 
-/** Throws if the run's set-up would forget a limit or a ban. `isNew`: the state holds no conversation. */
+/** Throws if the run's set-up would forget what a rule must remember. `isNew`: the state holds no conversation. */
 export function checkMemory(boundPolicy: BoundPolicy, place: Place, hasStore: boolean, isNew: boolean): void {
   const { config, messages } = place;
   const hasThread = threadOf(config) !== undefined;
   if (hasThread && hasStore) return;
   const checkpointer = hasThread ? checkpointerOf(config) : undefined;
-  if (checkpointer && !isInMemory(checkpointer) && boundPolicy.outlivesTurn.length > 0) {
+  const repeatable = checkpointer && !isInMemory(checkpointer) ? boundPolicy.needsStartedCalls : [];
+  if (repeatable.length > 0) {
     throw new SetupError(
-      `A checkpointer saves a call only after it has run, so after a crash or in a second process ${boundPolicy.outlivesTurn.join(", ")} can't be enforced. ${STORES}`,
+      `A checkpointer saves a call only after it has run, so after a crash or in a second process ${repeatable.join(", ")} can't be enforced. ${STORES}`,
     );
   }
   if (!isNew) return;
