@@ -1,5 +1,5 @@
 import { Agent, tool as agentsTool } from "@openai/agents";
-import { aisdk } from "@openai/agents-extensions/ai-sdk";
+import { AiSdkModel, aisdk } from "@openai/agents-extensions/ai-sdk";
 import { tool as aiTool, isStepCount, wrapLanguageModel } from "ai";
 import { createMiddleware, ToolMessage } from "langchain";
 import { definePolicy, openConversation } from "toolrail";
@@ -211,11 +211,13 @@ describe("middleware round a model", () => {
       const settings = { model, tools: { look: each, pay: each }, prompt: "Pay.", stopWhen: isStepCount(3) };
       return guardAi(policy).generateText(settings);
     },
-    "the Agents SDK": (model) => {
+    "the Agents SDK": (model, adapt = aisdk) => {
       const tools = ["look", "pay"].map((name) => agentsTool({ name, description: name, parameters, execute }));
-      const agent = new Agent({ name: "Payer", model: aisdk(model), tools });
+      const agent = new Agent({ name: "Payer", model: adapt(model), tools });
       return guardAgents(policy, { runner: agents.runner }).run(agent, "Pay.");
     },
+    "the Agents SDK, in a bundle that renames classes": (model) =>
+      hosts["the Agents SDK"](model, (inner) => new (class x extends AiSdkModel {})(inner)),
     Mastra: (model) => mastra({ model }).generate("Pay."),
     "Mastra, from a function": (model) => mastra({ model: () => model }).generate("Pay."),
     "Mastra, from a processor": (model) =>
@@ -242,7 +244,10 @@ describe("middleware round a model", () => {
 describe("the Agents SDK", () => {
   async function run(look, options = {}, config = {}) {
     const ran = [];
-    const { model, results } = agents.scripted([[agents.call("pay", pay.args)], "No."]);
+    const { model, results } = agents.scripted(
+      [[agents.call("pay", pay.args)], "No."],
+      agents.OpenAIChatCompletionsScript,
+    );
     const parameters = z.object({ id: z.string() });
     const named = (name, more) =>
       agentsTool({ name, description: name, parameters, execute: () => ran.push(name), ...more });

@@ -2,6 +2,7 @@ import { Agent, type AgentInputItem, assistant, Runner, tool, Usage, user } from
 import { assistantMessage, functionCall, modelResponder, ScriptedModel } from "@openai/agents/testing";
 import { ToolFailure } from "toolrail";
 import { guardConversation, TurnFailedError } from "toolrail/openai-agents";
+import { OpenAIChatCompletionsScript } from "../support/agents-setup.ts";
 import { describeConformance } from "./describe-conformance.ts";
 import type { Host, Stage } from "./host.ts";
 
@@ -48,7 +49,9 @@ function agentFor(stage: Stage) {
       },
     }),
   );
-  const model = new ScriptedModel(Array.from({ length: 200 }, () => modelResponder(respond)));
+  // Only OpenAI's own models get a lookup's result inside the refusal.
+  const Model = stage.policySource?.readOnly ? OpenAIChatCompletionsScript : ScriptedModel;
+  const model = new Model(Array.from({ length: 200 }, () => modelResponder(respond)));
   return new Agent({ name: "Agent", model, tools });
 }
 

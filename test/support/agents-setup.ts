@@ -12,11 +12,12 @@ export const call = (name: string, args: object | string = {}) => functionCall(n
 export const look = (to = "ann") => call("look", { to });
 export const pay = (to = "ann") => call("pay", { to });
 
+/** toolrail knows OpenAI's models by the names of their classes. */
+export class OpenAIChatCompletionsScript extends ScriptedModel {}
+
 /** Each reply is an answer, or a list of calls. */
-export function scripted(script: (string | object[])[]) {
-  const model = new ScriptedModel(
-    script.map((reply) => (typeof reply === "string" ? [assistantMessage(reply)] : reply)),
-  );
+export function scripted(script: (string | object[])[], Model = ScriptedModel) {
+  const model = new Model(script.map((reply) => (typeof reply === "string" ? [assistantMessage(reply)] : reply)));
   const results = () =>
     model.lastCall.request.input.filter(({ type }) => type === "function_call_result").map(({ output }) => output.text);
   const offered = () =>

@@ -15,7 +15,7 @@ import type { Stop } from "../../runtime/stop-reason.ts";
 import type { AnyAgent, BoundTeam } from "./binding.ts";
 import { canLookUp, lookupItems, withLookupsFolded } from "./lookups.ts";
 import { type ReadResponse, readResponse, stopIn, textOf } from "./read-response.ts";
-import { inspectRequest, resolveModel, steerRequest } from "./steer-request.ts";
+import { inspectRequest, providerOf, resolveModel, steerRequest } from "./steer-request.ts";
 
 type Done = Extract<StreamEvent, { type: "response_done" }>;
 
@@ -33,7 +33,8 @@ export function guardModel(team: BoundTeam, agent: AnyAgent, offered: () => read
     const { lookups, advice } = await run.mend(canLookUp(offered(), isKeptByServer));
     if (lookups.length > 0) return lookupItems(lookups, offered());
     const [model, resolved] = await resolveModel(agent, runner, given);
-    const request = { ...resolved, input: withLookupsFolded(resolved.input, advice, model) };
+    // Any model but OpenAI's own, such as `aisdk()`, may hide middleware that redacts by a tool's name.
+    const request = { ...resolved, input: withLookupsFolded(resolved.input, advice, providerOf(model) === "other") };
     lastModel = model;
     const read: Reader = (output, stop) =>
       readResponse(output, stop, { policy: team.policy, tools: offered(), request });

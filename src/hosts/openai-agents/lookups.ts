@@ -1,4 +1,4 @@
-import type { AgentInputItem, Model, ModelRequest, protocol, Tool } from "@openai/agents-core";
+import type { AgentInputItem, ModelRequest, protocol, Tool } from "@openai/agents-core";
 import { getToolCallDisplayName } from "@openai/agents-core/utils";
 import { parseJsonOrText } from "../../json.ts";
 import { acceptsArguments } from "../../policy/tool-schema.ts";
@@ -38,7 +38,7 @@ export function lookupItems(calls: readonly LookupCall[], tools: readonly Tool[]
 export function withLookupsFolded(
   input: ModelRequest["input"],
   advice: readonly Advice[],
-  model: Model,
+  keepsNames: boolean,
 ): ModelRequest["input"] {
   if (typeof input === "string") return input;
   if (advice.length === 0 && !input.some((item) => item.type === "function_call" && isLookupId(item.callId)))
@@ -51,8 +51,7 @@ export function withLookupsFolded(
     const [tool, args] = [getToolCallDisplayName(call) ?? call.name, asArgs(parseJsonOrText(call.arguments))];
     return [{ id: call.callId, tool, args, ...readResult(item.output), isError: false, call, item }];
   });
-  // The SDK's `aisdk()` adapter hides its model, which may have middleware.
-  const { leftOut, mended, beside } = foldLookups(answered, advice, model.constructor.name === "AiSdkModel");
+  const { leftOut, mended, beside } = foldLookups(answered, advice, keepsNames);
   const replaced = new Map<AgentInputItem, AgentInputItem[]>();
   for (const [refusal, { text, media }] of mended) {
     const output: Result["output"] =

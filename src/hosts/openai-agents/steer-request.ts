@@ -38,7 +38,7 @@ export function inspectRequest(
 }
 
 /** By class name, so that no provider's package is imported. */
-function providerOf(model: Model): Provider {
+export function providerOf(model: Model): Provider {
   const { name } = model.constructor;
   if (name.startsWith("OpenAIResponses")) return "openai";
   // It may be any server's, and what suits llama.cpp suits OpenAI too.
