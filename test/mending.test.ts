@@ -81,11 +81,28 @@ describe("a loop of your own", () => {
       tells({ after: { ...look, earlierTurn: true } }),
       tells({ after: { tool: "look", same: { value: "context.id", as: "prior.args.id" } } }),
       tells({ message: "Check the payee." }),
-      tells({}, { ponder: { tools: "pay", think: true } }),
       tells({}, {}, z.object({ id: z.string(), pin: z.string() })),
       tells({}, {}, undefined, { mode: "warn" }),
     ]).not.toContain(false);
     expect(policy.prompt).toContain("Before pay, call look");
+  });
+
+  it("leaves out a thought too, where it must follow such a lookup", () => {
+    const promptWith = (ponder, review) => {
+      const rules = {
+        review: { tools: "pay", after: "look", ...review },
+        ponder: { tools: "pay", think: true, ...ponder },
+      };
+      return open(undefined, definePolicy({ version: 1, readOnly: "look", rules })).prompt;
+    };
+    expect(promptWith()).toBe("");
+    for (const prompt of [
+      promptWith({ tools: "*" }),
+      promptWith({ message: "Check the sum." }),
+      promptWith({}, { when: "args.id == 'a'" }),
+      promptWith({}, { mode: "warn" }),
+    ])
+      expect(prompt).toMatch(/call think on its own.*Thinking:/s);
   });
 
   it("then tells of a limit of one call only beside another rule", () => {

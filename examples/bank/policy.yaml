@@ -1,6 +1,7 @@
 # Think before what can't be undone.
 version: 1
 name: bank
+readOnly: get_balance
 rules:
   balance-first:
     tools: transfer

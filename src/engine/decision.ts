@@ -150,7 +150,9 @@ export function advise(findings: readonly Finding[], retry: string, callsOnly = 
     const calls = [...others, ...last].map((call) => `call ${call}, `).join("");
     return `If you can remove the cause, do that, ${calls || "get the new result, "}and then ${retry}. Otherwise tell the user.`;
   }
-  if (callsOnly && next) return `${next}Reply with only the tool call${fixes.length > 1 ? "s" : ""}.`;
+  // Told what follows a thought, a small model describes both steps and takes neither.
+  if ((callsOnly || others.length === 0) && next)
+    return `${next}Reply with only the tool call${fixes.length > 1 ? "s" : ""}.`;
   const between = fixes.length < all.length ? `call ${listed(last, "and")} on its own, and then ` : "";
   return next && `${next}Once you have the result${fixes.length > 1 ? "s" : ""}, ${between}${retry}.`;
 }

@@ -8,13 +8,11 @@ import { judge } from "./gate.ts";
 import { openStep, viewOf } from "./opening.ts";
 import type { RuleIndex } from "./rule-index.ts";
 
-/** The lookups that answer every rule of a refusal. None if any rule asks for something else. */
+/** The lookups that a refusal asks for. None if any rule asks for something else but a thought, which comes after them. */
 export function lookupsFor(ruleIndex: RuleIndex, { verdict, reasons, fix }: Decision): readonly Fix[] {
-  const isMendable =
-    verdict === "refuse" &&
-    reasons.every((reason) => reason.warning || reason.fix.length > 0) &&
-    fix.every(({ tool }) => ruleIndex.mayLookUp(tool));
-  return isMendable ? fix : [];
+  if (verdict !== "refuse" || reasons.some((reason) => !reason.warning && reason.fix.length === 0)) return [];
+  const lookups = fix.filter(({ tool }) => tool !== ruleIndex.thinkTool);
+  return lookups.every(({ tool }) => ruleIndex.mayLookUp(tool)) ? lookups : [];
 }
 
 /** Whether mending could lift what blocks a tool, once the model has said which entity it means. */

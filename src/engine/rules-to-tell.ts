@@ -10,14 +10,29 @@ export function rulesToTell(ruleIndex: RuleIndex): readonly Rule[] {
   const { rules, mends } = ruleIndex;
   if (!mends) return rules;
   const isLeftToModel = leftToModel(ruleIndex);
-  const told = rules.filter((rule) => {
+  const mended = rules.filter((rule) => {
     const { where, earlierTurn } = rule.demands.prerequisite ?? {};
-    if (!isLookedUp(ruleIndex, rule) || where || earlierTurn || rule.promptMessage) return true;
-    return isLeftToModel(rule);
+    return isLookedUp(ruleIndex, rule) && !where && !earlierTurn && !rule.promptMessage && !isLeftToModel(rule);
   });
+  // A thought from before the lookup would be stale, so the mended refusal is what asks for it.
+  const followsLookup = ({ demands, promptMessage, tools }: Rule): boolean =>
+    demands.thought !== undefined &&
+    !promptMessage &&
+    tools.list(ruleIndex.tools).every((tool) => mended.some((rule) => isAlwaysEnforced(rule, tool)));
+  const told = rules.filter((rule) => !mended.includes(rule) && !followsLookup(rule));
   // Any list of rules makes a small model slower to act, and a guard against a second call is not worth that.
   const needsNoList = told.length < rules.length && told.every((rule) => rule.mode === "warn" || isOnceOnly(rule));
   return needsNoList ? [] : told;
+}
+
+function isAlwaysEnforced({ mode, when, tools }: Rule, tool: string): boolean {
+  return mode === "enforce" && !when && tools.hasOutright(tool);
+}
+
+/** Whether the prompt should speak of the think tool. Not if every rule that asks for a thought is left out. */
+export function tellsToThink({ rules }: RuleIndex, told: readonly Rule[]): boolean {
+  const asks = ({ demands }: Rule): boolean => demands.thought !== undefined;
+  return told.some(asks) || !rules.some(asks);
 }
 
 function isOnceOnly({ demands: { quota }, promptMessage, facts }: Rule): boolean {
@@ -39,11 +54,9 @@ export function mendedFacts(ruleIndex: RuleIndex): ((rule: Rule, fact: Fact) => 
   };
 }
 
-/** A refusal that also asks the model for a call of its own is not mended. */
+/** A refusal that also asks the model for a lookup of its own is not mended. */
 function leftToModel(ruleIndex: RuleIndex): (rule: Rule) => boolean {
-  const asking = ruleIndex.rules.filter(
-    (rule) => rule.mode === "enforce" && (rule.demands.thought !== undefined || isLookedUp(ruleIndex, rule) === false),
-  );
+  const asking = ruleIndex.rules.filter((rule) => rule.mode === "enforce" && isLookedUp(ruleIndex, rule) === false);
   return (rule) => rule.tools.list(ruleIndex.tools).some((tool) => asking.some((other) => other.tools.has(tool)));
 }
 

@@ -42,6 +42,7 @@ const ONE_THOUGHT = { thought: "What you know, which rules apply, and what you w
 const DESCRIPTION =
   "Think before you act. Check the results so far against the rules, and decide on the next action. " +
   "It fetches nothing and changes nothing. Call it alone, not together with other tools.";
+const ACKNOWLEDGEMENT = "Noted. Now take the next step. If that is a tool call, reply with only the call.";
 
 /** The names that a `sections` setting stands for. */
 export type SectionName<Sections> = Sections extends readonly (infer Name extends string)[]
@@ -80,7 +81,7 @@ export function createThinkTool(options: ThinkToolOptions = {}): ThinkTool {
       required: fields,
       additionalProperties: false,
     },
-    reply: (args) => (echo ? thoughtText(fields, args) : "Noted. Now take the next step."),
+    reply: (args) => (echo ? thoughtText(fields, args) : ACKNOWLEDGEMENT),
   };
 }
 

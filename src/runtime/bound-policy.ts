@@ -1,5 +1,5 @@
 import type { RuleIndex } from "../engine/rule-index.ts";
-import { mendedFacts, rulesToTell } from "../engine/rules-to-tell.ts";
+import { mendedFacts, rulesToTell, tellsToThink } from "../engine/rules-to-tell.ts";
 import { SetupError } from "../errors.ts";
 import { describeTools } from "../policy/describe-tools.ts";
 import { namesTool, type Policy } from "../policy/policy.ts";
@@ -151,13 +151,10 @@ export class BoundPolicy {
 function promptOn(ruleIndex: RuleIndex, policy: Policy, skip: readonly string[], options: HostOptions): string {
   const rules = options.cannotMend ? ruleIndex.rules : rulesToTell(ruleIndex);
   const isMended = options.cannotMend ? undefined : mendedFacts(ruleIndex);
-  const think = options.lacks?.includes("thoughts") ? undefined : ruleIndex.policy.think;
-  if (skip.length > 0 || think !== ruleIndex.policy.think)
-    return writePrompt(
-      { ...ruleIndex.policy, rules, think, finish: { ...ruleIndex.finish, maxSteps: undefined } },
-      isMended,
-    );
-  return rules.length === ruleIndex.rules.length && !isMended
-    ? policy.prompt
-    : writePrompt({ ...ruleIndex.policy, rules }, isMended);
+  const lacksThoughts = policy.thinkTool !== undefined && options.lacks?.includes("thoughts") === true;
+  const isLimited = skip.length > 0 || lacksThoughts;
+  if (!isLimited && rules.length === ruleIndex.rules.length && !isMended) return policy.prompt;
+  const think = !lacksThoughts && tellsToThink(ruleIndex, rules) ? ruleIndex.policy.think : undefined;
+  const finish = isLimited ? { ...ruleIndex.finish, maxSteps: undefined } : ruleIndex.policy.finish;
+  return writePrompt({ ...ruleIndex.policy, rules, think, finish }, isMended);
 }

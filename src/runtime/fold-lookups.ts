@@ -65,7 +65,7 @@ export function foldLookups<Call extends AnsweredCall<unknown>>(
   for (const each of advice) {
     const { ref = "", tool } = each.refused;
     const refusal = calls.findLast((call) => call.id === ref && call.tool === tool && !adviceOf.has(call));
-    if (refusal && (lookupsOf.has(refusal) || each.rules.length === 0)) adviceOf.set(refusal, each);
+    if (refusal && (lookupsOf.has(refusal) || each.replacesRefusal)) adviceOf.set(refusal, each);
   }
   const mended = [...new Set([...lookupsOf.keys(), ...adviceOf.keys()])].map((refusal) => {
     const latest = adviceOf.get(refusal);

@@ -41,11 +41,11 @@ export async function mendInPlace(mender: Mender, ended: Step, port: InPlacePort
       await step.end();
       continue;
     }
-    for (const { refused, rules, text } of advice) {
+    for (const { refused, rules, text, replacesRefusal } of advice) {
       const own = made
         .filter(({ lookup }) => lookup.refused.position === refused.position)
         .map(({ lookup: { tool, args }, result }) => ({ ...result, tool, args }));
-      if (own.length === 0 && rules.length > 0) continue;
+      if (own.length === 0 && !replacesRefusal) continue;
       mended.set(refused.position, { text: mendedText(refused.tool, own.map(shown), text), lookups: own, rules });
     }
   }

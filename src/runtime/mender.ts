@@ -19,6 +19,8 @@ interface PlainCall {
 export interface RefusedCall extends PlainCall {
   readonly position: number;
   readonly ref?: string | undefined;
+  /** Its own step made the lookups that its refusal asks for. */
+  readonly isLookedUp?: boolean;
 }
 
 /** A call for toolrail to make. */
@@ -41,6 +43,8 @@ export interface Advice {
   /** The rules that would still refuse it. */
   readonly rules: readonly string[];
   readonly text: string;
+  /** The refusal no longer holds as it was written, even where toolrail has made no lookup for it. */
+  readonly replacesRefusal: boolean;
   /** The tools of which a result was too long to count. */
   readonly oversized: readonly string[];
 }
@@ -77,13 +81,16 @@ export class Mender {
     const { ruleIndex } = this.runner;
     if (!ruleIndex.mends) return undefined;
     const { calls, decisions } = step;
-    const refused = calls
-      .flatMap((call, position) =>
-        lookupsFor(ruleIndex, decisions[position] as Decision).length > 0 ? [{ ...call, position }] : [],
-      )
-      .slice(0, MENDING_LIMITS.calls);
-    if (refused.length === 0) return undefined;
     const own = calls.filter(({ tool }, at) => ruleIndex.mayLookUp(tool) && decisions[at]?.verdict !== "refuse");
+    const refused = calls
+      .map((call, position) => ({ call, position, lookups: lookupsFor(ruleIndex, decisions[position] as Decision) }))
+      .filter(({ lookups }) => lookups.length > 0)
+      .slice(0, MENDING_LIMITS.calls)
+      .map(({ call, position, lookups }) => {
+        const isLookedUp = lookups.every((fix) => own.some((made) => covers(made, fix)));
+        return { ...call, position, isLookedUp };
+      });
+    if (refused.length === 0) return undefined;
     return { refused, own: own.map(({ tool, args }) => ({ tool, args })), made: [], rounds: 0 };
   }
 
@@ -159,9 +166,10 @@ function assess(transaction: Transaction, mending: Mending): { needed: Lookup[];
     const needed = new Map((neededFor(decision, 1) ?? []).map((fix) => [canonicalJson(fix), fix]));
     const hasFailed = decision.fix.some((fix) => isMade(fix) && !oversized.includes(fix.tool));
     const rules = decision.verdict === "refuse" ? decision.rules : [];
+    const replacesRefusal = rules.length === 0 || refused.isLookedUp === true;
     return {
       needed: [...needed.values()].map(({ tool, args = {} }) => ({ tool, args, refused })),
-      advice: { refused, rules, text: adviceText(refused.tool, decision, hasFailed), oversized },
+      advice: { refused, rules, text: adviceText(refused.tool, decision, hasFailed), replacesRefusal, oversized },
     };
   });
 }

@@ -15,6 +15,12 @@ it("does not tell the model to think in one batch with a lookup, where the thoug
   expect(decision.fix).toEqual([{ tool: "think" }, { tool: "check" }]);
 });
 
+it("asks for nothing else once only a thought is missing", async () => {
+  expect((await run(open(onPay({ think: true })), "pay")).text).toMatch(
+    /Call think now\. Reply with only the tool call\.$/,
+  );
+});
+
 it("does not promise that a lookup is enough when the user must see it first", async () => {
   const { text } = await run(open(onPay({ after: { tool: "check", earlierTurn: true } })), "pay");
   expect(text).toMatch(/Call check now\. .*wait for their reply/);
