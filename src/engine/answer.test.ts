@@ -54,6 +54,8 @@ describe("an answer", () => {
     '<function=search>{"q": "a"}</function>',
     '[TOOL_CALLS]search[ARGS]{"q": "a"}',
     'I will look.\n{"name": "search", "parameters": {"q": "a"}}',
+    'search({"q": "a"})',
+    "I will look.\r\nsearch({})\r\nOne moment.",
     '```json\n{"name": "search", "arguments": {}}\n```',
     '[{"type": "function", "function": {"name": "search", "arguments": "{}"}}]',
   ])("is sent back for the call in %j", (text) => {
@@ -67,6 +69,8 @@ describe("an answer", () => {
     "Write `<function=search>` to call it.",
     'The log says:\n\n> <invoke name="search">',
     '{"name": "search", "hits": 3}',
+    'I ran search({"q": "a"})',
+    'other({"q": "a"})',
     '{"plan": [\n{"name": "search", "arguments": {}}\n]}',
     "<think><function=search></think>No need to look.",
   ])("is final as %j", (text) => expect(judge(text).status).toBe("final"));
@@ -87,11 +91,21 @@ describe("an answer", () => {
   });
 });
 
-it.each(["`", "`a``", "```\n", "~~~~\n~~~\n", " ", "\n", "{\n", "<tool_call>", '"name"', "a <think> "])(
-  "reaches the end of half a megabyte of %j",
-  (unit) => {
-    const filler = `<tool_call>{${unit.repeat(5e5 / unit.length)}.\n~~~~\n`;
-    expect(answerText(`${filler}</think>end`)).toBe("end");
-    expect(writtenCalls(`${filler}<function=search>`)).toEqual([{ tool: "search", form: "markup" }]);
-  },
-);
+it.each([
+  "`",
+  "`a``",
+  "```\n",
+  "~~~~\n~~~\n",
+  " ",
+  "\n",
+  "{\n",
+  "<tool_call>",
+  '"name"',
+  "a <think> ",
+  "a({}",
+  "a({\n",
+])("reaches the end of half a megabyte of %j", (unit) => {
+  const filler = `<tool_call>{${unit.repeat(5e5 / unit.length)}.\n~~~~\n`;
+  expect(answerText(`${filler}</think>end`)).toBe("end");
+  expect(writtenCalls(`${filler}<function=search>`)).toEqual([{ tool: "search", form: "markup" }]);
+});

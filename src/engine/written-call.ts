@@ -19,6 +19,8 @@ const JSON_CALL_LINE = new RegExp(
   `^\\[?\\{${GAP}(?:"type": ?"function",${GAP})?"name": ?"${NAME}",${GAP}"(?:${ARGUMENT_KEYS.join("|")})":`,
   "gm",
 );
+/** The way that refusals show a call, which a model may copy. */
+const SHOWN_CALL_LINE = new RegExp(`^${NAME}\\(\\{[^\\n]*\\}\\)\\r?$`, "gm");
 
 /** The calls written in an answer, leaving out those that it quotes as examples. */
 export function writtenCalls(answer: string): WrittenCall[] {
@@ -32,7 +34,9 @@ export function writtenCalls(answer: string): WrittenCall[] {
     .flatMap((body) => [...names(body, NAME_AFTER_OPENER), ...(/^\s*[[{]/.test(body) ? names(body, NAME_FIELD) : [])]);
   return [
     ...[...marked, ...names(unquoted, NAME_IN_TAG)].map((tool): WrittenCall => ({ tool, form: "markup" })),
-    ...names(unquoted, JSON_CALL_LINE).map((tool): WrittenCall => ({ tool, form: "json" })),
+    ...[...names(unquoted, JSON_CALL_LINE), ...names(unquoted, SHOWN_CALL_LINE)].map(
+      (tool): WrittenCall => ({ tool, form: "json" }),
+    ),
   ];
 }
 
