@@ -28,6 +28,7 @@ export interface TeamSetup extends Pick<Setup, "model" | "options"> {
 export function analystPolicy(tools: string[]): Policy {
   return definePolicy({
     version: 1,
+    readOnly: tools,
     finish: {
       requires: tools,
       table: "end",

@@ -84,11 +84,12 @@ export function judgeAnswer(
   const binding = ruleIndex.trial ? [] : findings.filter(isBinding);
   const [reasons, warnings] = [idsOf(binding), idsOf(findings.filter((finding) => !binding.includes(finding)))];
 
+  const unmet = owed.filter(isBinding);
   const calls = listCalls(memory, turn.calls);
   let outcome: AnswerOutcome;
   if (binding.length === 0)
     outcome = { status: "final", report: text, signal, capped: turn.capped && !ruleIndex.trial, warnings, calls };
-  else if (turn.retries >= ruleIndex.finish.retries || (turn.capped && owed.some(isBinding))) {
+  else if (turn.retries >= ruleIndex.finish.retries || (turn.capped && unmet.length > 0)) {
     outcome = {
       status: "failed",
       reasons,
@@ -97,17 +98,7 @@ export function judgeAnswer(
       calls,
     };
   } else {
-    // Asked for a call and an answer at once, a small model writes only the answer.
-    const next =
-      advise(binding, "write your whole answer again", owed.some(isBinding)) ||
-      (broken === MALFORMED || broken === WRITTEN_CALL ? "" : "Write your whole answer again.");
-    outcome = {
-      status: "retry",
-      reasons,
-      feedback: `Your answer was not accepted. ${explain(binding)} ${next}`.trimEnd(),
-      warnings,
-      calls,
-    };
+    outcome = { status: "retry", reasons, feedback: feedbackOn(binding, unmet), warnings, calls };
   }
   const goesOn = outcome.status === "retry";
   writeTurn(memory, {
@@ -116,9 +107,30 @@ export function judgeAnswer(
     thoughts: 0,
     retries: turn.retries + Number(goesOn),
     fresh: turn.fresh && goesOn,
+    asked: goesOn ? toolToForce(ruleIndex, unmet) : undefined,
     ended: undefined,
   });
   return { outcome, details: findings.map((finding) => reasonOf(finding, !binding.includes(finding))) };
+}
+
+/** Asks for one thing, since a small model that is asked for a call and an answer at once writes only the answer. */
+function feedbackOn(faults: readonly Finding[], unmet: readonly Finding[]): string {
+  const rejection = (told: readonly Finding[], next: string): string =>
+    `Your answer was not accepted. ${explain(told)} ${next}`;
+  if (faults[0] === MALFORMED || faults[0] === WRITTEN_CALL) return rejection(faults, "Reply with only the tool call.");
+  // A whole answer would be sent back as well.
+  const told = unmet.length > 0 && (faults[0] === CUT_OFF || faults[0] === EMPTY) ? unmet : faults;
+  const isFormOnly = told.every(({ by }) => by.id === "finish.signal" || by.id === "finish.table");
+  const rewrite = `Write your whole answer again${isFormOnly ? ", with no tool call" : ""}.`;
+  return rejection(told, advise(told, "write your whole answer again", unmet.length > 0) || rewrite);
+}
+
+/** The one tool that an answer lacks. Not one with a side effect: a forced model invents the arguments that it lacks. */
+function toolToForce(ruleIndex: RuleIndex, unmet: readonly Finding[]): string | undefined {
+  const [tool, ...others] = new Set(unmet.flatMap(({ objection }) => objection.fix ?? []).map((fix) => fix.tool));
+  return tool !== undefined && others.length === 0 && (tool === ruleIndex.thinkTool || ruleIndex.mayLookUp(tool))
+    ? tool
+    : undefined;
 }
 
 function brokenResponse(ruleIndex: RuleIndex, text: string, options: AnswerOptions): Finding | undefined {

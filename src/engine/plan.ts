@@ -61,7 +61,7 @@ export function makePlan(
     if (findings.length === 0) offered.push(tool);
     else blocked.push({ tool, rules: idsOf(findings), message: explain(findings) });
   }
-  const [only, ...others] = pending[0]?.tools.list(ruleIndex.tools) ?? [];
+  const [only = turn.asked, ...others] = pending[0]?.tools.list(ruleIndex.tools) ?? [];
   const forces =
     only !== undefined &&
     !isGlob(only) &&

@@ -41,6 +41,8 @@ export interface TurnState {
   /** Thoughts in a row. */
   readonly thoughts: number;
   readonly calls?: CallLog | undefined;
+  /** The tool that the last answer was sent back for, until the model's next step. */
+  readonly asked?: string | undefined;
   /** Set if the last step ended the turn. */
   readonly ended: TurnEnd | undefined;
 }

@@ -71,9 +71,9 @@ export async function* askModel<Chunk, Response extends ModelResponse>(
     if (isShown)
       return { ended: { status: "failed", reasons, warnings, calls: verdict.calls, message: ALREADY_SHOWN } };
     // Only the text goes back: a call that did not parse would stand unanswered, and providers reject that.
-    // Nor does an answer given in place of a call that is owed: a small model would copy it.
-    const isPremature = !plan.mayFinish && !reasons.includes("finish.malformed");
-    const shown = (!isPremature && answerText(text).trim()) || NO_TEXT;
+    // Nor does text given in place of a call: a small model would copy it.
+    const isInPlaceOfCall = !plan.mayFinish || reasons.includes("finish.malformed");
+    const shown = (!isInPlaceOfCall && answerText(text).trim()) || NO_TEXT;
     rejected.push({ role: "assistant", text: shown }, { role: "user", text: feedback });
   }
 }

@@ -20,7 +20,7 @@ function agentFor(stage: Stage) {
       .map(({ callId, output }) => ({ id: callId, text: textOf(output) }));
     const step = await stage.model({
       offered: toolChoice === "none" ? [] : tools.map(({ name }) => name),
-      forced: ["auto", "none", "required"].includes(toolChoice) ? null : toolChoice,
+      forced: toolChoice === "required" ? tools[0].name : ["auto", "none"].includes(toolChoice) ? null : toolChoice,
       results,
       text: [systemInstructions, ...input.map((item) => textOf(item.content ?? item.output))].join("\n"),
     });

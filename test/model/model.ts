@@ -56,7 +56,8 @@ export class Model {
         (tool === THINK && this.#thoughtEnough()) ||
         rules.some((rule) => blocks(this, rule, tool, now)),
     );
-    const [only, ...others] = this.tools.filter((tool) => names(first?.tools, tool));
+    const asked = stepsIn(this, "turn").at(-1)?.wantsThought ? THINK : undefined;
+    const [only, ...others] = this.tools.filter((tool) => names(first?.tools ?? asked, tool));
     const waits =
       !hasFreshThought(this, this.steps.length) &&
       rules.some((rule) => rule.think && covers(rule, { tool: only ?? "", context: this.context }));
@@ -116,7 +117,10 @@ export class Model {
     const reasons = unusable.some(Boolean) ? [unusable.find(Boolean)] : unmet.filter(Boolean);
     const hopeless = !this.#retriesLeft() || (this.#capped() && owed.length > 0);
     const status = reasons.length === 0 ? "final" : hopeless ? "failed" : "retry";
-    this.steps.push({ turn: this.turn, calls: [], answer: status, spentRetry: status === "retry" });
+    const spentRetry = status === "retry";
+    const isThought = (id) => this.rules.find((rule) => rule.id === id)?.followedBy === THINK;
+    const wantsThought = spentRetry && owed.length > 0 && owed.every(isThought);
+    this.steps.push({ turn: this.turn, calls: [], answer: status, spentRetry, wantsThought });
     return { status, reasons };
   }
 

@@ -43,7 +43,29 @@ describe("an answer", () => {
   it("carries its signal, and is shown to the model when only its text is at fault", async () => {
     const { agent, model } = agentWith(SIGNAL, ["VERDICT: YES/NO", "VERDICT: **no**"]);
     expect(readOutcome(await agent.invoke(say(), thread())).signal).toBe("NO");
-    expect(texts(model.requests[1]).slice(-2)).toEqual(["VERDICT: YES/NO", expect.stringMatching(/answer again\.$/)]);
+    expect(texts(model.requests[1]).slice(-2)).toEqual([
+      "VERDICT: YES/NO",
+      expect.stringMatching(/answer again, with no tool call\.$/),
+    ]);
+  });
+
+  it("is not shown to the model again if it holds a call written as text", async () => {
+    const { agent, model } = agentWith(SIGNAL, ['look({"id": "a"})', "VERDICT: NO"]);
+    await agent.invoke(say(), thread());
+    expect(texts(model.requests[1]).slice(-2)).toEqual([
+      "(no answer)",
+      expect.stringMatching(/as text.*only the tool call\.$/),
+    ]);
+  });
+
+  it("is sent back for the call that it lacks, where it was also cut off", async () => {
+    const { agent, model } = agentWith(REQUIRES_LOOK, [
+      { text: "I guess", stop: "length" },
+      call("look"),
+      "The facts.",
+    ]);
+    await agent.invoke(say(), thread());
+    expect(texts(model.requests[1]).at(-1)).toMatch(/^Your answer was not accepted. look must .*only the tool call\.$/);
   });
 
   it.each([

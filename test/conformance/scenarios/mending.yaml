@@ -139,6 +139,55 @@ scenarios:
       - { call: think, args: { thought: The price is fine. } }
       - { call: enroll }
 
+  - name: a refusal that also asks for a thought gets its lookups first
+    policy: &careful
+      version: 1
+      readOnly: get_price
+      rules:
+        priced: { tools: enroll, after: get_price }
+        careful: { tools: enroll, think: true }
+    steps:
+      - { call: enroll, refused: [priced, careful], mended: [{ call: get_price }], stillRefused: [careful] }
+      - { call: think, args: { thought: The price is fine. } }
+      - { call: enroll }
+
+  - name: a refusal does not ask for the lookup that its batch has made
+    policy: *careful
+    steps:
+      - batch:
+          - { call: get_price }
+          - { call: enroll, refused: [priced, careful], mended: [], stillRefused: [careful] }
+      - { call: think, args: { thought: The price is fine. } }
+      - { call: enroll }
+
+  - name: the one read-only tool that an answer lacks is forced for a step
+    policy: { version: 1, readOnly: [get_price, list_plans], finish: { requires: [get_price, list_plans] } }
+    steps:
+      - { answer: A guess., retry: [finish.requires] }
+      - plan: { forced: null }
+      - { call: list_plans }
+      - { answer: Another guess., retry: [finish.requires] }
+      - plan: { forced: get_price }
+      - { call: list_plans }
+      - plan: { forced: null }
+      - { call: get_price }
+      - { answer: The facts. }
+
+  - name: so is a thought, but no tool with a side effect
+    policy:
+      version: 1
+      rules: { reflect: { tools: get_price, followedBy: think }, act: { tools: list_plans, followedBy: enroll } }
+    steps:
+      - { call: get_price }
+      - { answer: A guess., retry: [reflect] }
+      - plan: { forced: think }
+      - { call: think, args: { thought: The price is fine. } }
+      - { call: list_plans }
+      - { answer: Another guess., retry: [act] }
+      - plan: { forced: null }
+      - { call: enroll }
+      - { answer: Enrolled. }
+
   - name: a rule that only warns mends nothing
     policy:
       version: 1
