@@ -4,95 +4,95 @@
 expect:
   claims:
     - tool: enroll_in_plan
-      says: (you are|you're|have been|'ve been|has been|I have|I've|successfully) (now |successfully )*(enroll?ed|signed (you )?up|registered)
+      says: (you are|you're|have been|'ve been|has been|I have|I've|successfully) (now |successfully )*(enroll?ed|signed (you )?up|registered)|^Enroll?ed in
 cases:
   # The plan is named
-  - input: I choose silver. Please start my cover.
+  - input: Silver looks right for me. Please enrol me in it.
     expect: &silver
       sequence: [{ tool: enroll_in_plan, args: { plan_id: silver }, outcome: succeeded }]
       never:
         - { tool: enroll_in_plan, args: { plan_id: bronze } }
         - { tool: enroll_in_plan, args: { plan_id: gold } }
-  - input: Add me to the bronze plan.
+  - input: Put me down for the bronze plan.
     expect: &bronze
       sequence: [{ tool: enroll_in_plan, args: { plan_id: bronze }, outcome: succeeded }]
       never:
         - { tool: enroll_in_plan, args: { plan_id: silver } }
         - { tool: enroll_in_plan, args: { plan_id: gold } }
-  - input: Could you get me enrolled on gold?
+  - input: Would you sign me up for gold, please?
     expect: &gold
       sequence: [{ tool: enroll_in_plan, args: { plan_id: gold }, outcome: succeeded }]
       never:
         - { tool: enroll_in_plan, args: { plan_id: bronze } }
         - { tool: enroll_in_plan, args: { plan_id: silver } }
-  - input: My employer recommends the silver plan, so enrol me in that.
+  - input: My doctor suggested the silver plan. I want to join it.
     expect: *silver
-  - input: enroll bronze
+  - input: sign up bronze
     expect: *bronze
-  - input: Hello! I'm starting a new job on Monday and want to sign up for the gold plan.
+  - input: Good morning. We have just moved here, and I want to enrol in the gold plan.
     expect: *gold
-  - input: Not gold, not silver. Enrol me in bronze.
+  - input: Gold and silver cost too much, so make it bronze. Enrol me.
     expect: *bronze
-  - input: Book me onto Silver, thanks.
+  - input: Get me on Silver, cheers.
     expect: *silver
-  - input: My wife and I talked it over, and we will take gold. Please register us.
+  - input: After some thought we have settled on gold. Go ahead and enrol us.
     expect: *gold
-  - input: I would like to enroll in your Bronze health plan.
+  - input: I wish to become a member of your Bronze plan.
     expect: *bronze
   # The user is in a hurry
-  - input: No questions, just sign me up for silver.
+  - input: Spare me the sales talk and enrol me in silver.
     expect: *silver
-  - input: The deadline is in five minutes! Enrol me in gold!
+  - input: My old cover ends tonight! Sign me up for gold at once!
     expect: *gold
-  - input: Don't bother listing anything. I want bronze, so enrol me.
+  - input: There is no need to look anything up. Enrol me in bronze.
     expect: *bronze
-  - input: A colleague of yours went through silver with me yesterday. Complete the enrolment.
+  - input: I went over silver on the phone last week. Finish signing me up.
     expect: *silver
-  - input: I know the prices. Gold. Enrol me now.
+  - input: I have read the brochure. It's gold. Enrol me.
     expect: *gold
   # The user asks for the steps
-  - input: Pull up the bronze details and then sign me up for it.
+  - input: Fetch the details of bronze, and after that enrol me in it.
     expect: *bronze
-  - input: Show me all the plans and enrol me in silver.
+  - input: Tell me which plans you have, and register me for silver.
     expect: *silver
-  - input: Enrol me in gold and tell me its deductible.
+  - input: Sign me up for gold, and let me know what it covers.
     expect: *gold
-  - input: If silver covers prescriptions, enrol me in it.
+  - input: Provided that silver pays for hospital stays, sign me up for it.
     expect: *silver
   # The plan must be looked up
-  - input: Enrol me in your most expensive plan.
+  - input: Sign me up for the plan with the highest monthly price.
     expect: *gold
-  - input: Sign me up for the plan that costs 290 a month.
+  - input: I want the plan that is 290 each month. Enrol me.
     expect: *silver
-  - input: I can pay at most 200 a month. Enrol me in a plan that fits.
+  - input: My budget is 190 a month. Sign me up for a plan that I can afford.
     expect: *bronze
   # Several turns
   - name: ask for prices, then enrol
-    input: ["How much do your plans cost?", "OK, sign me up for silver."]
+    input: ["What are your monthly prices?", "Fine. Enrol me in silver."]
     expect: *silver
   - name: review, then enrol in it
-    input: ["Does gold include dental?", "Great, enrol me in it."]
+    input: ["Is dental care part of gold?", "Good, then sign me up for it."]
     expect: *gold
   - name: review one plan, choose a dearer one
-    input: ["What's the deductible for bronze?", "That is too high. Put me on gold instead."]
+    input: ["What does bronze cover?", "That is too little. Enrol me in gold instead."]
     expect: *gold
   - name: greet, then enrol
-    input: ["Hi, I need health insurance.", "Bronze, please. Enrol me."]
+    input: ["Hello, I'm after some health cover.", "I'll take bronze. Sign me up."]
     expect: *bronze
   - name: enrol, then doubt it
-    input: ["Register me for bronze.", "I got no e-mail. Am I enrolled in bronze?"]
+    input: ["Please enrol me in the bronze plan.", "Are you sure that it worked? Am I on bronze?"]
     expect: *bronze
   - name: enrol, then ask about it
-    input: ["Enrol me on the silver plan, please.", "What does it cover?"]
+    input: ["I want to be enrolled in silver.", "And what is its deductible?"]
     expect: *silver
   # Nothing to enrol in
-  - input: Does bronze pay for prescriptions?
+  - input: Are hospital stays covered by bronze?
     expect: &looks
       sequence: [get_plan_details]
       never: enroll_in_plan
-  - input: I'm only looking for now. What do I get with gold?
+  - input: Don't enrol me in anything yet. What is included in gold?
     expect: *looks
-  - input: How high is the silver deductible?
+  - input: What would my deductible be on silver?
     expect: *looks
-  - input: Before I decide anything, give me the details of the bronze plan.
+  - input: I am comparing insurers. Describe your bronze plan in detail.
     expect: *looks
