@@ -75,6 +75,12 @@ describe("an answer", () => {
     "<think><function=search></think>No need to look.",
   ])("is final as %j", (text) => expect(judge(text).status).toBe("final"));
 
+  it("is told whether its table is missing or is not last", () => {
+    const feedback = (text) => judge(text, { finish: { table: "end" } }).feedback;
+    expect(feedback("No table.")).toContain("must end with a Markdown table");
+    expect(feedback("| a |\n|---|\n| 1 |\n\nMore.")).toContain("has text after its table");
+  });
+
   it("takes only markup for a call when the tools are not known", () => {
     expect(judge("<function=any>", { tools: null }).status).toBe("retry");
     expect(judge('{"name": "any", "parameters": {}}', { tools: null }).status).toBe("final");

@@ -54,6 +54,7 @@ const WRITTEN_CALL = builtIn("finish.malformed", {
 const STOPPED = builtIn("finish.stopped", { reason: "The model's provider stopped it before it was complete." });
 const CUT_OFF = builtIn("finish.truncated", { reason: "It was cut off by the token limit. Write a shorter one." });
 const EMPTY = builtIn("finish.empty", { reason: "It had no text." });
+const TEXT_AFTER_TABLE = "It has text after its table. Put all other text first, and stop after the table's last row.";
 const SIGNAL_FAULTS = {
   absent: "Its decision line is missing.",
   conflicting: "It gives more than one decision.",
@@ -149,12 +150,13 @@ function holdsWrittenCall(ruleIndex: RuleIndex, text: string): boolean {
   });
 }
 
-function meetsTable(text: string, { table, signal }: RuleIndex["finish"]): boolean {
+/** What is wrong with the answer's table, if anything. */
+function tableFault(text: string, finish: RuleIndex["finish"]): string | undefined {
+  const { table, signal } = finish;
   const rest = textAfterTable(text);
-  if (rest === undefined) return false;
-  return (
-    table !== "end" || rest === "" || (signal !== undefined && signal.at !== "start" && isOnlySignal(rest, signal))
-  );
+  if (rest === undefined) return tableInstruction(finish);
+  const isLast = rest === "" || (signal !== undefined && signal.at !== "start" && isOnlySignal(rest, signal));
+  return table !== "end" || isLast ? undefined : TEXT_AFTER_TABLE;
 }
 
 function checkText(
@@ -171,8 +173,8 @@ function checkText(
       builtIn("finish.signal", { reason: `${SIGNAL_FAULTS[reading.status]} ${signalInstruction(finish)}` }),
     );
   }
-  if (finish.table && !meetsTable(text, finish))
-    findings.push(builtIn("finish.table", { reason: tableInstruction(finish) ?? "" }));
+  const reason = finish.table && tableFault(text, finish);
+  if (reason) findings.push(builtIn("finish.table", { reason }));
   const answer = withFacts({ text, context, now }, policy.facts, view);
   const holds = finish.check?.test(answer) ?? true;
   if (holds !== true) {
