@@ -32,9 +32,8 @@ export function mayHaveMiddleware(model: unknown): boolean {
 
 /** The prompt with toolrail's lookups inside the refusals that they mend, or beside them. */
 export function withLookupsFolded(prompt: Prompt, advice: readonly Advice[], keepsNames: boolean): Prompt {
+  if (advice.length === 0 && !prompt.some(hasLookup)) return prompt;
   const parts = prompt.flatMap(({ content }): Part[] => (typeof content === "string" ? [] : content));
-  if (advice.length === 0 && !parts.some((part) => part.type === "tool-call" && isLookupId(part.toolCallId)))
-    return prompt;
   const calls = new Map<string, Extract<Part, { type: "tool-call" }>>();
   const answered = parts.flatMap((part) => {
     if (part.type === "tool-call") calls.set(part.toolCallId, part);
@@ -64,6 +63,10 @@ export function withLookupsFolded(prompt: Prompt, advice: readonly Advice[], kee
       .flatMap((part) => replaced.get(part) ?? part);
     return content.length === 0 ? [] : ({ ...message, content } as Prompt[number]);
   });
+}
+
+function hasLookup({ role, content }: Prompt[number]): boolean {
+  return role === "assistant" && content.some((part) => part.type === "tool-call" && isLookupId(part.toolCallId));
 }
 
 type Media = Extract<Result["output"], { type: "content" }>["value"];
