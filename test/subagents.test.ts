@@ -216,6 +216,21 @@ describe("on LangChain", () => {
     expect(inner.ran).toEqual(["pay a"]);
   });
 
+  it("judges a tool that is run by its deprecated `call`, once", async () => {
+    const inner = shop();
+    const pay = inner.tools.find(({ name }) => name === "pay");
+    const run = async () => {
+      await pay.call(a);
+      await pay.invoke(b);
+      return pay.call({ id: "c" }).catch(({ message }) => message);
+    };
+    const rules = { twice: { tools: "pay", limit: 2 } };
+    const { agent, model } = agentWith({ rules }, [call("look"), "Done."], { tools: { look: { run } } });
+    await agent.invoke(say(), thread());
+    expect(inner.ran).toEqual(["pay a", "pay b"]);
+    expect(model.requests[1].messages.at(-1).text).toContain("pay was not run");
+  });
+
   it("gives no quota back because a call inside was refused after the side effect", async () => {
     const inner = shop();
     const rules = {

@@ -1,7 +1,14 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { parseCallbackConfigArg } from "@langchain/core/callbacks/manager";
 import { ensureConfig, type RunnableConfig, RunnableToolLike } from "@langchain/core/runnables";
 import { StructuredTool } from "@langchain/core/tools";
-import { innermostCall, isApprovedInside, nextJudge, tooLateToJudge } from "../../runtime/enclosing-call.ts";
+import {
+  type EnclosingCall,
+  innermostCall,
+  isApprovedInside,
+  nextJudge,
+  tooLateToJudge,
+} from "../../runtime/enclosing-call.ts";
 import { refusalOf, swappedIn } from "./gate-call.ts";
 import { graphNamespace } from "./internals.ts";
 import { NestedCalls } from "./nested-calls.ts";
@@ -11,11 +18,15 @@ import { noteReturn } from "./tool-result.ts";
 import { type Tool, withInvoke } from "./tools.ts";
 
 // A subagent's tools are in a closure, and LangChain has no hook that can refuse their calls with a result. So the base
-// classes' `invoke` is wrapped. Outside a gated call it only notes that a tool is running.
+// classes' `invoke` and `call` are wrapped. Outside a gated call that only notes that a tool is running.
 
 type Invoke = (this: Tool, input: unknown, config?: RunnableConfig) => Promise<unknown>;
+/** Deprecated, and still public. */
+type Call = (this: Tool, input: unknown, config?: RunnableConfig, tags?: string[]) => Promise<unknown>;
 
 const watched = new WeakSet<object>();
+/** The names of the tools that are on their way from `invoke` to `call`. */
+const invoked = new WeakMap<EnclosingCall, string[]>();
 const inTool = new AsyncLocalStorage<true>();
 
 /** Whether a tool has started this run, though no gate need stand round that tool. */
@@ -38,12 +49,30 @@ export function watchTools(tool?: Tool): void {
 function watch(prototype: object): void {
   if (watched.has(prototype)) return;
   watched.add(prototype);
-  const own = (prototype as { invoke: Invoke }).invoke;
+  const { invoke: ownInvoke, call: ownCall } = prototype as { invoke: Invoke; call?: Call };
   const invoke: Invoke = function (input, config) {
-    if (!innermostCall()) return inTool.run(true, () => own.call(this, input, config));
-    return invokeInside(this, input, config, (given, settings) => own.call(noteReturn(this), given, settings));
+    if (!innermostCall()) return inTool.run(true, () => ownInvoke.call(this, input, config));
+    return invokeInside(this, input, config, (given, settings) => {
+      const enclosing = innermostCall() as EnclosingCall;
+      if (ownCall) invoked.set(enclosing, [...(invoked.get(enclosing) ?? []), this.name]);
+      return ownInvoke.call(noteReturn(this), given, settings);
+    });
   };
   Object.defineProperty(prototype, "invoke", { value: invoke, writable: true, configurable: true });
+  if (!ownCall) return;
+  const call: Call = function (input, config, tags) {
+    if (!innermostCall() || takeInvoked(this.name)) return ownCall.call(this, input, config, tags);
+    return invokeInside(this, input, parseCallbackConfigArg(config), (given, settings) =>
+      ownCall.call(noteReturn(this), given, settings, tags),
+    );
+  };
+  Object.defineProperty(prototype, "call", { value: call, writable: true, configurable: true });
+}
+
+/** Whether this `call` is the one that an `invoke` leads to, which has passed the gate. */
+function takeInvoked(name: string): boolean {
+  const names = invoked.get(innermostCall() as EnclosingCall) ?? [];
+  return names.includes(name) && names.splice(names.indexOf(name), 1).length > 0;
 }
 
 /** Passes an invocation through the gate of each conversation that it is made in, and then to `run`. */
