@@ -60,7 +60,7 @@ def complete(generator: Generator, template: jinja2.Template, request: dict) -> 
 
 def serve(name: str, generator: Generator, port: int) -> None:
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent))
-    templates.filters["tojson"] = lambda value: json.dumps(value, ensure_ascii=False)
+    templates.filters["tojson"] = lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent)
     template = templates.get_template(f"{name}.jinja")
 
     class Handler(BaseHTTPRequestHandler):
