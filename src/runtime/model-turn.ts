@@ -60,7 +60,8 @@ export async function* askModel<Chunk, Response extends ModelResponse>(
     const malformed = canRetry && calls.length > 0 && calls.every((call) => call.malformed);
     if ((calls.length > 0 && !malformed) || isNoAnswer) return { response };
 
-    const verdict = await conversation.answer(text, {
+    // A small model may copy the stand-in for its own last answer.
+    const verdict = await conversation.answer(rejected.length > 0 && text.trim() === NO_TEXT ? "" : text, {
       truncated: stop === "length",
       malformed: malformed || stop === "malformed",
       stopped: stop === "filter" || stop === "paused",

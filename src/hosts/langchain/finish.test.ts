@@ -58,6 +58,11 @@ describe("an answer", () => {
     ]);
   });
 
+  it("is empty if it only copies what stood in for a rejected one", async () => {
+    const { agent } = agentWith({}, ['look({"id": "a"})', "(no answer)", "The facts."]);
+    expect(readOutcome(await agent.invoke(say(), thread())).report).toBe("The facts.");
+  });
+
   it("is sent back for the call that it lacks, where it was also cut off", async () => {
     const { agent, model } = agentWith(REQUIRES_LOOK, [
       { text: "I guess", stop: "length" },
