@@ -80,3 +80,17 @@ export function foldLookups<Call extends AnsweredCall<unknown>>(
   const leftOut = new Set([...lookupsOf.values()].flat().map(({ id }) => id));
   return { leftOut, mended: new Map(mended), beside: keepsNames ? lookupsOf : new Map() };
 }
+
+/** For a history whose calls and results are parts of one type: the parts that take the place of each that changes. */
+export function replacedParts<Call extends { readonly call: Part; readonly result: Part }, Media, Part>(
+  { mended, beside }: Folded<Call, Media>,
+  rewrite: (refusal: Call, text: string, media: readonly Media[]) => Part,
+): Map<Part, Part[]> {
+  const replaced = new Map<Part, Part[]>();
+  for (const [refusal, { text, media }] of mended) {
+    const lookups = beside.get(refusal) ?? [];
+    replaced.set(refusal.call, [refusal.call, ...lookups.map(({ call }) => call)]);
+    replaced.set(refusal.result, [rewrite(refusal, text, media), ...lookups.map(({ result }) => result)]);
+  }
+  return replaced;
+}

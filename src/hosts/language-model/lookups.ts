@@ -1,6 +1,6 @@
 import { outputText } from "../../json.ts";
 import { asArgs } from "../../runtime/batch.ts";
-import { foldLookups, isLookupId, type LookupCall } from "../../runtime/fold-lookups.ts";
+import { foldLookups, isLookupId, type LookupCall, replacedParts } from "../../runtime/fold-lookups.ts";
 import type { Advice, CanLookUp } from "../../runtime/mender.ts";
 import type { RawCall, Request, StepTools } from "./types.ts";
 
@@ -40,26 +40,20 @@ export function withLookupsFolded(prompt: Prompt, advice: readonly Advice[], kee
     if (part.type !== "tool-result") return [];
     const { toolCallId: id, toolName: tool, output } = part;
     const call = calls.get(id);
-    return call ? [{ id, tool, args: asArgs(call.input), ...readResult(output), call, part }] : [];
+    return call ? [{ id, tool, args: asArgs(call.input), ...readResult(output), call, result: part }] : [];
   });
-  const { leftOut, mended, beside } = foldLookups(answered, advice, keepsNames);
-  const replaced = new Map<Part, Part[]>();
-  for (const [refusal, { text, media }] of mended) {
+  const folded = foldLookups(answered, advice, keepsNames);
+  const replaced = replacedParts(folded, ({ result }, text, media): Part => {
     const output: Result["output"] =
       media.length > 0
         ? { type: "content", value: [{ type: "text", text }, ...media] }
         : { type: "error-text", value: text };
-    const lookups = beside.get(refusal) ?? [];
-    replaced.set(
-      refusal.call,
-      [refusal, ...lookups].map(({ call }) => call),
-    );
-    replaced.set(refusal.part, [{ ...refusal.part, output }, ...lookups.map(({ part }) => part)]);
-  }
+    return { ...result, output };
+  });
   return prompt.flatMap((message) => {
     if (typeof message.content === "string" || message.content.length === 0) return message;
     const content = message.content
-      .filter((part) => !("toolCallId" in part && leftOut.has(part.toolCallId)))
+      .filter((part) => !("toolCallId" in part && folded.leftOut.has(part.toolCallId)))
       .flatMap((part) => replaced.get(part) ?? part);
     return content.length === 0 ? [] : ({ ...message, content } as Prompt[number]);
   });

@@ -3,7 +3,7 @@ import { getToolCallDisplayName } from "@openai/agents-core/utils";
 import { parseJsonOrText } from "../../json.ts";
 import { acceptsArguments } from "../../policy/tool-schema.ts";
 import { asArgs } from "../../runtime/batch.ts";
-import { foldLookups, isLookupId, type LookupCall } from "../../runtime/fold-lookups.ts";
+import { foldLookups, isLookupId, type LookupCall, replacedParts } from "../../runtime/fold-lookups.ts";
 import type { Advice, CanLookUp } from "../../runtime/mender.ts";
 import { toolName } from "./tool-args.ts";
 
@@ -49,22 +49,16 @@ export function withLookupsFolded(
     const call = item.type === "function_call_result" && calls.get(item.callId);
     if (!call) return [];
     const [tool, args] = [getToolCallDisplayName(call) ?? call.name, asArgs(parseJsonOrText(call.arguments))];
-    return [{ id: call.callId, tool, args, ...readResult(item.output), isError: false, call, item }];
+    return [{ id: call.callId, tool, args, ...readResult(item.output), isError: false, call, result: item }];
   });
-  const { leftOut, mended, beside } = foldLookups(answered, advice, keepsNames);
-  const replaced = new Map<AgentInputItem, AgentInputItem[]>();
-  for (const [refusal, { text, media }] of mended) {
+  const folded = foldLookups(answered, advice, keepsNames);
+  const replaced = replacedParts(folded, ({ result }, text, media): AgentInputItem => {
     const output: Result["output"] =
       media.length > 0 ? [{ type: "input_text", text }, ...media] : { type: "text", text };
-    const lookups = beside.get(refusal) ?? [];
-    replaced.set(
-      refusal.call,
-      [refusal, ...lookups].map(({ call }) => call),
-    );
-    replaced.set(refusal.item, [{ ...refusal.item, output }, ...lookups.map(({ item }) => item)]);
-  }
+    return { ...result, output };
+  });
   return input.flatMap((item) =>
-    "callId" in item && leftOut.has(item.callId ?? "") ? [] : (replaced.get(item) ?? item),
+    "callId" in item && folded.leftOut.has(item.callId ?? "") ? [] : (replaced.get(item) ?? item),
   );
 }
 
