@@ -28,6 +28,7 @@ import {
   readAnswers,
   type ToolCall,
 } from "./calls.ts";
+import { executeStarted, unstartedResult } from "./execute.ts";
 import { runJudging } from "./loading.ts";
 import { type Begun, StartedCall, startCall } from "./run-call.ts";
 import { type StandIn, standIns } from "./stand-in.ts";
@@ -204,7 +205,10 @@ export class Step {
 
   /** Begins, executes and finishes one call, if it is allowed. It answers the think tool itself. */
   async run(position: number, execute: Execute, actual?: ToolCall): Promise<CallResult> {
-    return this.#execute(await startCall(this, position, { actual }), position, execute, actual);
+    const started = await startCall(this, position, { actual });
+    return started instanceof StartedCall
+      ? this.#execute(started, position, execute, actual)
+      : unstartedResult(started);
   }
 
   /** @internal Runs every call of a step that was claimed with `begins`. */
@@ -212,11 +216,11 @@ export class Step {
     const { entries } = this.#record;
     for (const { status } of entries) if (status === "running") this.#out++;
     return entries.map(({ status, decision, run }, position) => {
-      if (status === "refused") return this.#execute(decision, position, execute, undefined);
+      if (status === "refused") return Promise.resolve(unstartedResult(decision));
       if (status !== "running") return this.run(position, execute);
       this.#begun[position] = run;
       const started = new StartedCall(this, position, this.#key(position), undefined, this.#standIn(position));
-      return this.#execute(started, position, execute, undefined);
+      return this.#execute(started, position, execute);
     });
   }
 
@@ -230,27 +234,10 @@ export class Step {
       : this.#runner.run((transaction) => endStep(transaction, this.id), offline);
   }
 
-  async #execute(
-    started: StartedCall | Decision,
-    position: number,
-    execute: Execute,
-    actual: ToolCall | undefined,
-  ): Promise<CallResult> {
-    if (!(started instanceof StartedCall)) {
-      const status = started.verdict === "ask" ? "waiting" : "refused";
-      return { status, text: started.message, isError: true, decision: started };
-    }
-    const { tool, args: judged } = this.#entry(position);
-    const { idempotencyKey } = started;
-    const call = { tool: actual?.tool ?? tool, args: actual?.args ?? JSON.parse(judged), idempotencyKey };
-    try {
-      await started.run({
-        execute: () => (call.tool === this.#thinkTool?.name ? this.#thinkTool.reply(call.args) : execute(call)),
-      });
-    } catch (error) {
-      if (!started.result) throw error;
-    }
-    return started.result as CallResult;
+  #execute(started: StartedCall, position: number, execute: Execute, actual?: ToolCall): Promise<CallResult> {
+    const { tool, args } = this.#entry(position);
+    const call = { tool: actual?.tool ?? tool, args: actual?.args ?? JSON.parse(args) };
+    return executeStarted(started, call, execute, this.#thinkTool);
   }
 
   #standIn(position: number): StandIn | undefined {
