@@ -60,6 +60,7 @@ describe("on LangChain", () => {
     { rule: { after: { ...look, consume: true } } },
     { rule: { after: { ...look, until: "pay" } } },
     { rule: { after: { ...look, tool: ["look", "pay"], where: "prior.result.ok" } } },
+    { rule: { after: { ...look, tool: "*", where: "prior.result.ok" } } },
     factFrom("look", { until: "pay" }),
     factFrom(["look", "pay"]),
   ])("a durable checkpointer needs a store for what a crash would undo: %j", (policy) =>

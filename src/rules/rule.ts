@@ -1,7 +1,7 @@
 import type { Path } from "../documents/problems.ts";
 import type { Expression } from "../expressions/expression.ts";
 import type { Names } from "../expressions/names.ts";
-import type { ToolSet } from "../expressions/tool-set.ts";
+import { isGlob, type ToolSet } from "../expressions/tool-set.ts";
 import type { Unmet } from "../expressions/unmet.ts";
 import type { Call, EndedCall, MemoryView, Objection, PlannedCall } from "./call.ts";
 import type { Demands, Precedence } from "./demands.ts";
@@ -86,8 +86,9 @@ export abstract class Rule implements RuleHead {
   get needsStartedCalls(): boolean {
     const { quota, ban, approval, prerequisite: own } = this.demands;
     if (quota || ban || approval || own?.consume || own?.until) return true;
-    // The tools after the first are usually writes.
-    const hasWrites = ({ tool }: { readonly tool: ToolSet }): boolean => tool.patterns.length > 1;
+    // Where several tools give the evidence, some are usually writes.
+    const hasWrites = ({ tool: { toolPatterns } }: { readonly tool: ToolSet }): boolean =>
+      toolPatterns.length > 1 || toolPatterns.some(isGlob);
     return (
       (own?.where !== undefined && hasWrites(own)) ||
       this.facts.some(({ supply }) => supply && (supply.until || hasWrites(supply)))
