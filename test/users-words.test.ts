@@ -55,6 +55,14 @@ describe("on LangChain, the user's words are not", () => {
     expect([ran, model.requests.length]).toEqual([[], 2]);
   });
 
+  it("the task from a tool that is run by its deprecated `call`", async () => {
+    const { agent, ran, model } = agentWith(NAMED, payBoth);
+    const delegate = delegating(() => agent.invoke(say(TASK), thread("own")));
+    const act = () => delegate.call({}).then(() => ({}));
+    await new StateGraph(MessagesAnnotation).addNode("act", act).addEdge(START, "act").compile().invoke(say());
+    expect([ran, model.requests.length]).toEqual([[], 2]);
+  });
+
   it("the task of a subagent under its caller's policy", async () => {
     const [policy, { tools, ran }] = [policyOf(NAMED), shop()];
     const worker = createAgent({ model: new ScriptedModel(payBoth), tools, middleware: [toolrailMiddleware(policy)] });

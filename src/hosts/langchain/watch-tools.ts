@@ -61,7 +61,8 @@ function watch(prototype: object): void {
   Object.defineProperty(prototype, "invoke", { value: invoke, writable: true, configurable: true });
   if (!ownCall) return;
   const call: Call = function (input, config, tags) {
-    if (!innermostCall() || takeInvoked(this.name)) return ownCall.call(this, input, config, tags);
+    if (!innermostCall()) return inTool.run(true, () => ownCall.call(this, input, config, tags));
+    if (takeInvoked(this.name)) return ownCall.call(this, input, config, tags);
     return invokeInside(this, input, parseCallbackConfigArg(config), (given, settings) =>
       ownCall.call(noteReturn(this), given, settings, tags),
     );
