@@ -164,9 +164,12 @@ function assess(transaction: Transaction, mending: Mending): { needed: Lookup[];
   return mending.refused.map((refused) => {
     const decision = preview(refused);
     const needed = new Map((neededFor(decision, 1) ?? []).map((fix) => [canonicalJson(fix), fix]));
-    const hasFailed = decision.fix.some((fix) => isMade(fix) && !oversized.includes(fix.tool));
+    // The batch's own lookup may only have been voided by a call beside it, so that one is simply asked for again.
+    const hasFailed = decision.fix.some(
+      (fix) => mending.made.some((call) => covers(call, fix)) && !oversized.includes(fix.tool),
+    );
     const rules = decision.verdict === "refuse" ? decision.rules : [];
-    const replacesRefusal = rules.length === 0 || refused.isLookedUp === true;
+    const replacesRefusal = rules.length === 0 || (refused.isLookedUp === true && !decision.fix.some(isMade));
     return {
       needed: [...needed.values()].map(({ tool, args = {} }) => ({ tool, args, refused })),
       advice: { refused, rules, text: adviceText(refused.tool, decision, hasFailed), replacesRefusal, oversized },
