@@ -96,6 +96,7 @@ describe("a loop of your own", () => {
       return open(undefined, definePolicy({ version: 1, readOnly: "look", rules })).prompt;
     };
     expect(promptWith()).toBe("");
+    expect(promptWith({ mode: "warn" })).toContain("Thinking:");
     for (const prompt of [
       promptWith({ tools: "*" }),
       promptWith({ message: "Check the sum." }),

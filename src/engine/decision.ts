@@ -144,8 +144,9 @@ export function advise(findings: readonly Finding[], retry: string, callsOnly = 
   const next = fixes.length > 0 ? `Call ${listed(fixes, "and")} now. ` : "";
   if (remedies.has("change-arguments"))
     return `${next}Do not repeat this call unchanged: correct its arguments if the request allows it, or tell the user.`;
+  // A thought would not outlast the turn.
   if (remedies.has("ask-user"))
-    return `${next}Do not retry now. Tell the user what you found, and wait for their reply.`;
+    return `${others.length > 0 ? next : ""}Do not retry now. Tell the user what you found, and wait for their reply.`;
   if (remedies.has("refresh")) {
     const calls = [...others, ...last].map((call) => `call ${call}, `).join("");
     return `If you can remove the cause, do that, ${calls || "get the new result, "}and then ${retry}. Otherwise tell the user.`;

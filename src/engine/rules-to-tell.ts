@@ -15,8 +15,9 @@ export function rulesToTell(ruleIndex: RuleIndex): readonly Rule[] {
     return isLookedUp(ruleIndex, rule) && !where && !earlierTurn && !rule.promptMessage && !isLeftToModel(rule);
   });
   // A thought from before the lookup would be stale, so the mended refusal is what asks for it.
-  const followsLookup = ({ demands, promptMessage, tools }: Rule): boolean =>
+  const followsLookup = ({ demands, mode, promptMessage, tools }: Rule): boolean =>
     demands.thought !== undefined &&
+    mode === "enforce" &&
     !promptMessage &&
     tools.list(ruleIndex.tools).every((tool) => mended.some((rule) => isAlwaysEnforced(rule, tool)));
   const told = rules.filter((rule) => !mended.includes(rule) && !followsLookup(rule));
@@ -30,8 +31,9 @@ function isAlwaysEnforced({ mode, when, tools }: Rule, tool: string): boolean {
 }
 
 /** Whether the prompt should speak of the think tool. Not if every rule that asks for a thought is left out. */
-export function tellsToThink({ rules }: RuleIndex, told: readonly Rule[]): boolean {
-  const asks = ({ demands }: Rule): boolean => demands.thought !== undefined;
+export function tellsToThink({ rules, thinkTool = "" }: RuleIndex, told: readonly Rule[]): boolean {
+  const asks = ({ demands, mode }: Rule): boolean =>
+    mode === "enforce" && (demands.thought !== undefined || demands.debt?.tool.has(thinkTool) === true);
   return told.some(asks) || !rules.some(asks);
 }
 
