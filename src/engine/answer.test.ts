@@ -71,6 +71,7 @@ describe("an answer", () => {
     '{"name": "search", "hits": 3}',
     'I ran search({"q": "a"})',
     'other({"q": "a"})',
+    "```js\nsearch({ q: query })\n```",
     '{"plan": [\n{"name": "search", "arguments": {}}\n]}',
     "<think><function=search></think>No need to look.",
   ])("is final as %j", (text) => expect(judge(text).status).toBe("final"));

@@ -7,26 +7,19 @@ import type { LoadedValues } from "../rules/loaded-values.ts";
 import type { Memory } from "../rules/memory.ts";
 import type { TurnCall } from "../turn-call.ts";
 import { answerText } from "./answer-text.ts";
+import { type AnswerOptions, type Broken, findBroken } from "./broken-response.ts";
 import { findFalseClaims } from "./claims.ts";
 import { advise, builtIn, explain, type Finding, idsOf, type Reason, reasonOf } from "./decision.ts";
 import { textAfterTable } from "./find-table.ts";
 import { pendingFirsts } from "./first.ts";
 import { viewOf } from "./opening.ts";
-import { findOwed, isBinding } from "./owed.ts";
+import { findOwed, isBinding, toolToForce } from "./owed.ts";
 import { isOnlySignal, readSignal } from "./read-signal.ts";
 import type { RuleIndex } from "./rule-index.ts";
 import { readTurn, type TurnEnd, writeTurn } from "./turn.ts";
 import { listCalls } from "./turn-calls.ts";
-import { writtenCalls } from "./written-call.ts";
 
-export interface AnswerOptions {
-  /** The response hit the token limit. */
-  readonly truncated?: boolean | undefined;
-  /** It holds a tool call that did not parse. */
-  readonly malformed?: boolean | undefined;
-  /** The provider stopped it: by a content filter, as a refusal, or for recitation. */
-  readonly stopped?: boolean | undefined;
-}
+export type { AnswerOptions };
 
 /** Send `feedback` to the model, and call it again. */
 export interface Retry {
@@ -45,15 +38,6 @@ export interface JudgedAnswer {
   readonly details: readonly Reason[];
 }
 
-const MALFORMED = builtIn("finish.malformed", {
-  reason: "It held a tool call that could not be read. Make that call again with valid JSON arguments.",
-});
-const WRITTEN_CALL = builtIn("finish.malformed", {
-  reason: "It held a tool call written as text, which did not run. Make it as a real tool call.",
-});
-const STOPPED = builtIn("finish.stopped", { reason: "The model's provider stopped it before it was complete." });
-const CUT_OFF = builtIn("finish.truncated", { reason: "It was cut off by the token limit. Write a shorter one." });
-const EMPTY = builtIn("finish.empty", { reason: "It had no text." });
 const TEXT_AFTER_TABLE = "It has text after its table. Put all other text first, and stop after the table's last row.";
 const SIGNAL_FAULTS = {
   absent: "Its decision line is missing.",
@@ -79,14 +63,14 @@ export function judgeAnswer(
   // Whoever states what an answer's text must hold means a whole answer, even where no other default applies.
   const { finish } = ruleIndex;
   const mustBeWhole = ruleIndex.defaults || finish.signal || finish.table || finish.check;
-  const broken = mustBeWhole ? brokenResponse(ruleIndex, text, options) : undefined;
+  const calls = listCalls(memory, turn.calls);
+  const broken = mustBeWhole ? findBroken(ruleIndex, text, options, calls) : undefined;
   const { findings: flaws, signal } = checkText(ruleIndex, text, context, now, view);
   const findings = broken ? [broken] : [...owed, ...flaws, ...findFalseClaims(ruleIndex.finish.claims, memory, text)];
   const binding = ruleIndex.trial ? [] : findings.filter(isBinding);
   const [reasons, warnings] = [idsOf(binding), idsOf(findings.filter((finding) => !binding.includes(finding)))];
 
   const unmet = owed.filter(isBinding);
-  const calls = listCalls(memory, turn.calls);
   let outcome: AnswerOutcome;
   if (binding.length === 0)
     outcome = { status: "final", report: text, signal, capped: turn.capped && !ruleIndex.trial, warnings, calls };
@@ -99,7 +83,7 @@ export function judgeAnswer(
       calls,
     };
   } else {
-    outcome = { status: "retry", reasons, feedback: feedbackOn(binding, unmet), warnings, calls };
+    outcome = { status: "retry", reasons, feedback: feedbackOn(binding, unmet, turn.capped), warnings, calls };
   }
   const goesOn = outcome.status === "retry";
   writeTurn(memory, {
@@ -108,46 +92,24 @@ export function judgeAnswer(
     thoughts: 0,
     retries: turn.retries + Number(goesOn),
     fresh: turn.fresh && goesOn,
-    asked: goesOn ? toolToForce(ruleIndex, unmet) : undefined,
+    asked: goesOn ? toolToForce(ruleIndex, view, unmet) : undefined,
     ended: undefined,
   });
   return { outcome, details: findings.map((finding) => reasonOf(finding, !binding.includes(finding))) };
 }
 
 /** Asks for one thing, since a small model that is asked for a call and an answer at once writes only the answer. */
-function feedbackOn(faults: readonly Finding[], unmet: readonly Finding[]): string {
+function feedbackOn(faults: readonly Broken[], unmet: readonly Finding[], isCapped: boolean): string {
   const rejection = (told: readonly Finding[], next: string): string =>
     `Your answer was not accepted. ${explain(told)} ${next}`;
-  if (faults[0] === MALFORMED || faults[0] === WRITTEN_CALL) return rejection(faults, "Reply with only the tool call.");
+  const { by, redo } = faults[0] as Broken;
+  if (redo && unmet.length === 0 && !isCapped) return rejection(faults, `${redo} Reply with only the tool call.`);
   // A whole answer would be sent back as well.
-  const told = unmet.length > 0 && (faults[0] === CUT_OFF || faults[0] === EMPTY) ? unmet : faults;
-  const isFormOnly = told.every(({ by }) => by.id === "finish.signal" || by.id === "finish.table");
-  const rewrite = `Write your whole answer again${isFormOnly ? ", with no tool call" : ""}.`;
+  const lacksOnlyCalls = unmet.length > 0 && (by.id === "finish.truncated" || by.id === "finish.empty");
+  const told = lacksOnlyCalls ? unmet : [...new Set([...faults, ...unmet])];
+  const needsNoCall = isCapped || told.every(({ by }) => by.id === "finish.signal" || by.id === "finish.table");
+  const rewrite = `Write your whole answer again${needsNoCall ? ", from what you already have" : ""}.`;
   return rejection(told, advise(told, "write your whole answer again", unmet.length > 0) || rewrite);
-}
-
-/** The one tool that an answer lacks. Not one with a side effect: a forced model invents the arguments that it lacks. */
-function toolToForce(ruleIndex: RuleIndex, unmet: readonly Finding[]): string | undefined {
-  const [tool, ...others] = new Set(unmet.flatMap(({ objection }) => objection.fix ?? []).map((fix) => fix.tool));
-  return tool !== undefined && others.length === 0 && (tool === ruleIndex.thinkTool || ruleIndex.mayLookUp(tool))
-    ? tool
-    : undefined;
-}
-
-function brokenResponse(ruleIndex: RuleIndex, text: string, options: AnswerOptions): Finding | undefined {
-  if (options.malformed) return MALFORMED;
-  if (options.truncated) return CUT_OFF;
-  if (options.stopped) return STOPPED;
-  if (holdsWrittenCall(ruleIndex, text)) return WRITTEN_CALL;
-  return text.trim() === "" ? EMPTY : undefined;
-}
-
-/** Where the agent's tools are not all known, markup counts whatever it names, and plain JSON only if a rule covers it. */
-function holdsWrittenCall(ruleIndex: RuleIndex, text: string): boolean {
-  return writtenCalls(text).some(({ tool, form }) => {
-    const { isKnown, rules } = ruleIndex.forTool(tool);
-    return isKnown && (form === "markup" || rules.length > 0 || ruleIndex.tools?.includes(tool));
-  });
 }
 
 /** What is wrong with the answer's table, if anything. */

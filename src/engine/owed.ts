@@ -1,3 +1,4 @@
+import type { ToolSet } from "../expressions/tool-set.ts";
 import type { Call, MemoryView } from "../rules/call.ts";
 import { doubtAbout } from "../rules/doubted.ts";
 import { fixesFor } from "../rules/fixes.ts";
@@ -21,10 +22,8 @@ export function findOwed(
     const objection = isUnmetFirst ? rule.demands.precedence.objection(view) : rule.owed?.(view, payer);
     if (objection) findings.push({ by: rule, objection });
   }
-  const unmet = ruleIndex.finish.requires.filter(
-    (tools) =>
-      !view.memory.get(metRequirements, tools.patterns.join()) &&
-      !(payer && tools.has(payer.tool) && tools.covers(payer) === true),
+  const unmet = unmetRequirements(ruleIndex, view).filter(
+    (tools) => !(payer && tools.has(payer.tool) && tools.covers(payer) === true),
   );
   if (unmet.length === 0) return findings;
   const reason = `${listed(unmet.map(anyOf), "and")} must succeed in this turn first.${unmet.map((tools) => doubtAbout(tools, view)).join("")}`;
@@ -32,6 +31,22 @@ export function findOwed(
     ...findings,
     builtIn("finish.requires", { reason, fix: unmet.flatMap((tools) => fixesFor(tools, undefined, [], view)) }),
   ];
+}
+
+/** The one tool that can meet all that is owed. Not one with a side effect: a forced model invents the arguments it lacks. */
+export function toolToForce(ruleIndex: RuleIndex, view: MemoryView, owed: readonly Finding[]): string | undefined {
+  const rules = ruleIndex.answerRules.filter((rule) => owed.some(({ by }) => by === rule));
+  const sets = [
+    ...rules.map(({ demands, tools }) => demands.debt?.tool ?? tools),
+    ...unmetRequirements(ruleIndex, view),
+  ];
+  const [tool, ...others] = new Set(sets.flatMap((tools) => tools.list(ruleIndex.tools)));
+  if (tool === undefined || others.length > 0) return undefined;
+  return tool === ruleIndex.thinkTool || ruleIndex.mayLookUp(tool) ? tool : undefined;
+}
+
+function unmetRequirements({ finish }: RuleIndex, { memory }: MemoryView): ToolSet[] {
+  return finish.requires.filter((tools) => !memory.get(metRequirements, tools.patterns.join()));
 }
 
 export function isBinding({ by }: Finding): boolean {

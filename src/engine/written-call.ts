@@ -20,7 +20,7 @@ const JSON_CALL_LINE = new RegExp(
   "gm",
 );
 /** The way that refusals show a call, which a model may copy. */
-const SHOWN_CALL_LINE = new RegExp(`^${NAME}\\(\\{[^\\n]*\\}\\)\\r?$`, "gm");
+const SHOWN_CALL_LINE = new RegExp(`^${NAME}\\(\\{ ?(?:"[^\\n]*)?\\}\\)\\r?$`, "gm");
 
 /** The calls written in an answer, leaving out those that it quotes as examples. */
 export function writtenCalls(answer: string): WrittenCall[] {

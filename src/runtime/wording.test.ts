@@ -27,6 +27,13 @@ it("does not promise that a lookup is enough when the user must see it first", a
   expect(text).not.toMatch(/call pay again/);
 });
 
+it("asks for no thought while the user must be asked first", async () => {
+  const rules = { a: { tools: "pay", think: true }, b: { tools: "pay", after: { tool: "check", earlierTurn: true } } };
+  const conversation = open({ rules });
+  await run(conversation, "check");
+  expect((await run(conversation, "pay")).text).toMatch(/result of check\. Do not retry now/);
+});
+
 it("says which result stands in the way and what refreshes it, not that nothing can", async () => {
   const conversation = open(onPay({ after: { tool: "check", where: "prior.result.green" } }));
   await run(conversation, "check", {}, () => ({ green: false }));
@@ -75,6 +82,36 @@ it.each([
   const conversation = open({ rules });
   await run(conversation, "check", { id: "a" }, () => ({ ok: false }));
   expect((await run(conversation, "pay", { id: "a" })).text).toContain("The last result of check looked like an error");
+});
+
+it.each(['Paid. I ran:\npay({"id":"a"})', '{"name": "pay", "arguments": {}}', "<function=pay>"])(
+  "does not ask for a written call that has already run: %j",
+  async (text) => {
+    const conversation = open({});
+    expect((await conversation.answer(text)).feedback).toMatch(/call of pay .*Make it as a real tool call/);
+    await run(conversation, "pay");
+    expect((await conversation.answer(text)).feedback).toMatch(/already run.*do not repeat.*answer again\.$/);
+  },
+);
+
+it("asks for no written call that could not run next", async () => {
+  const capped = open({ finish: { maxSteps: 1 } });
+  await run(capped, "check");
+  expect((await capped.answer("<function=pay>")).feedback).toMatch(/did not run\. Write your whole answer again/);
+  const owing = open({ finish: { requires: "check" } });
+  expect((await owing.answer("<function=pay>")).feedback).toMatch(/did not run\. check must .*Call check now/);
+});
+
+it("forces no tool where another would do", async () => {
+  const conversation = open({ readOnly: ["check", "edit"], finish: { requires: "*e*" } });
+  expect((await conversation.answer("A guess.")).status).toBe("retry");
+  expect((await conversation.plan()).forced).toBe(null);
+});
+
+it("asks again for a lookup that a call in its own batch has voided", async () => {
+  const conversation = open({ readOnly: "check", ...onPay({ after: { tool: "check", until: "edit" } }) });
+  const { results } = await conversation.runStep([{ tool: "check" }, { tool: "edit" }, { tool: "pay" }], () => "ok");
+  expect(results[2].text).toMatch(/^pay was not run\..*Call check now/);
 });
 
 it("says so of an answer that is sent back, too", async () => {

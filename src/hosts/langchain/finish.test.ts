@@ -45,7 +45,7 @@ describe("an answer", () => {
     expect(readOutcome(await agent.invoke(say(), thread())).signal).toBe("NO");
     expect(texts(model.requests[1]).slice(-2)).toEqual([
       "VERDICT: YES/NO",
-      expect.stringMatching(/answer again, with no tool call\.$/),
+      expect.stringMatching(/answer again, from what you already have\.$/),
     ]);
   });
 
