@@ -4,7 +4,7 @@ import type { BoundPolicy } from "../../runtime/bound-policy.ts";
 import { warnOnce } from "../../runtime/warn-once.ts";
 import { checkpointerOf, graphNamespace } from "./internals.ts";
 import { hasEarlierTurns } from "./messages.ts";
-import { type Place, threadOf } from "./place.ts";
+import { type Place, type RunConfig, threadOf } from "./place.ts";
 
 const STORES =
   "Give toolrail a `store`: one from toolrail/postgres or toolrail/sqlite, or memoryStore() for a single process.";
@@ -15,12 +15,7 @@ export function checkMemory(boundPolicy: BoundPolicy, place: Place, hasStore: bo
   const hasThread = threadOf(config) !== undefined;
   if (hasThread && hasStore) return;
   const checkpointer = hasThread ? checkpointerOf(config) : undefined;
-  const repeatable = checkpointer && !isInMemory(checkpointer) ? boundPolicy.needsStartedCalls : [];
-  if (repeatable.length > 0) {
-    throw new SetupError(
-      `A checkpointer saves a call only after it has run, so after a crash or in a second process ${repeatable.join(", ")} can't be enforced. ${STORES}`,
-    );
-  }
+  if (hasThread) checkSurvivesCrash(boundPolicy, config);
   if (!isNew) return;
   const { needsEarlierTurns } = boundPolicy;
   if (needsEarlierTurns.length === 0) {
@@ -45,6 +40,16 @@ export function checkMemory(boundPolicy: BoundPolicy, place: Place, hasStore: bo
     `These messages hold earlier turns, but nothing remembers what was called in them, so ${unenforced}. ` +
       "Pass `configurable: { thread_id }` with each run, and give the agent a checkpointer or toolrail a " +
       "`store`. If the earlier turns are only examples, move them to the system prompt.",
+  );
+}
+
+/** For a thread with no `store`. */
+export function checkSurvivesCrash(boundPolicy: BoundPolicy, config: RunConfig): void {
+  const checkpointer = checkpointerOf(config);
+  const rules = checkpointer && !isInMemory(checkpointer) ? boundPolicy.needsStartedCalls : [];
+  if (rules.length === 0) return;
+  throw new SetupError(
+    `A checkpointer saves a call only after it has run, so after a crash or in a second process ${rules.join(", ")} can't be enforced. ${STORES}`,
   );
 }
 

@@ -5,7 +5,7 @@ import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { createAgent } from "langchain";
 import { memoryStore } from "toolrail";
 import { answerApprovals, guardTools, readOutcome, toolrailMiddleware } from "toolrail/langchain";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { ScriptedModel } from "../../../examples/shared/scripted-model.ts";
 import {
@@ -166,6 +166,20 @@ describe("with no middleware", () => {
     expect(statuses(await graph.invoke(say(), thread()))).toEqual(["success", "error"]);
     await graph.invoke(say(), thread());
     expect(ran).toEqual(["look a", "pay a"]);
+  });
+
+  it("an approval needs a store beside a durable checkpointer, and the developer is told", async () => {
+    const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+    const start = (options) =>
+      createAgent({
+        model: new ScriptedModel([call("pay", a), "Done."]),
+        tools: guarded(ASK, options).tools,
+        checkpointer: new (class OnDisk extends MemorySaver {})(),
+      }).invoke(say(), thread());
+    expect(results(await start())[0].text).toMatch(/after a crash.*ask can't be enforced/);
+    expect(warn.mock.calls.map(([text]) => text)).toEqual([expect.stringContaining("Give toolrail a `store`")]);
+    expect(readOutcome(await start({ store: memoryStore() })).status).toBe("waiting");
+    warn.mockRestore();
   });
 
   it("a prerequisite needs no store", async () => {

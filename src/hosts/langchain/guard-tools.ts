@@ -1,12 +1,15 @@
 import { ensureConfig, type RunnableConfig } from "@langchain/core/runnables";
 import { SetupError, UsageError } from "../../errors.ts";
+import { errorMessage } from "../../json.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { BoundPolicy } from "../../runtime/bound-policy.ts";
 import { type CallHome, enclosingCall, enclosingCallOf } from "../../runtime/enclosing-call.ts";
 import type { EnforceOptions } from "../../runtime/options.ts";
 import { noteTeamTools } from "../../runtime/team-tools.ts";
+import { warnOnce } from "../../runtime/warn-once.ts";
 import { besideCheckpointStore } from "../../state/memory-store.ts";
 import type { Store } from "../../state/store.ts";
+import { checkSurvivesCrash } from "./check-memory.ts";
 import { checkOptions } from "./check-options.ts";
 import { checkVersions } from "./check-version.ts";
 import { refusalOf } from "./gate-call.ts";
@@ -88,7 +91,14 @@ class ToolGuard {
           "from an agent with toolrailMiddleware, or pass `configurable: { thread_id }`.",
       );
     }
-    const home = this.openAlone(thread, config);
+    let home: CallHome;
+    try {
+      home = this.openAlone(thread, config);
+    } catch (error) {
+      // A tool node gives a tool's error to the model, and to nobody else.
+      warnOnce(errorMessage(error));
+      throw error;
+    }
     const calls = this.underWay.get(thread) ?? new NestedCalls("", this.tools);
     this.underWay.set(thread, calls);
     try {
@@ -112,6 +122,7 @@ class ToolGuard {
           "Add toolrailMiddleware to the agent, or pass guardTools a `store`, such as memoryStore().",
       );
     }
+    if (!this.options.store) checkSurvivesCrash(this.alone, config);
     const conversation = this.alone.open({ id, context: contextOf(config) });
     return { boundPolicy: this.alone, conversation, store: this.store };
   }
