@@ -25,6 +25,8 @@ export class BoundPolicy {
   private readonly ruleIndex: RuleIndex;
   private readonly settings: ConversationSettings;
   private readonly options: HostOptions;
+  /** A host asks at every step. */
+  private startedCallRules: readonly string[] | undefined;
 
   constructor(policy: Policy, options: HostOptions = {}) {
     const tools = options.tools === undefined ? undefined : describeTools(options.tools);
@@ -74,8 +76,9 @@ export class BoundPolicy {
   }
 
   /** The ids of the rules that hold only if a call is recorded before it runs. */
-  get needsStartedCalls(): string[] {
-    return this.enforcedIds((rule) => rule.needsStartedCalls);
+  get needsStartedCalls(): readonly string[] {
+    this.startedCallRules ??= this.enforcedIds((rule) => rule.needsStartedCalls);
+    return this.startedCallRules;
   }
 
   /** Some rule looks for earlier calls, or for the user's earlier words. */
