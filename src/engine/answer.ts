@@ -19,8 +19,6 @@ import type { RuleIndex } from "./rule-index.ts";
 import { readTurn, type TurnEnd, writeTurn } from "./turn.ts";
 import { listCalls } from "./turn-calls.ts";
 
-export type { AnswerOptions };
-
 /** Send `feedback` to the model, and call it again. */
 export interface Retry {
   readonly status: "retry";

@@ -1,4 +1,5 @@
-import { type AnswerOptions, type AnswerOutcome, judgeAnswer } from "../engine/answer.ts";
+import { type AnswerOutcome, judgeAnswer } from "../engine/answer.ts";
+import type { AnswerOptions } from "../engine/broken-response.ts";
 import { readTurn } from "../engine/turn.ts";
 import { listCalls } from "../engine/turn-calls.ts";
 import { loadedFields } from "../observe/events.ts";

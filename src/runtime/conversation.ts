@@ -1,4 +1,5 @@
-import type { AnswerOptions, AnswerOutcome } from "../engine/answer.ts";
+import type { AnswerOutcome } from "../engine/answer.ts";
+import type { AnswerOptions } from "../engine/broken-response.ts";
 import { hear } from "../engine/hear.ts";
 import { makePlan, type Plan } from "../engine/plan.ts";
 import { currentPick, recordPick } from "../engine/select.ts";
