@@ -62,7 +62,9 @@ export function judgeAnswer(
   const { finish } = ruleIndex;
   const mustBeWhole = ruleIndex.defaults || finish.signal || finish.table || finish.check;
   const calls = listCalls(memory, turn.calls);
-  const broken = mustBeWhole ? findBroken(ruleIndex, text, options, calls) : undefined;
+  // A turn is named by the clock at its start.
+  const past = { calls, hasEarlierTurns: memory.turn > 1 };
+  const broken = mustBeWhole ? findBroken(ruleIndex, text, options, past) : undefined;
   const { findings: flaws, signal } = checkText(ruleIndex, text, context, now, view);
   const findings = broken ? [broken] : [...owed, ...flaws, ...findFalseClaims(ruleIndex.finish.claims, memory, text)];
   const binding = ruleIndex.trial ? [] : findings.filter(isBinding);
@@ -101,7 +103,7 @@ function feedbackOn(faults: readonly Broken[], unmet: readonly Finding[], isCapp
   const rejection = (told: readonly Finding[], next: string): string =>
     `Your answer was not accepted. ${explain(told)} ${next}`;
   const { by, redo } = faults[0] as Broken;
-  if (redo && unmet.length === 0 && !isCapped) return rejection(faults, `${redo} Reply with only the tool call.`);
+  if (redo && unmet.length === 0 && !isCapped) return rejection(faults, redo);
   // A whole answer would be sent back as well.
   const lacksOnlyCalls = unmet.length > 0 && (by.id === "finish.truncated" || by.id === "finish.empty");
   const told = lacksOnlyCalls ? unmet : [...new Set([...faults, ...unmet])];

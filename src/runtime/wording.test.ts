@@ -94,6 +94,19 @@ it.each(['Paid. I ran:\npay({"id":"a"})', '{"name": "pay", "arguments": {}}', "<
   },
 );
 
+it("does not order a written call that an earlier turn may have made", async () => {
+  const conversation = open({ readOnly: "check" });
+  const feedback = async (tool) => (await conversation.answer(`I ran:\n${tool}({"id":"a"})`)).feedback;
+  await conversation.startTurn("Pay.");
+  expect(await feedback("pay")).toMatch(/Make it as a real tool call\. Reply with only the tool call\.$/);
+  await run(conversation, "pay");
+  await conversation.startTurn("What did you run?");
+  expect(await feedback("pay")).toMatch(
+    /was not made in an earlier turn.*Otherwise write your answer again without it\.$/,
+  );
+  expect(await feedback("check")).toMatch(/Make it as a real tool call/);
+});
+
 it("asks for no written call that could not run next", async () => {
   const capped = open({ finish: { maxSteps: 1 } });
   await run(capped, "check");
